@@ -1,0 +1,13 @@
+//! What every tool shares: how it starts, fails and exits, and how it keeps private files.
+
+mod entry;
+mod exit;
+pub mod files;
+pub mod quote;
+pub mod signals;
+pub mod socket;
+pub mod text;
+pub mod time;
+
+pub use entry::{main, note, report};
+pub use exit::{Exit, OrExit};

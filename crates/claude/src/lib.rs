@@ -1,0 +1,4 @@
+//! The only code that knows Claude Code's files, hooks and wrapper. It reads them tolerantly: an
+//! unknown field or row is kept or skipped, never an error.
+
+pub mod environment;

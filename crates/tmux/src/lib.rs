@@ -1,0 +1,8 @@
+//! The only code that speaks to tmux. Users' text stays text: callers pass plain arguments, and
+//! wrap in [`literal`] those that tmux expands as a format.
+
+mod pane;
+mod server;
+
+pub use pane::{Capture, Pane, PaneId};
+pub use server::{Script, Server, literal};

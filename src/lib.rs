@@ -1,0 +1,1 @@
+//! The `claude-term` command: manages windows and the installation.
