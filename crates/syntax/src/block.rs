@@ -1,0 +1,37 @@
+//! A parsed script, without its branches and loops: whatever is in it may run.
+
+use crate::Word;
+use std::rc::Rc;
+
+pub type Block = Vec<Step>;
+
+pub enum Step {
+    Run(Command),
+    Define(Rc<Function>),
+}
+
+pub struct Function {
+    pub name: String,
+    pub body: Block,
+    /// Defined outside any branch or subshell, so that it hides a program of its name.
+    pub certain: bool,
+}
+
+/// A simple command. One with no words stands for data that may hold substitutions, such as an
+/// assignment, a `for` list or a `case` pattern.
+#[derive(Default)]
+pub struct Command {
+    pub source: String,
+    pub words: Vec<Word>,
+    pub input: Input,
+    pub substitutions: Vec<Block>,
+}
+
+#[derive(Default)]
+pub enum Input {
+    #[default]
+    Unknown,
+    /// What the step before prints.
+    Pipe,
+    Text(String),
+}

@@ -1,0 +1,63 @@
+//! What the grammar is given: `w` for each simple command, and the operators and keywords between.
+
+use crate::block::Command;
+use std::ops::Range;
+
+#[derive(Default)]
+pub struct Outline {
+    pub text: String,
+    pub tokens: Vec<Token>,
+    /// Each with the index of its token.
+    pub commands: Vec<(usize, Command)>,
+}
+
+pub struct Token {
+    /// Its place in the outline.
+    pub at: usize,
+    pub source: Range<usize>,
+}
+
+impl Outline {
+    pub fn push(&mut self, token: &str, source: Range<usize>) {
+        self.tokens.push(Token { at: self.text.len(), source });
+        self.text.extend([token, " "]);
+    }
+
+    /// Lets one word stand for two simple commands in a row. That spares the grammar most of a long
+    /// script, and all of a plain chain, but leaves it no list to find.
+    pub fn merge_last_commands(&mut self) {
+        if let Some(tail) = ["w ; w ", "w && w "].iter().find(|tail| self.text.ends_with(**tail)) {
+            let at = self.text.len() - tail.len();
+            self.text.truncate(at + "w ".len());
+            self.tokens.iter_mut().rev().take(2).for_each(|token| token.at = at);
+        }
+    }
+
+    pub fn awaits_function_body(&self) -> bool {
+        self.text.ends_with("w ( ) ")
+    }
+
+    /// Makes the last token stand for the source up to `end`.
+    pub fn extend_to(&mut self, end: usize) {
+        if let Some(token) = self.tokens.last_mut() {
+            token.source.end = end;
+        }
+    }
+
+    /// Hangs a command on the last token.
+    pub fn attach(&mut self, command: Command) {
+        self.commands.push((self.tokens.len() - 1, command));
+    }
+
+    pub fn last_index(&self) -> usize {
+        self.commands.len() - 1
+    }
+
+    pub fn command(&mut self, index: usize) -> &mut Command {
+        &mut self.commands[index].1
+    }
+
+    pub fn last_command(&mut self) -> &mut Command {
+        self.command(self.last_index())
+    }
+}

@@ -1,0 +1,289 @@
+//! Reads a script token by token and writes its outline. It follows the syntax only as far as it
+//! must to tell commands from keywords and data.
+
+use crate::Unreadable::{Malformed, TooDeep};
+use crate::block::{Block, Command, Input};
+use crate::grammar;
+use crate::outline::Outline;
+use crate::redirect::{Heredoc, Redirect};
+use crate::scanner::Scanner;
+use crate::word::is_assignment;
+use crate::{MAX_DEPTH, Result, Word};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Until {
+    End,
+    Parenthesis,
+}
+
+/// What the next word would be.
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    Command,
+    Argument,
+    /// A group, loop or branch has just closed.
+    Keyword,
+    FunctionName,
+    LoopName,
+    LoopIn,
+    LoopItem,
+    CaseSubject,
+    CaseIn,
+    FirstPattern,
+    Pattern,
+}
+
+/// A group, loop or branch whose end is still to come.
+struct Open {
+    closer: &'static str,
+    /// What the outline gets for the closer.
+    outlined: String,
+}
+
+struct Outliner<'s, 'a> {
+    scanner: &'s mut Scanner<'a>,
+    until: Until,
+    outline: Outline,
+    next: Next,
+    /// Where the token in hand starts.
+    start: usize,
+    open: Vec<Open>,
+    /// A `for` has had no `do` yet, for which a `{` may stand.
+    awaits_body: bool,
+    piped: bool,
+    /// Those whose bodies are still to come, each with the index of its command.
+    heredocs: Vec<(usize, Heredoc)>,
+}
+
+const OPERATORS: &[&str] =
+    &["\n", ";;&", ";;", ";&", ";", "&&", "&|", "&!", "&", "||", "|&", "|", "(", ")"];
+
+pub fn read(scanner: &mut Scanner, until: Until) -> Result<Block> {
+    let mut outliner = Outliner {
+        scanner,
+        until,
+        outline: Outline::default(),
+        next: Next::Command,
+        start: 0,
+        open: Vec::new(),
+        awaits_body: false,
+        piped: false,
+        heredocs: Vec::new(),
+    };
+    while outliner.token()? {}
+    outliner.merge();
+    let Outliner { outline, next: Next::Command | Next::Argument | Next::Keyword, .. } = outliner
+    else {
+        return Err(Malformed);
+    };
+    grammar::parse(outline, scanner.text, scanner.reader)
+}
+
+impl Outliner<'_, '_> {
+    /// Reads one token; false at the end of the script.
+    fn token(&mut self) -> Result<bool> {
+        self.scanner.skip_to_token();
+        self.start = self.scanner.at;
+        if self.scanner.peek().is_none() {
+            return if self.until == Until::End { Ok(false) } else { Err(Malformed) };
+        }
+        if self.next == Next::Command && self.scanner.rest().starts_with("!(") {
+            self.scanner.at += 1;
+        } else if matches!(self.next, Next::Command | Next::LoopName) && self.arithmetic()? {
+            self.begin(if self.next == Next::Command { Next::Keyword } else { Next::LoopIn });
+        } else if let Some(redirect) = self.scanner.redirect()? {
+            self.redirect(redirect)?;
+        } else if let Some(b'\n' | b';' | b'&' | b'|' | b'(' | b')') = self.scanner.peek() {
+            let operator = self.scanner.eat_any(OPERATORS).ok_or(Malformed)?;
+            return self.operator(operator);
+        } else {
+            let word = self.scanner.word()?;
+            self.word(word)?;
+        }
+        Ok(true)
+    }
+
+    fn arithmetic(&mut self) -> Result<bool> {
+        self.scanner.reader.in_time()?;
+        self.scanner.arithmetic()
+    }
+
+    fn operator(&mut self, operator: &'static str) -> Result<bool> {
+        match (operator, self.next) {
+            ("\n", _) => self.end_line()?,
+            ("(", Next::FirstPattern) => self.next = Next::Pattern,
+            ("|", Next::Pattern) => self.emit("|", Next::Pattern),
+            (")", Next::Pattern) => self.emit(")", Next::Command),
+            ("(", Next::Command) => self.open("(", ")", Next::Command)?,
+            ("(", Next::Argument) => self.function_parentheses()?,
+            (")", _) if !self.open.is_empty() => self.close(")")?,
+            (")", _) if self.until == Until::Parenthesis => return Ok(false),
+            (";;" | ";&" | ";;&", _) => self.emit(";;", Next::FirstPattern),
+            ("(" | ")", _) | (_, Next::Command) => return Err(Malformed),
+            // The grammar's time and memory grow with the square of a pipeline, but not of a list.
+            ("|" | "|&" | "&&" | "||", _) => {
+                self.piped = matches!(operator, "|" | "|&");
+                self.emit("&&", Next::Command);
+            }
+            _ => self.emit(";", Next::Command),
+        }
+        Ok(true)
+    }
+
+    fn end_line(&mut self) -> Result<()> {
+        self.end_statement();
+        for (index, heredoc) in std::mem::take(&mut self.heredocs) {
+            let body = self.scanner.heredoc_body(&heredoc, self.until)?;
+            let command = self.outline.command(index);
+            command.substitutions.append(&mut self.scanner.found);
+            if heredoc.is_stdin {
+                command.input = Input::Text(body);
+            }
+        }
+        Ok(())
+    }
+
+    fn word(&mut self, word: Word) -> Result<()> {
+        let written = &self.scanner.text[self.start..self.scanner.at];
+        match (self.next, written) {
+            (Next::Command | Next::LoopIn, "do" | "{") if self.awaits_body => {
+                self.awaits_body = false;
+                if let (Some(open), "{") = (self.open.last_mut(), written) {
+                    open.closer = "}";
+                }
+                self.emit(if self.next == Next::LoopIn { "; do" } else { "do" }, Next::Command);
+            }
+            (Next::Command, "{") => self.open("{", "}", Next::Command)?,
+            (Next::Command, "if") => self.open("if", "fi", Next::Command)?,
+            (Next::Command, "while" | "until") => self.open("while", "done", Next::Command)?,
+            (Next::Command, "for" | "select") => self.open("for", "done", Next::LoopName)?,
+            (Next::Command, "case") => self.open("case", "esac", Next::CaseSubject)?,
+            (Next::Command, "function") => self.next = Next::FunctionName,
+            (Next::Command, "[[") => {
+                self.scanner.skip_test()?;
+                self.begin(Next::Keyword);
+            }
+            (Next::Command, "!" | "time" | "coproc") if self.scanner.skip_prefix(written) => {}
+            (Next::Command | Next::Keyword, "then" | "elif" | "else" | "do") => {
+                self.end_statement();
+                self.emit(written, Next::Command);
+            }
+            (Next::Command | Next::Keyword, "fi" | "done" | "}" | "esac")
+            | (Next::FirstPattern, "esac") => self.close(written)?,
+            (Next::LoopIn, "in") => {
+                self.emit("in", Next::LoopItem);
+                self.begin(Next::LoopItem);
+            }
+            (Next::CaseIn, "in") => self.emit("in", Next::FirstPattern),
+            (Next::Keyword | Next::LoopIn | Next::CaseIn, _) => return Err(Malformed),
+            (Next::LoopName, _) => self.begin(Next::LoopIn),
+            (Next::LoopItem, _) => drop(self.extend()),
+            (Next::CaseSubject, _) => self.begin(Next::CaseIn),
+            (Next::FirstPattern | Next::Pattern, _) => self.begin(Next::Pattern),
+            (Next::FunctionName, _) => {
+                self.begin(Next::Argument);
+                self.extend().words.push(word);
+                self.function_name_end();
+            }
+            (Next::Command | Next::Argument, _) => {
+                if self.next == Next::Command {
+                    self.begin(Next::Argument);
+                }
+                let words = &mut self.extend().words;
+                if !(words.is_empty() && is_assignment(written)) {
+                    words.push(word);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, opener: &str, closer: &'static str, next: Next) -> Result<()> {
+        if self.open.len() >= MAX_DEPTH {
+            return Err(TooDeep);
+        }
+        self.awaits_body = opener == "for";
+        // The grammar takes few kinds of command as a function's body, so each gets braces.
+        let (before, after) =
+            if self.outline.awaits_function_body() { ("{ ", " ; }") } else { ("", "") };
+        self.open.push(Open { closer, outlined: [closer, after].concat() });
+        self.emit(&[before, opener].concat(), next);
+        Ok(())
+    }
+
+    fn close(&mut self, closer: &str) -> Result<()> {
+        let open = self.open.pop().filter(|open| open.closer == closer).ok_or(Malformed)?;
+        self.end_statement();
+        self.emit(&open.outlined, Next::Keyword);
+        Ok(())
+    }
+
+    fn function_parentheses(&mut self) -> Result<()> {
+        self.scanner.skip_blanks();
+        let named = self.outline.last_command().words.len() == 1;
+        if !(named && self.scanner.eat(")")) {
+            return Err(Malformed);
+        }
+        self.emit("( )", Next::Command);
+        Ok(())
+    }
+
+    /// After `function NAME`, the parentheses are optional.
+    fn function_name_end(&mut self) {
+        self.scanner.skip_blanks();
+        self.scanner.eat_any(&["()", "( )"]);
+        self.emit("( )", Next::Command);
+    }
+
+    fn redirect(&mut self, redirect: Redirect) -> Result<()> {
+        match self.next {
+            Next::Command => self.begin(Next::Argument),
+            Next::Argument => {}
+            Next::Keyword => self.outline.attach(Command::default()),
+            _ => return Err(Malformed),
+        }
+        let command = self.extend();
+        match redirect {
+            Redirect::Stdin(input) => command.input = input,
+            Redirect::Heredoc(heredoc) => self.heredocs.push((self.outline.last_index(), heredoc)),
+            Redirect::Other => {}
+        }
+        Ok(())
+    }
+
+    /// Starts a command, or a piece of data, with the token in hand.
+    fn begin(&mut self, next: Next) {
+        self.emit(if self.outline.awaits_function_body() { "{ w ; }" } else { "w" }, next);
+        let input = if std::mem::take(&mut self.piped) { Input::Pipe } else { Input::Unknown };
+        self.outline.attach(Command { input, ..Command::default() });
+        self.extend();
+    }
+
+    /// Adds the token in hand to the last command.
+    fn extend(&mut self) -> &mut Command {
+        self.outline.extend_to(self.scanner.at);
+        let command = self.outline.last_command();
+        command.substitutions.append(&mut self.scanner.found);
+        command
+    }
+
+    fn end_statement(&mut self) {
+        if matches!(self.next, Next::Argument | Next::Keyword | Next::LoopItem) {
+            self.emit(";", Next::Command);
+        }
+    }
+
+    fn merge(&mut self) {
+        if self.scanner.reader.compounds.is_none() {
+            self.outline.merge_last_commands();
+        }
+    }
+
+    fn emit(&mut self, token: &str, next: Next) {
+        if matches!(token, ";" | "&&") {
+            self.merge();
+        }
+        self.outline.push(token, self.start..self.scanner.at);
+        self.next = next;
+    }
+}

@@ -1,0 +1,183 @@
+//! Programs that run another command on this machine, as a table, and where that command starts.
+
+use crate::Word;
+use crate::options::{Argument, Options, listed};
+use crate::word::is_assignment;
+
+/// What a call runs in its turn.
+pub enum Inner<'a> {
+    /// The arguments from `start` on, of which the first names `program`.
+    Command {
+        start: usize,
+        program: &'a str,
+    },
+    Script(&'a str),
+}
+
+/// Each list is words separated by spaces.
+struct Wrapper {
+    programs: &'static str,
+    /// The subcommand that does the wrapping.
+    verbs: &'static str,
+    options: Options,
+    /// With one of these options it runs nothing.
+    inert: &'static str,
+    /// The options whose value is a script.
+    scripts: &'static str,
+    start: Start,
+}
+
+/// Which operand after the verbs is the command.
+#[derive(Clone, Copy)]
+enum Start {
+    After(usize),
+    AfterAssignments,
+    AfterDashes,
+    /// The first, which names an npm package.
+    Package,
+    /// The first, if it is one of these; any other is a subcommand or a package's script.
+    OneOf(&'static str),
+    Never,
+}
+
+pub const SUDO_OPTIONS: Options = Options::with_value(
+    "-C -D -g -h -p -R -r -T -t -U -u --close-from --chdir --group --host --prompt --chroot \
+     --role --command-timeout --type --other-user --user",
+);
+pub const SU_OPTIONS: Options = Options::with_value(
+    "-c -g -G -s -w --command --session-command --group --supp-group --shell \
+     --whitelist-environment",
+);
+
+const NPM: &str = "-p -c -w --package --call --workspace --registry --prefix --cache";
+const PNPM: &str = "-C -F --dir --filter --package --registry";
+const UV: &str = "-p -w --python --with --from --project --directory --package --extra --group \
+                  --env-file --spec";
+const NODE_TOOLS: Start = Start::OneOf("vercel wrangler netlify firebase heroku");
+
+#[rustfmt::skip]
+const WRAPPERS: &[Wrapper] = &[
+    wraps("builtin nohup setsid noglob nocorrect unbuffer chronic busybox", ""),
+    wraps("command", "").inert("-v -V"),
+    wraps("exec", "-a"),
+    wraps("env", "-u -C -S -P -a --unset --chdir --split-string --argv0")
+        .scripts("-S --split-string").start(Start::AfterAssignments),
+    wraps("time gtime", "-f -o --format --output"),
+    wraps("timeout gtimeout", "-k -s --kill-after --signal").start(Start::After(1)),
+    wraps("nice", "-n --adjustment"),
+    wraps("ionice", "-c -n --class --classdata").inert("-p -P -u"),
+    wraps("stdbuf", "-i -o -e --input --output --error"),
+    wraps("caffeinate", "-t -w"),
+    wraps("flock", "-w -E -c --timeout --wait --conflict-exit-code --command")
+        .scripts("-c --command").start(Start::After(1)),
+    wraps("xargs gxargs", "-I -J -n -P -L -d -a -E -s -i? -l? -e? --max-args --max-procs \
+                           --delimiter --arg-file --max-chars"),
+    Wrapper { options: SUDO_OPTIONS, ..wraps("sudo", "") }
+        .inert("-e -l -v -V -K --edit --list --validate").start(Start::AfterAssignments),
+    Wrapper { options: SU_OPTIONS, ..wraps("su", "") }
+        .scripts("-c --command --session-command").start(Start::Never),
+    wraps("script", "-c --command").scripts("-c --command").start(Start::After(1)),
+
+    wraps("npx pnpx bunx", NPM).scripts("-c --call").start(Start::Package),
+    wraps("npm", NPM).verbs("exec").scripts("-c --call").start(Start::Package),
+    wraps("npm bun", NPM).verbs("x").scripts("-c --call").start(Start::Package),
+    wraps("pnpm", PNPM).verbs("dlx").start(Start::Package),
+    wraps("pnpm", PNPM).verbs("exec"),
+    wraps("pnpm", PNPM).start(NODE_TOOLS),
+    wraps("yarn", "-p --package --cwd").verbs("dlx").start(Start::Package),
+    wraps("yarn", "--cwd").verbs("exec"),
+    wraps("yarn", "--cwd").start(NODE_TOOLS),
+    wraps("uvx", UV),
+    wraps("uv pipx poetry pipenv", UV).verbs("run"),
+    wraps("uv", UV).verbs("tool run"),
+    wraps("conda mamba micromamba", "-n -p --name --prefix --cwd").verbs("run"),
+    wraps("asdf pyenv rbenv bundle", "").verbs("exec"),
+    wraps("direnv", "").verbs("exec").start(Start::After(1)),
+    wraps("mise", "-C -c --cd --command").verbs("exec").scripts("-c --command")
+        .start(Start::AfterDashes),
+    wraps("mise", "-C -c --cd --command").verbs("x").scripts("-c --command")
+        .start(Start::AfterDashes),
+
+    wraps("op", "--account --config --session --env-file").verbs("run"),
+    wraps("op", "--account --config --session").verbs("plugin run"),
+    wraps("aws-vault", "-d -t --duration --mfa-token --region --backend --prompt --keychain")
+        .verbs("exec").start(Start::After(1)),
+    wraps("saml2aws", "-a -p -r --idp-account --profile --region --exec-profile").verbs("exec"),
+];
+
+pub fn inner<'a>(program: &str, arguments: &'a [Word]) -> Option<Inner<'a>> {
+    let named = |wrapper: &&Wrapper| {
+        wrapper.programs.contains(program) && listed(wrapper.programs, program)
+    };
+    WRAPPERS.iter().filter(named).find_map(|wrapper| wrapper.inner(arguments))
+}
+
+const fn wraps(programs: &'static str, with_value: &'static str) -> Wrapper {
+    let options = Options::with_value(with_value);
+    Wrapper { programs, verbs: "", options, inert: "", scripts: "", start: Start::After(0) }
+}
+
+impl Wrapper {
+    const fn verbs(self, verbs: &'static str) -> Wrapper {
+        Wrapper { verbs, ..self }
+    }
+
+    const fn inert(self, inert: &'static str) -> Wrapper {
+        Wrapper { inert, ..self }
+    }
+
+    const fn scripts(self, scripts: &'static str) -> Wrapper {
+        Wrapper { scripts, ..self }
+    }
+
+    const fn start(self, start: Start) -> Wrapper {
+        Wrapper { start, ..self }
+    }
+
+    fn inner<'a>(&self, words: &'a [Word]) -> Option<Inner<'a>> {
+        let mut verbs = self.verbs.split_ascii_whitespace().peekable();
+        let mut arguments = self.options.read(words);
+        let mut skipped = 0;
+        loop {
+            match arguments.next()? {
+                Argument::Flag { name, value } => {
+                    if listed("--help --version", &name) || listed(self.inert, &name) {
+                        return None;
+                    } else if verbs.peek().is_none() && listed(self.scripts, &name) {
+                        return value.map(Inner::Script);
+                    }
+                }
+                Argument::Operand { text, .. } if verbs.peek().is_some() => {
+                    verbs.next_if_eq(&text)?;
+                }
+                Argument::Operand { index, text } => {
+                    let program = match self.start {
+                        Start::After(count) => Some(text).filter(|_| skipped == count),
+                        Start::AfterAssignments => {
+                            Some(text).filter(|&text| text != "-" && !is_assignment(text))
+                        }
+                        Start::AfterDashes => Some(text).filter(|_| arguments.ended()),
+                        Start::Package => Some(program_of_package(text)?),
+                        Start::OneOf(programs) if listed(programs, text) => Some(text),
+                        Start::OneOf(_) => return None,
+                        Start::Never => None,
+                    };
+                    if let Some(program) = program {
+                        return Some(Inner::Command { start: index, program });
+                    }
+                    skipped += 1;
+                }
+            }
+        }
+    }
+}
+
+/// Nothing for a scoped package, whose name says nothing of its program.
+fn program_of_package(package: &str) -> Option<&str> {
+    match package.split('@').next()? {
+        "" => None,
+        "firebase-tools" => Some("firebase"),
+        "netlify-cli" => Some("netlify"),
+        name => Some(name),
+    }
+}
