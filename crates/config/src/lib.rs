@@ -1,0 +1,62 @@
+//! The user's config file: `claude-term/config.toml` in Claude Code's config folder.
+
+use anyhow::{Result, anyhow, bail};
+use serde::Deserialize;
+use std::fmt::Display;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+pub use toml::Spanned;
+
+/// An unknown table or key is an error: a misspelt `deny` must not go unnoticed.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub gate: Gate,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    pub allow: Vec<Spanned<String>>,
+    pub deny: Vec<Spanned<String>>,
+    pub off: Vec<Spanned<String>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Config {
+    pub settings: Settings,
+    pub path: PathBuf,
+    text: String,
+}
+
+impl Config {
+    /// Reads the file. Without one, every setting has its default.
+    pub fn load() -> Result<Config> {
+        let path = claude::environment::config_dir()?.join("claude-term/config.toml");
+        let text = match fs::read_to_string(&path) {
+            Ok(text) => text,
+            // A link whose target has gone may have held deny patterns.
+            Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => {
+                return Ok(Config { path, ..Config::default() });
+            }
+            Err(error) => bail!("cannot read {}: {error}; fix or remove it", path.display()),
+        };
+        let mut config = Config { settings: Settings::default(), path, text };
+        config.settings = toml::from_str(&config.text).map_err(|error| {
+            config.error_at(error.span().map_or(0, |span| span.start), error.message())
+        })?;
+        Ok(config)
+    }
+
+    /// An error that names the line of a value.
+    pub fn reject<T>(&self, value: &Spanned<T>, cause: impl Display) -> anyhow::Error {
+        self.error_at(value.span().start, cause)
+    }
+
+    fn error_at(&self, offset: usize, cause: impl Display) -> anyhow::Error {
+        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        anyhow!("{}, line {line}: {cause}; correct that line", self.path.display())
+    }
+}

@@ -1,0 +1,109 @@
+//! Says whether a command needs a person, a lasting shell, or neither. The hook and the watcher
+//! both ask here, so they agree.
+
+mod rule;
+mod table;
+mod verdict;
+
+pub use rule::Need;
+pub use verdict::{Cause, Elevation, Kind, Verdict};
+
+use anyhow::Result;
+use config::{Config, Spanned};
+use regex_lite::Regex;
+use rule::Rule;
+use syntax::{Call, routed};
+use table::RULES;
+
+/// The built-in rules and the user's changes to them. The default has no changes.
+#[derive(Default)]
+pub struct Gate {
+    allow: Vec<Pattern>,
+    deny: Vec<Pattern>,
+    off: Vec<&'static str>,
+}
+
+struct Pattern {
+    written: String,
+    regex: Regex,
+}
+
+/// The names that `off` takes.
+pub fn rule_names() -> Vec<&'static str> {
+    let mut names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
+    names.dedup();
+    names
+}
+
+impl Gate {
+    /// Reads the user's config file. If that is broken, nothing may be handed off.
+    pub fn load() -> Result<Gate> {
+        Gate::new(&Config::load()?)
+    }
+
+    pub fn new(config: &Config) -> Result<Gate> {
+        let config::Gate { allow, deny, off } = &config.settings.gate;
+        let compile = |written: &Spanned<String>, regex: &str| {
+            let regex = Regex::new(regex).map_err(|error| {
+                config.reject(written, format_args!("bad regular expression: {error}"))
+            })?;
+            Ok(Pattern { written: written.get_ref().clone(), regex })
+        };
+        let anywhere = |written: &Spanned<String>| compile(written, written.get_ref());
+        // Checked alone first: `a)|(b` would be valid once wrapped, and no longer anchored.
+        let whole = |written| anywhere(written).and(compile(written, &format!("^(?:{written})$")));
+        let known = |name: &Spanned<String>| {
+            let rule = RULES.iter().find(|rule| rule.name == name.get_ref());
+            rule.map(|rule| rule.name).ok_or_else(|| {
+                let names = rule_names().join(", ");
+                config.reject(name, format_args!("no rule is named `{name}` (there are {names})"))
+            })
+        };
+        Ok(Gate {
+            allow: allow.iter().map(whole).collect::<Result<_>>()?,
+            deny: deny.iter().map(anywhere).collect::<Result<_>>()?,
+            off: off.iter().map(known).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Judges a command. Give it the CMD of a `ct-use NAME && CMD`.
+    pub fn judge(&self, command: &str) -> Verdict {
+        // A rewrite drops leading comments, and the watcher must reach the same verdict.
+        let command = routed::without_leading_comments(command);
+        if command.len() > syntax::MAX_BYTES {
+            return Verdict::Unreadable(syntax::Unreadable::TooLarge);
+        }
+        let trimmed = command.trim_ascii_end();
+        let mut causes = Vec::new();
+        let mut denied = self.denying(trimmed);
+        let read = syntax::calls(command, |call| {
+            causes.extend(self.rule_for(call).map(|rule| Cause::new(rule, call)));
+            if denied.is_none() && !self.deny.is_empty() {
+                denied = self.denying(&verdict::spelled_out(call));
+            }
+        });
+        if let Err(why) = read {
+            return Verdict::Unreadable(why);
+        }
+        if let Some(pattern) = denied {
+            return Verdict::Denied { pattern: pattern.written.clone() };
+        }
+        if let Some(pattern) = self.allow.iter().find(|pattern| pattern.regex.is_match(trimmed)) {
+            causes.push(Cause::allowed(&pattern.written, trimmed));
+        }
+        if causes.iter().any(|cause| cause.need != Need::Shell) {
+            causes.retain(|cause| cause.need != Need::Shell);
+            Verdict::Handoff(causes)
+        } else {
+            causes.into_iter().next().map_or(Verdict::Pass, Verdict::Window)
+        }
+    }
+
+    fn rule_for(&self, call: &Call) -> Option<&'static Rule> {
+        RULES.iter().find(|rule| rule.matches(call) && !self.off.contains(&rule.name))
+    }
+
+    fn denying(&self, text: &str) -> Option<&Pattern> {
+        self.deny.iter().find(|pattern| pattern.regex.is_match(text))
+    }
+}

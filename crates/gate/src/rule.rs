@@ -1,0 +1,114 @@
+//! What a row of the rule table means.
+
+use syntax::Call;
+use syntax::options::{Argument, Options, listed};
+
+/// Why a command cannot run in the hidden shell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Login,
+    /// A password or passphrase.
+    Secret,
+    Sudo,
+    Su,
+    /// A lasting shell, and no person.
+    Shell,
+    /// The user said so, with an allow pattern.
+    Allowed,
+}
+
+/// Each list is words separated by spaces.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    pub name: &'static str,
+    pub need: Need,
+    pub programs: &'static str,
+    /// The operands start with one of these phrases, which commas separate. `$` is their end.
+    pub verbs: &'static str,
+    pub options: Options,
+    /// All of these must hold.
+    pub conditions: &'static [Condition],
+}
+
+pub enum Condition {
+    /// One of these flags is given, with no value.
+    With(&'static str),
+    /// None of these flags is given.
+    Without(&'static str),
+    /// These flags are not all that is given.
+    NotOnly(&'static str),
+    /// The flag is missing, or has one of these values.
+    Chooses(&'static str, &'static str),
+    /// The last operand is not this.
+    NotLast(&'static str),
+    /// Each operand after the verbs is `key=value`, and has none of these keys.
+    OnlySettingsBut(&'static str),
+}
+
+const HELP: &str = "-h --help -help --version -version";
+
+#[derive(Default)]
+struct Given<'a> {
+    flags: Vec<(String, Option<&'a str>)>,
+    operands: Vec<&'a str>,
+}
+
+impl Rule {
+    pub fn matches(&self, call: &Call) -> bool {
+        if !listed(self.programs, call.program) {
+            return false;
+        }
+        let mut given = Given::default();
+        for argument in self.options.read(call.arguments) {
+            match argument {
+                // `--with-token=false` is as good as no flag.
+                Argument::Flag { name, value: Some("false") }
+                    if !listed(self.options.with_value, &name) => {}
+                Argument::Flag { name, value } => given.flags.push((name, value)),
+                Argument::Operand { text, .. } => given.operands.push(text),
+            }
+        }
+        given.operands.extend(call.wrapped.first().map(|word| word.text.as_str()));
+        let rest = self.verbs.split(',').find_map(|phrase| after(phrase, &given.operands));
+        // Where `-h` names a host it has a value, so it is no call for help.
+        rest.is_some_and(|rest| {
+            !given.has_bare(HELP) && self.conditions.iter().all(|it| given.meets(it, rest))
+        })
+    }
+}
+
+/// The operands that follow the phrase, if they start with it.
+fn after<'a>(phrase: &str, operands: &'a [&'a str]) -> Option<&'a [&'a str]> {
+    phrase.split_ascii_whitespace().try_fold(operands, |operands, verb| match operands {
+        [] if verb == "$" => Some(operands),
+        [first, rest @ ..] if *first == verb => Some(rest),
+        _ => None,
+    })
+}
+
+impl Given<'_> {
+    fn has_bare(&self, flags: &str) -> bool {
+        self.flags.iter().any(|(name, value)| value.is_none() && listed(flags, name))
+    }
+
+    fn meets(&self, condition: &Condition, after_verbs: &[&str]) -> bool {
+        let mut names = self.flags.iter().map(|(name, _)| name);
+        match *condition {
+            Condition::With(flags) => self.has_bare(flags),
+            Condition::Without(flags) => !names.any(|name| listed(flags, name)),
+            Condition::NotOnly(flags) => {
+                self.flags.is_empty()
+                    || !self.operands.is_empty()
+                    || names.any(|name| !listed(flags, name))
+            }
+            Condition::Chooses(flag, values) => {
+                let chosen = self.flags.iter().rfind(|(name, _)| name == flag);
+                chosen.and_then(|(_, value)| *value).is_none_or(|value| listed(values, value))
+            }
+            Condition::NotLast(word) => self.operands.last() != Some(&word),
+            Condition::OnlySettingsBut(keys) => after_verbs
+                .iter()
+                .all(|text| text.split_once('=').is_some_and(|(key, _)| !listed(keys, key))),
+        }
+    }
+}
