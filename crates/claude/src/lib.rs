@@ -2,3 +2,4 @@
 //! unknown field or row is kept or skipped, never an error.
 
 pub mod environment;
+pub mod pre_tool_use;

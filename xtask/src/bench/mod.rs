@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: times the release binaries beside their peers, in one run.
 
+mod gate;
 pub mod measure;
 
 use crate::{shell, test};
@@ -11,7 +12,7 @@ use std::path::Path;
 /// Given the folder of the release binaries, a suite adds its rows to the report.
 type Suite = fn(&Path, &mut Report) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[];
+const SUITES: &[(&str, Suite)] = &[("gate", gate::run)];
 
 #[derive(clap::Args)]
 pub struct Args {

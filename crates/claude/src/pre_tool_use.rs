@@ -1,0 +1,93 @@
+//! What a PreToolUse hook is given for a Bash call, and what it may answer.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use std::path::PathBuf;
+
+/// The longest timeout that the Bash tool takes.
+const LONGEST_TIMEOUT_MS: u64 = 600_000;
+
+#[derive(Debug)]
+pub struct BashCall {
+    /// The session's directory.
+    pub cwd: Option<PathBuf>,
+    pub input: BashInput,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct BashInput {
+    pub command: String,
+    /// A rewrite replaces the whole input, so every other key is carried along.
+    #[serde(flatten)]
+    rest: Map<String, Value>,
+}
+
+/// None of these allows a call: the user's permission rules judge whatever comes out.
+#[derive(Debug)]
+pub enum Answer {
+    /// Runs another input in the call's place, and tells the model.
+    Rewrite {
+        input: BashInput,
+        context: String,
+    },
+    /// Leaves the call alone, and tells the model.
+    Inform(String),
+    /// Leaves the call alone, and tells both the user and the model.
+    Warn(String),
+    Deny(String),
+}
+
+impl BashCall {
+    /// Nothing for another tool or event, or for what is not a hook's input.
+    pub fn parse(json: &[u8]) -> Option<BashCall> {
+        #[derive(Deserialize)]
+        struct Wire {
+            hook_event_name: Option<String>,
+            tool_name: String,
+            tool_input: BashInput,
+            cwd: Option<PathBuf>,
+        }
+        let wire: Wire = serde_json::from_slice(json).ok()?;
+        let ours = wire.hook_event_name.is_none_or(|event| event == "PreToolUse");
+        (ours && wire.tool_name == "Bash")
+            .then_some(BashCall { cwd: wire.cwd, input: wire.tool_input })
+    }
+}
+
+impl BashInput {
+    /// Keeps a foreground call there for as long as Claude Code allows.
+    pub fn wait_longest(&mut self) {
+        if self.rest.get("run_in_background") == Some(&Value::Bool(true)) {
+            return;
+        }
+        let asked = self.rest.get("timeout").and_then(Value::as_u64).unwrap_or(0);
+        self.rest.insert("timeout".to_owned(), asked.max(LONGEST_TIMEOUT_MS).into());
+    }
+}
+
+impl Answer {
+    pub fn to_json(&self) -> String {
+        let mut specific = match self {
+            Answer::Rewrite { input, context } => {
+                json!({"updatedInput": input, "additionalContext": context})
+            }
+            Answer::Inform(text) | Answer::Warn(text) => json!({"additionalContext": text}),
+            Answer::Deny(reason) => {
+                json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
+            }
+        };
+        specific["hookEventName"] = "PreToolUse".into();
+        let mut answer = json!({"hookSpecificOutput": specific});
+        if let Answer::Warn(text) = self {
+            answer["systemMessage"] = text.as_str().into();
+        }
+        answer.to_string()
+    }
+}
+
+/// The program that Claude Code runs Bash calls through, as a hook's environment shows it.
+pub fn shell_prefix() -> Option<PathBuf> {
+    let prefix = std::env::var("CLAUDE_CODE_SHELL_PREFIX").ok()?;
+    // The path may hold spaces; ` -` starts its arguments.
+    prefix.split(" -").next().filter(|program| !program.is_empty()).map(PathBuf::from)
+}

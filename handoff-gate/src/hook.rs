@@ -1,0 +1,93 @@
+//! The PreToolUse hook. Whatever goes wrong, it prints nothing and the call goes on as it was.
+
+use crate::routing;
+use claude::pre_tool_use::{Answer, BashCall};
+use gate::{Elevation, Gate, Kind, Verdict};
+use std::io::{self, Read, Write};
+use syntax::routed;
+
+/// JSON may take six bytes for one of the command's.
+pub const MAX_INPUT: u64 = 7 * syntax::MAX_BYTES as u64;
+
+const NO_DODGING: &str = "do not dodge the prompt with a flag such as an empty passphrase";
+
+pub fn run() {
+    let mut input = Vec::new();
+    let read = io::stdin().take(MAX_INPUT).read_to_end(&mut input);
+    if let Some(answer) = read.ok().and_then(|_| answer(BashCall::parse(&input)?)) {
+        // If Claude Code has gone, so has the call.
+        let _ = io::stdout().write_all((answer.to_json() + "\n").as_bytes());
+    }
+}
+
+/// Where a command of this kind is sent.
+pub fn window_for(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Handoff => Some("handoff"),
+        Kind::Window => Some("env"),
+        Kind::Pass => None,
+    }
+}
+
+fn answer(call: BashCall) -> Option<Answer> {
+    let written = call.input.command.as_str();
+    let aimed = routed::split(written);
+    let command = aimed.as_ref().map_or(written, |aimed| aimed.command);
+    if aimed.is_some()
+        && let Some(obstacle) = routing::obstacle(&call)
+    {
+        // A `ct-use` that fails would not stop what follows a `;` or a newline.
+        return Some(deny("this call asks for a window", obstacle, command));
+    }
+    let verdict = match Gate::load() {
+        Ok(gate) => gate.judge(command),
+        Err(error) => {
+            window_for(Gate::default().judge(command).kind())?;
+            let warning = format!("handoff-gate: {error:#}. Until then nothing is handed off.");
+            return Some(Answer::Warn(warning));
+        }
+    };
+    let window = window_for(verdict.kind())?;
+    if let Some(aimed) = aimed {
+        let waits = || Answer::Inform(waits_in(&aimed.arguments[0], &verdict));
+        return (verdict.kind() == Kind::Handoff).then(waits);
+    }
+    if let Some(obstacle) = routing::obstacle(&call) {
+        return Some(deny(&with_sudo_hint(&verdict), obstacle, command));
+    }
+    // A `ct-use` anywhere else is for ct-route to refuse, not for us to wrap in another.
+    if syntax::may_run(command, routed::PROGRAM) == Ok(true) {
+        return None;
+    }
+    let mut input = call.input.clone();
+    input.command = routed::join(window, command);
+    let context = if verdict.kind() == Kind::Handoff {
+        input.wait_longest();
+        waits_in(window, &verdict)
+    } else {
+        format!("{verdict}, so this call runs in window `{window}`; its exports reach later calls.")
+    };
+    Some(Answer::Rewrite { input, context })
+}
+
+fn waits_in(window: &str, verdict: &Verdict) -> String {
+    let place = match window {
+        "handoff" => "handoff-exec's terminal (by default, `claude-term attach handoff`)".into(),
+        _ => format!("its window (`claude-term attach {window}`)"),
+    };
+    format!("{verdict}, so this call waits for the user in {place}; {NO_DODGING}.")
+}
+
+fn with_sudo_hint(verdict: &Verdict) -> String {
+    match verdict.cause().and_then(|cause| cause.elevation.as_ref()) {
+        Some(Elevation::Sudo { .. }) => format!("{verdict} (if it needs none, use `sudo -n`)"),
+        _ => verdict.to_string(),
+    }
+}
+
+fn deny(why: &str, obstacle: &str, command: &str) -> Answer {
+    Answer::Deny(format!(
+        "Nothing was run: {why}, but {obstacle}. Ask the user to run this in a terminal of their \
+         own, and {NO_DODGING}:\n\n{command}"
+    ))
+}
