@@ -1,1 +1,61 @@
 //! The `claude-term` command: manages windows and the installation.
+
+mod list;
+mod windows;
+
+use anyhow::Result;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use term::Target;
+
+const EXAMPLES: &str = "\
+Examples:
+  claude-term list
+  claude-term new api ~/src/api
+  claude-term attach api
+  claude-term share prod        open a window of yours to the agent";
+
+/// Manage the windows that you share with Claude Code
+#[derive(clap::Parser)]
+#[command(name = "claude-term", version, after_help = EXAMPLES)]
+pub enum Args {
+    /// Show the session and what each window is doing
+    List {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Open a window, and wait until its shell is ready
+    New {
+        name: Target,
+        /// Where its shell starts [default: the current directory]
+        dir: Option<PathBuf>,
+    },
+    /// Close a window, and end what runs in it
+    Kill { name: Target },
+    /// Attach this terminal to the session; without a terminal, print the command that does
+    Attach { name: Option<Target> },
+    /// Open a window to all projects, or one that you made to the agent
+    Share { name: Target },
+    /// Run a command in a window, as ct-run does
+    Run(ct_run::Args),
+    /// Read a window, as ct-read does
+    Read(ct_read::Args),
+    /// Type into a window, as ct-send does
+    Send(ct_send::Args),
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
+    match args {
+        Args::List { json } => list::run(json, out)?,
+        Args::New { name, dir } => windows::new(&name, dir, out)?,
+        Args::Kill { name } => windows::kill(&name)?,
+        Args::Attach { name } => windows::attach(name.as_ref(), out)?,
+        Args::Share { name } => windows::share(&name, out)?,
+        Args::Run(args) => return ct_run::run(args, out),
+        Args::Read(args) => return ct_read::run(args, out),
+        Args::Send(args) => return ct_send::run(args, out),
+    }
+    Ok(ExitCode::SUCCESS)
+}

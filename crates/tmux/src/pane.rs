@@ -35,6 +35,8 @@ pub struct Pane {
     pub viewed: bool,
     pub dead: bool,
     pub piped: bool,
+    /// A full-screen program has it.
+    pub alternate: bool,
     /// tmux names its window after the running program.
     pub auto_named: bool,
     /// The pane option [`Pane::TAG`].
@@ -51,6 +53,8 @@ pub struct Capture {
     pub text: String,
     /// A full-screen program has the pane.
     pub alternate: bool,
+    /// There is history above the captured rows.
+    pub more_above: bool,
     /// tmux has begun to drop the oldest lines.
     pub history_full: bool,
 }
@@ -64,7 +68,7 @@ impl Pane {
     pub const TAG: &str = "@claude-term";
 
     const FIELDS: &str = "version pane_id pane_pid pane_tty pane_width pane_height window_index \
-        pane_active window_active_clients pane_dead pane_pipe automatic-rename @claude-term \
+        pane_active window_active_clients pane_dead pane_pipe alternate_on automatic-rename @claude-term \
         session_name window_name pane_current_command pane_current_path";
 
     fn format() -> String {
@@ -94,6 +98,7 @@ impl Pane {
             viewed: is_on(next()?),
             dead: is_on(next()?),
             piped: is_on(next()?),
+            alternate: is_on(next()?),
             auto_named: is_on(next()?),
             tag: next()?.into(),
             session: next()?.into(),
@@ -121,6 +126,19 @@ impl Server {
         found.filter(|found| found.id == *pane).context("the pane is gone")
     }
 
+    /// The screen's rows down to the cursor's, and that one up to the cursor.
+    pub fn text_before_cursor(&self, pane: &PaneId) -> Result<String> {
+        let cursor = ["display-message", "-p", "-t", pane.as_str(), "#{cursor_x} #{cursor_y}"];
+        let printed =
+            self.run(&Script::new(cursor).then(["capture-pane", "-p", "-t", pane.as_str()]))?;
+        let mut rows = printed.lines();
+        let cursor: Vec<usize> =
+            rows.next().unwrap_or_default().split(' ').flat_map(str::parse).collect();
+        let [column, row] = cursor[..] else { anyhow::bail!("the pane is gone") };
+        let above: String = rows.by_ref().take(row).flat_map(|row| [row, "\n"]).collect();
+        Ok(format!("{above}{:column$.column$}", rows.next().unwrap_or_default()))
+    }
+
     /// The screen and up to `history` rows above it (`None`: all of them).
     pub fn capture(&self, pane: &PaneId, history: Option<usize>) -> Result<Capture> {
         let start = history.map_or("-".to_owned(), |rows| format!("-{}", rows.min(1 << 30)));
@@ -137,6 +155,7 @@ impl Server {
         Ok(Capture {
             text: if last == 0 { String::new() } else { text[..end].to_owned() },
             alternate: alternate == 1,
+            more_above: history.is_some_and(|rows| size > rows),
             // A full history sheds a tenth of itself at a time.
             history_full: size >= limit - limit / 10,
         })

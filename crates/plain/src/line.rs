@@ -1,0 +1,82 @@
+//! One logical line, of any length, that can be written over by column.
+
+use unicode_width::UnicodeWidthChar;
+
+#[derive(Debug, Default)]
+pub struct Line {
+    text: String,
+    width: usize,
+    /// The column and byte after the last overwrite, which keeps redrawing a line linear.
+    resume: (usize, usize),
+}
+
+/// The columns that `c` takes when printed at `column`.
+pub fn width_at(c: char, column: usize) -> usize {
+    match c {
+        ' '..='~' => 1,
+        '\t' => 8 - column % 8,
+        _ => c.width().unwrap_or(0),
+    }
+}
+
+impl Line {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        (self.width, self.resume) = (0, (0, 0));
+    }
+
+    /// Prints `c` at `column`, and gives the column after it.
+    #[inline]
+    pub fn put(&mut self, column: usize, c: char) -> usize {
+        let end = column + width_at(c, column);
+        if column == self.width {
+            self.text.push(c);
+            self.width = end;
+        } else if c != '\t' {
+            self.splice(column, end, c.encode_utf8(&mut [0; 4]), end - column);
+        }
+        end
+    }
+
+    /// Replaces columns `from..to` with `text`, which is `width` columns wide.
+    pub fn splice(&mut self, from: usize, to: usize, text: &str, width: usize) {
+        if from > self.width {
+            self.text.extend(std::iter::repeat_n(' ', from - self.width));
+            self.width = from;
+        }
+        let to = to.min(self.width);
+        let start = self.boundary(from);
+        let end = self.boundary(to);
+        self.text.replace_range(start..end, text);
+        self.width = self.width + width - (to - from);
+        self.resume = (from + width, start + text.len());
+    }
+
+    /// The byte at which `column` starts. A tab or wide character across it becomes spaces.
+    fn boundary(&mut self, column: usize) -> usize {
+        if column == self.width {
+            return self.text.len();
+        }
+        let (mut at, from) = if self.resume.0 <= column { self.resume } else { (0, 0) };
+        for (offset, c) in self.text[from..].char_indices() {
+            let (byte, width) = (from + offset, width_at(c, at));
+            if at + width > column {
+                if at < column {
+                    self.text.replace_range(byte..byte + c.len_utf8(), &" ".repeat(width));
+                }
+                self.resume = (column, byte + (column - at));
+                return self.resume.1;
+            }
+            at += width;
+        }
+        self.text.len()
+    }
+}

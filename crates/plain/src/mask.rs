@@ -1,0 +1,148 @@
+//! Hides well-known credential shapes in text that arrives in whole lines.
+
+use regex::bytes::{Captures, Regex, RegexBuilder};
+use std::sync::LazyLock;
+
+const MASK: &str = "[masked]";
+
+/// Tokens that give themselves away.
+const TOKENS: &[&str] = &[
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
+    r"gh[pousr]_\w{20,}",
+    r"github_pat_\w{20,}",
+    r"gl(?:pat|rt|dt|ptt|cbt|oas)-[\w.-]{16,}",
+    r"(?:xox[a-z]|xapp)-[\w-]{10,}",
+    r"sk-[\w-]{20,}",
+    r"[sr]k_(?:live|test)_\w{10,}",
+    r"AIza[\w-]{30,}",
+    r"(?:ya29\.|GOCSPX-|hv[sbr]\.|tskey-|ops_eyJ|pypi-AgE|dckr_pat_|AGE-SECRET-KEY-)[\w.-]{16,}",
+    r"(?:npm|hf|whsec|do[por]_v1|shpat)_[A-Za-z0-9]{24,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+];
+
+/// Values that their label gives away. The one group is the value.
+const LABELLED: &[&str] = &[
+    r#"(?:SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|OP_SESSION_\w+)=["']?([^\s"'$`(][^\s"']{5,})"#,
+    r#"(?i:secret|token|password|(?:api|access|account|secret)[_ -]?key(?:[_-]?id)?|"auth"|client-key-data)["']?[ \t]*[=:][ \t]*["']?([\w+/.~-]{20,}=*)"#,
+    r"(?:(?i:authorization): *(?i:basic|token|bearer)|Bearer) +([\w+/.~-]{12,}=*)",
+    r"://[^\s/:@]*:([^\s/@]+)@",
+    r"hooks\.slack\.com/services/([\w/]+)",
+];
+
+static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(r"\b({})|{}", TOKENS.join("|"), LABELLED.join("|"));
+    RegexBuilder::new(&pattern).unicode(false).build().expect("the shapes are valid")
+});
+
+#[derive(Clone, Default)]
+pub struct Masker {
+    inside_key: bool,
+}
+
+impl Masker {
+    pub fn mask(&mut self, text: &str) -> String {
+        let text = self.mask_private_keys(text);
+        let masked = SHAPES.replace_all(text.as_bytes(), |found: &Captures| {
+            let whole = found.get_match();
+            let secret = found.iter().skip(1).flatten().next().unwrap_or(whole);
+            [&text[whole.start()..secret.start()], MASK, &text[secret.end()..whole.end()]].concat()
+        });
+        String::from_utf8_lossy(&masked).into_owned()
+    }
+
+    fn mask_private_keys(&mut self, text: &str) -> String {
+        if !self.inside_key && !text.contains("PRIVATE KEY") {
+            return text.to_owned();
+        }
+        let mut lines: Vec<String> = Vec::new();
+        for line in text.split_inclusive('\n') {
+            let (begin, end) = (armour(line, "-----BEGIN "), armour(line, "-----END "));
+            if let Some((_, body)) = begin {
+                // A key in JSON has its whole body on this line.
+                let rest = end.map_or(line.trim_end().len(), |(start, _)| start).max(body);
+                let mask = if rest - body > 2 { MASK } else { &line[body..rest] };
+                lines.push([&line[..body], mask, &line[rest..]].concat());
+                self.inside_key = end.is_none();
+            } else if end.is_some() {
+                // The beginning may have scrolled away.
+                let body = lines.iter_mut().rev().take_while(|line| is_key_body(line));
+                body.for_each(|line| *line = format!("{MASK}\n"));
+                lines.push(line.to_owned());
+                self.inside_key = false;
+            } else if self.inside_key && is_key_body(line) {
+                lines.push([MASK, &line[line.trim_end_matches('\n').len()..]].concat());
+            } else {
+                // Headers and a blank line may precede the body; anything else ends a cut-off key.
+                self.inside_key &= line.trim().is_empty() || line.contains(": ");
+                lines.push(line.to_owned());
+            }
+        }
+        lines.concat()
+    }
+}
+
+/// The start and end of a private key's armour in a line.
+fn armour(line: &str, opening: &str) -> Option<(usize, usize)> {
+    line.match_indices(opening).find_map(|(start, _)| {
+        let (label, _) = line[start + opening.len()..].split_once("-----")?;
+        label.contains("PRIVATE KEY").then_some((start, start + opening.len() + label.len() + 5))
+    })
+}
+
+/// Base64, perhaps after a line number, a diff sign or a file name.
+fn is_key_body(line: &str) -> bool {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let line = line.trim();
+    let run = line.len() - line.trim_end_matches(is_base64).len();
+    run >= 40 || (run > 0 && (run == line.len() || line.ends_with('=')))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mask(text: &str) -> String {
+        Masker::default().mask(text)
+    }
+
+    #[test]
+    fn credentials_are_masked_and_their_labels_stay() {
+        let filler = "a1B2".repeat(10);
+        for (label, secret, after) in [
+            ("id ", format!("AKIA{}", "A1".repeat(8)), " x"),
+            ("", format!("ghp_{filler}"), "\n"),
+            ("key: ", format!("sk-ant-api03-{filler}"), ""),
+            ("aws_secret_access_key = ", filler.clone(), ""),
+            ("\"SecretAccessKey\": \"", filler.clone(), "\","),
+            ("export DB_PASSWORD='", "hunter22é".to_owned(), "'"),
+            ("Authorization: Bearer ", filler.clone(), ""),
+            ("postgres://app:", "pw".to_owned(), "@db/x"),
+            ("", format!("eyJ{filler}.eyJ{filler}.{filler}"), ""),
+        ] {
+            assert_eq!(mask(&format!("{label}{secret}{after}")), format!("{label}{MASK}{after}"));
+        }
+    }
+
+    #[test]
+    fn everyday_text_is_left_alone() {
+        let text = "commit 3f786850e387550fdab836ed7e6dc881de23001b\ntask-list-of-the-many-things-to-do\n\
+            Password: \nTOKEN=$GH_TOKEN\nhttp://localhost:3000/a@b\ntokens: 1200 日本\n";
+        assert_eq!(mask(text), text);
+    }
+
+    #[test]
+    fn a_private_key_is_masked_however_it_is_cut() {
+        let (begin, end) = ("-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----");
+        let body = "QUJD".repeat(16);
+        let mut masker = Masker::default();
+        assert_eq!(masker.mask(&format!("{begin}\n{body}\n")), format!("{begin}\n{MASK}\n"));
+        assert_eq!(masker.mask(&format!("QQ==\n{end}\nok\n")), format!("{MASK}\n{end}\nok\n"));
+        assert_eq!(mask(&format!("{body}\n{end}\n")), format!("{MASK}\n{end}\n"));
+        assert_eq!(
+            mask(&format!("\"{begin}\\n{body}\\n{end}\"")),
+            format!("\"{begin}{MASK}{end}\"")
+        );
+        assert_eq!(mask(&format!("{begin}\n$ ls\nsrc\n")), format!("{begin}\n$ ls\nsrc\n"));
+    }
+}

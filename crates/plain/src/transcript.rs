@@ -1,0 +1,305 @@
+//! Reads escape sequences and applies them to a page. Any chunking gives the same text.
+
+use crate::page::{Page, Place, Size};
+
+pub struct Transcript {
+    parser: vte::Parser,
+    terminal: Terminal,
+    split_character: Vec<u8>,
+}
+
+/// The length of `bytes` without a UTF-8 character that is cut off at the end.
+pub fn whole_characters(bytes: &[u8]) -> usize {
+    let mut last = bytes.iter().rev().take(3).enumerate();
+    match last.find(|(_, byte)| byte.leading_ones() != 1) {
+        Some((after, lead)) if after + 1 < lead.leading_ones() as usize => bytes.len() - after - 1,
+        _ => bytes.len(),
+    }
+}
+
+/// The final text of `bytes`.
+pub fn render(bytes: &[u8], size: Size) -> String {
+    let mut transcript = Transcript::new(size, false);
+    transcript.feed(bytes);
+    transcript.finish();
+    transcript.take()
+}
+
+impl Transcript {
+    /// `alternate`: the bytes begin while a full-screen program has the terminal.
+    pub fn new(size: Size, alternate: bool) -> Transcript {
+        let hidden = alternate.then_some(Hidden::AlternateScreen);
+        let terminal = Terminal { page: Page::new(size), hidden, saved: None };
+        Transcript { parser: vte::Parser::default(), terminal, split_character: Vec::new() }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        // vte 0.15 can drop the byte after a character that is split between two calls.
+        self.split_character.extend_from_slice(bytes);
+        let whole = whole_characters(&self.split_character);
+        self.parser.advance(&mut self.terminal, &self.split_character[..whole]);
+        self.split_character.drain(..whole);
+    }
+
+    /// The text delivered since the last call: lines out of the cursor's reach, and what `age`,
+    /// `release_lines` or `finish` let go. A delivered line that is later redrawn comes again.
+    pub fn take(&mut self) -> String {
+        std::mem::take(&mut self.terminal.page.out)
+    }
+
+    /// Delivers the lines that were already complete at the last call.
+    pub fn age(&mut self) {
+        self.terminal.page.age();
+    }
+
+    pub fn release_lines(&mut self) {
+        self.terminal.page.release_lines();
+    }
+
+    pub fn finish(&mut self) {
+        if !std::mem::take(&mut self.split_character).is_empty() {
+            vte::Perform::print(&mut self.terminal, char::REPLACEMENT_CHARACTER);
+        }
+        self.terminal.page.finish();
+    }
+
+    /// Whether any complete line is waiting to be delivered.
+    pub fn holds_lines(&self) -> bool {
+        self.terminal.page.holds_lines()
+    }
+
+    /// The text that is not delivered yet, as it stands.
+    pub fn held(&self) -> String {
+        self.terminal.page.held()
+    }
+
+    /// Whether the cursor has ever moved up.
+    pub fn has_redrawn(&self) -> bool {
+        self.terminal.page.redrawn
+    }
+
+    pub fn is_alternate(&self) -> bool {
+        self.terminal.hidden == Some(Hidden::AlternateScreen)
+    }
+}
+
+/// Why printed characters are no part of the text.
+#[derive(Clone, Copy, PartialEq)]
+enum Hidden {
+    AlternateScreen,
+    /// `ESC k`, which names a window under screen and tmux.
+    Title,
+    /// The cursor was saved and sent elsewhere, as for apt's status row.
+    Excursion,
+}
+
+struct Terminal {
+    page: Page,
+    hidden: Option<Hidden>,
+    saved: Option<Place>,
+}
+
+impl Terminal {
+    fn reveal(&mut self, ended: Hidden) {
+        self.hidden.take_if(|hidden| *hidden == ended);
+    }
+
+    fn restore_cursor(&mut self) {
+        self.reveal(Hidden::Excursion);
+        if let (None, Some(place)) = (self.hidden, self.saved) {
+            self.page.return_to(place);
+        }
+    }
+}
+
+impl vte::Perform for Terminal {
+    #[inline]
+    fn print(&mut self, c: char) {
+        if self.hidden.is_none() {
+            self.page.print(c);
+        }
+    }
+
+    fn execute(&mut self, byte: u8) {
+        if byte == b'\n' && self.hidden != Some(Hidden::AlternateScreen) {
+            // Neither a title nor a status row has one: stray bytes must not hide the rest.
+            self.hidden = None;
+        }
+        match byte {
+            _ if self.hidden.is_some() => {}
+            b'\n' => self.page.newline(),
+            b'\r' => self.page.carriage_return(),
+            0x08 => self.page.left(1),
+            // The bell, and the shifts between character sets.
+            0x07 | 0x0e | 0x0f => {}
+            0x80.. => self.page.print(char::REPLACEMENT_CHARACTER),
+            // Tabs, and separators such as NUL, are data.
+            _ => self.page.print(char::from(byte)),
+        }
+    }
+
+    fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, byte: u8) {
+        match byte {
+            _ if !intermediates.is_empty() => {}
+            b'\\' => self.reveal(Hidden::Title),
+            b'8' => self.restore_cursor(),
+            b'c' => {
+                self.hidden = None;
+                self.page.clear_screen();
+            }
+            _ if self.hidden.is_some() => {}
+            b'k' => self.hidden = Some(Hidden::Title),
+            b'7' => self.saved = Some(self.page.place()),
+            b'M' => self.page.up(1),
+            b'D' | b'E' => self.page.newline(),
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+        let mut values = params.iter().map(|param| usize::from(param[0]));
+        if intermediates == b"?" && values.any(|mode| matches!(mode, 47 | 1047 | 1049)) {
+            match action {
+                'h' => self.hidden = Some(Hidden::AlternateScreen),
+                'l' => self.reveal(Hidden::AlternateScreen),
+                _ => {}
+            }
+        }
+        if !intermediates.is_empty() {
+            return;
+        }
+        let (first, second) = (values.next().unwrap_or(0), values.next().unwrap_or(0));
+        let count = first.max(1);
+        let page = &mut self.page;
+        match (action, first) {
+            ('u', _) => self.restore_cursor(),
+            _ if self.hidden.is_some() => {}
+            ('s', _) => self.saved = Some(page.place()),
+            ('A', _) => page.up(count),
+            ('B', _) => page.down(count),
+            ('C', _) => page.right(count),
+            ('D', _) => page.left(count),
+            ('E', _) => {
+                page.down(count);
+                page.go_to_column(0);
+            }
+            ('F', _) => {
+                page.up(count);
+                page.go_to_column(0);
+            }
+            ('G' | '`', _) => page.go_to_column(count - 1),
+            ('H' | 'f', _) if self.saved.is_some() && !page.homed => {
+                self.hidden = Some(Hidden::Excursion);
+            }
+            ('H' | 'f', _) if page.homed || count == 1 => {
+                page.go_to(count - 1, second.max(1) - 1);
+            }
+            // The row cannot be placed, so only the column counts.
+            ('H' | 'f', _) => page.go_to_column(second.max(1) - 1),
+            ('J', 0) if page.is_at_top() => page.clear_screen(),
+            ('J', 0) => page.erase_below(),
+            ('J', 2) => page.clear_screen(),
+            ('K', 0) => page.erase_to_end(),
+            ('K', 1) => page.erase_to_cursor(),
+            ('K', 2) => page.erase_line(),
+            ('X', _) => page.blank(count),
+            ('P', _) => page.shift(count, 0),
+            ('@', _) => page.shift(0, count),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const SIZE: Size = Size { columns: 20, rows: 5 };
+
+    fn text(bytes: &str) -> String {
+        render(bytes.replace('\n', "\r\n").as_bytes(), SIZE)
+    }
+
+    #[test]
+    fn redrawn_output_gives_its_final_text() {
+        let wide = "x".repeat(30);
+        for (bytes, wanted) in [
+            ("\x1b[1;31mred\x1b[m\n", "red\n"),
+            ("10%\r100%\n", "100%\n"),
+            ("abcdef\rXY", "XYcdef"),
+            ("working\r\x1b[Kok\n", "ok\n"),
+            ("working\x1b[2K\x1b[1Gok", "ok"),
+            ("dos\r\n", "dos\n"),
+            ("N\x08NA\x08A _\x08u", "NA u"),
+            ("a 0\nb 0\n\x1b[2Aa 1\nb 1\n", "a 1\nb 1\n"),
+            ("a\nb\nc\n\x1b[2A\x1b[Jz\n", "a\nz\n"),
+            ("a\nb\n\x1b[A\x1b[2K\x1b[A\x1b[2Kz\n", "z\n"),
+            ("a\nb\n\x1b[2Az\x1b[2B\r", "z\nb\n"),
+            ("日本語\rab", "ab本語"),
+            ("日本語\ra", "a 本語"),
+            ("a\tb\rxy", "xy      b"),
+            ("e\u{301}z\ra", "az"),
+            ("\x1b]0;title\x07\x1bkname\x1b\\a", "a"),
+            ("a\n\x1b[?1049h\x1b[Hfull\n\x1b[?1049lb\n", "a\nb\n"),
+            ("a\n\x1b7\x1b[5;1HProgress\x1b8b\n", "a\nb\n"),
+            ("a\n\x1b[H\x1b[2Jb\n", "a\nb\n"),
+            ("a\n\x1b[H\x1b[Jb\n", "a\nb\n"),
+            ("\x1b[2J\x1b[H1\n\x1b[H2\n", "2\n"),
+            ("abc\x08\x08\x1b[P", "ac"),
+            (&format!("{wide}\r\x1b[Kok"), "ok"),
+            (&format!("keep\n{wide}\n\x1b[2A\x1b[Jok"), "keep\nok"),
+            (&format!("keep\n{wide}\x1b[2K\x1b[A\x1b[2K\x1b[Gok"), "keep\nok"),
+            (&format!("{} \rnext", &wide[..20]), &format!("{}next", &wide[..20])),
+        ] {
+            assert_eq!(text(bytes), wanted, "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn a_line_streams_on_the_second_age_and_again_only_if_redrawn() {
+        let mut transcript = Transcript::new(SIZE, false);
+        transcript.feed(b"same\r\nold\r\n");
+        transcript.age();
+        assert_eq!(transcript.take(), "");
+        transcript.age();
+        assert_eq!(transcript.take(), "same\nold\n");
+        transcript.feed(b"\x1b[2Asame\r\nnew\r\n");
+        transcript.finish();
+        assert_eq!(transcript.take(), "new\n");
+    }
+
+    #[test]
+    fn an_endless_line_is_not_held() {
+        let mut transcript = Transcript::new(SIZE, false);
+        transcript.feed(&vec![b'x'; 1 << 20]);
+        assert!(transcript.held().len() < 300_000);
+        transcript.finish();
+        assert_eq!(transcript.take().len(), 1 << 20);
+    }
+
+    const PIECES: &str =
+        "(\x1b\\[[0-9]{0,2}(;[0-9])?[A-HJKPX@su]|\x1b[78Mc]|[a 日\u{301}\t\r\n\x08]|x{19})*";
+
+    proptest! {
+        #![proptest_config(testkit::seeded())]
+
+        #[test]
+        fn plain_text_comes_back_exactly(plain in "[a-z 日é\u{301}\t\n\0]{0,300}") {
+            prop_assert_eq!(text(&plain), plain);
+        }
+
+        #[test]
+        fn any_chunking_gives_the_same_text(bytes in PIECES, chunk in 1..9usize) {
+            let mut transcript = Transcript::new(SIZE, false);
+            bytes.as_bytes().chunks(chunk).for_each(|piece| transcript.feed(piece));
+            transcript.finish();
+            prop_assert_eq!(transcript.take(), render(bytes.as_bytes(), SIZE));
+        }
+
+        #[test]
+        fn no_escape_survives_any_bytes(bytes: Vec<u8>) {
+            prop_assert!(!render(&bytes, SIZE).contains(['\x1b', '\r']));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+# shellcheck shell=bash disable=SC1091,SC2016,SC2064,SC2154
+# Marks where commands start and end, and loads the agent's command when its key arrives.
+
+__ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty; }
+
+# Gives back a variable that was lent to the agent's command, unless the command set it itself.
+__ct_return() {
+    [[ ${!1-} == "$2" ]] || return 0
+    if (($# > 2)); then builtin printf -v "$1" %s "$3"; else builtin unset "$1"; fi
+}
+
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)) || [[ ! -o emacs && ! -o vi ]] ||
+    ! builtin shopt -q promptvars; then
+    __ct_mark U
+    return
+fi
+
+# __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
+__ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
+__ct_nothing=()
+__ct_first='{ __ct_end && :; } 2>/dev/null'
+__ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j\a'
+__ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
+
+# Dotfiles and prompt frameworks reassign all three, so they are checked at every prompt.
+__ct_hook() {
+    local theirs=${PROMPT_COMMAND-}
+    if [[ $theirs != "$__ct_first"* ]]; then
+        theirs=${theirs//"$__ct_first"$'\n'/}
+        PROMPT_COMMAND=$__ct_first${theirs:+$'\n'$theirs}
+    fi
+    [[ ${PS0=} == *"$__ct_ps0" ]] || PS0=${PS0//"$__ct_ps0"/}$__ct_ps0
+    [[ ${PS2=} == *"$__ct_ps2"* ]] || PS2=$__ct_ps2$PS2
+}
+
+__ct_end() {
+    local status=$?
+    ((__ct_prompt && !__ct_id)) && return "$status"
+    if [[ $__ct_greeted ]]; then
+        __ct_mark "E;$__ct_id;${__ct_failure:-$status};${#__ct_typed}"
+    else
+        __ct_mark "H;$$;bash"
+        __ct_greeted=1
+    fi
+    ((__ct_id == 0)) || __ct_tidy
+    # This one is in the environment so that it outlives `exec bash`.
+    builtin eval "${CLAUDE_TERM_LENT-}"
+    builtin unset CLAUDE_TERM_LENT
+    __ct_prompt=1
+    __ct_hook
+    return "$status"
+}
+
+__ct_tidy() {
+    __ct_id=0 __ct_failure='' __ct_shown='' __ct_command=''
+    builtin set +euxvEH +o pipefail
+    [[ ! $__ct_flags ]] || builtin set "-$__ct_flags"
+    builtin eval "$__ct_undo"
+    [[ -t 0 && -t 1 ]] || exec </dev/tty >/dev/tty
+}
+
+# Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
+__ct_on_error() {
+    if [[ $- == *e* && $__ct_id != 0 && $BASHPID == "$$" ]]; then
+        builtin set +e
+        __ct_failure=$1
+        __ct_mark "C;$__ct_id"
+        builtin kill -INT $$
+    fi
+    return "$1"
+}
+
+__ct_parses() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
+
+__ct_load() {
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_lend=()
+    builtin bind '"\e[9002~": ""'
+    : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
+    [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
+    __ct_last=$__ct_offer
+    ((__ct_prompt)) || { __ct_mark "N;$__ct_offer;typing"; return 0; }
+    [[ ! $__ct_cd ]] || builtin cd -- "$__ct_cd" || { __ct_mark "N;$__ct_offer;cd"; return 0; }
+
+    __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
+    __ct_prepare
+    # In braces, Ctrl-C ends all the lines and not just one.
+    if ! __ct_parses; then
+        __ct_plain=''
+    elif [[ $__ct_command == *$'\n'* ]]; then
+        READLINE_LINE=" { $__ct_command"$'\n}'
+    else
+        READLINE_LINE=" $__ct_command"
+    fi
+    if [[ ! $__ct_plain ]]; then
+        __ct_shown=$__ct_label$'\n'
+        ! __ct_parses || __ct_command="{ $__ct_command"$'\n}'
+        READLINE_LINE=" builtin eval \"\$__ct_command\"; $__ct_first"
+    fi
+    READLINE_POINT=${#READLINE_LINE}
+    builtin bind '"\e[9002~": accept-line'
+} 2>/dev/null
+
+__ct_prepare() {
+    local pair name
+    for pair in "${__ct_lend[@]}"; do
+        name=${pair%%=*}
+        CLAUDE_TERM_LENT+="__ct_return $name '${pair#*=}' ${!name+${!name@Q}};"
+    done
+    builtin export CLAUDE_TERM_LENT "${__ct_lend[@]}"
+
+    __ct_flags=${-//[^euxvEH]/}
+    __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"
+    HISTCONTROL=ignorespace
+    [[ ! -o pipefail ]] || __ct_undo+='builtin set -o pipefail;'
+    builtin set -E +H
+    builtin trap "$__ct_error_trap" ERR
+    # atuin's hook reads the history list, and would record the person's last command again.
+    if [[ ${preexec_functions[*]-} == *atuin* ]]; then
+        __ct_undo+="preexec_functions=(${preexec_functions[*]@Q});"
+        preexec_functions=("${preexec_functions[@]/*atuin*/:}")
+    fi
+    __ct_hook
+}
+
+__ct_restore() {
+    ((__ct_prompt)) || return 0
+    READLINE_LINE=$__ct_typed$READLINE_LINE __ct_typed=''
+    READLINE_POINT=${#READLINE_LINE}
+}
+
+for __ct_keymap in emacs vi-insert vi-command; do
+    builtin bind -m "$__ct_keymap" -x '"\e[9001~": __ct_load'
+    builtin bind -m "$__ct_keymap" '"\e[24;8~": "\e[9001~\e[9002~"'
+    builtin bind -m "$__ct_keymap" -x '"\e[23;8~": __ct_restore'
+done
+
+__ct_traps=$(builtin trap -p EXIT DEBUG RETURN)
+builtin eval "__ct_error_trap=($(builtin trap -p ERR))"
+__ct_error_trap='{ __ct_on_error $? && :; } 2>/dev/null'$'\n'${__ct_error_trap[2]-}
+[[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_mark "X;$__ct_id;$?"; } 2>/dev/null' EXIT
+
+# A second hook, for when `source ~/.bashrc` replaces the first. Assigning to PROMPT_COMMAND spares
+# a later element, but a DEBUG trap would take that element for the person's next command.
+__ct_hook
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)) &&
+    [[ $__ct_traps != *"' DEBUG"* && ! ${preexec_functions+set}${bash_preexec_imported-} ]]; then
+    PROMPT_COMMAND+=("$__ct_first")
+elif [[ $__ct_traps != *"' RETURN"* ]]; then
+    builtin trap __ct_hook RETURN
+fi
+builtin unset __ct_keymap __ct_traps

@@ -1,0 +1,132 @@
+# Marks where commands start and end, and loads the agent's command when its key arrives.
+
+# The user's aliases must not reach into these functions.
+\builtin typeset -g __ct_aliases=${options[aliases]}
+\builtin unsetopt aliases
+
+# __ct_id is 0 for the person's commands.
+typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
+typeset -g __ct_until_start= __ct_until_end=
+
+__ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
+
+# Gives back a variable that was lent to the agent's command, unless the command set it itself.
+__ct_return() {
+    [[ ${(P)1-} == "$2" ]] || return 0
+    if (( $# > 2 )); then typeset -g "$1=$3"; else unset "$1"; fi
+}
+
+# Dotfiles and prompt frameworks reassign hooks and keymaps, so they are put back at every prompt.
+__ct_hook() {
+    emulate -L zsh
+    precmd_functions=(__ct_end ${precmd_functions:#__ct_end})
+    preexec_functions=(${preexec_functions:#__ct_start} __ct_start)
+    zshexit_functions=(${zshexit_functions:#__ct_exit} __ct_exit)
+    local keymap
+    for keymap in main emacs viins vicmd; do bindkey -M $keymap '\e[24;8~' __ct_load; done
+}
+
+__ct_start() {
+    builtin eval "$__ct_until_start"
+    __ct_until_start= __ct_running=1
+    __ct_follow_exec "${3-}"
+    # This runs before the prompt even if the command empties precmd_functions.
+    builtin sched +0 __ct_end
+    builtin print -rn -- "$__ct_shown"
+    __ct_mark "S;$__ct_id;${#jobstates[@]}"
+}
+
+# Lets `exec zsh` start the way this window did.
+__ct_follow_exec() {
+    emulate -L zsh
+    [[ $1 == 'exec '*(SHELL|zsh)* && $1 != *[\;\&]* ]] || return 0
+    (( ! ${+ZDOTDIR} )) || export CLAUDE_TERM_ZDOTDIR=$ZDOTDIR
+    __ct_until_end+="__ct_return ZDOTDIR ${(q)__ct_dir} ${ZDOTDIR+${(qq)ZDOTDIR}};"
+    export ZDOTDIR=$__ct_dir
+}
+
+__ct_end() {
+    local code=$?
+    (( __ct_running || __ct_id )) || return 0
+    if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$code;0"; else __ct_mark "H;$$;zsh"; fi
+    # The last of these is in the environment so that it outlives `exec zsh`.
+    builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
+    unset CLAUDE_TERM_LENT
+    __ct_id=0 __ct_running=0 __ct_greeted=1 __ct_command= __ct_shown=
+    __ct_until_start= __ct_until_end=
+    __ct_hook
+}
+
+__ct_exit() { __ct_mark "X;$__ct_id;$?" }
+
+__ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/dev/null
+
+__ct_load() {
+    local __ct_offer=0 __ct_cd= __ct_plain= __ct_label=
+    local -a __ct_lend
+    { : >| "$__ct_dir/claim" && builtin . "$__ct_dir/offer" } 2>/dev/null
+    [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
+    __ct_last=$__ct_offer
+    [[ $CONTEXT == start ]] || { __ct_mark "N;$__ct_offer;typing"; return 0 }
+    if [[ -n $__ct_cd && $__ct_cd != "$PWD" ]]; then
+        builtin cd -- "$__ct_cd" &>/dev/null || { __ct_mark "N;$__ct_offer;cd"; return 0 }
+        zle .reset-prompt
+    fi
+
+    __ct_id=$__ct_offer
+    __ct_prepare
+    [[ -z $BUFFER ]] || zle .push-line
+    if [[ -n $__ct_plain ]] && __ct_parses; then
+        BUFFER=" $__ct_command"
+    else
+        BUFFER=' builtin eval "$__ct_command"' __ct_shown=$__ct_label$'\n'
+    fi
+    POSTDISPLAY=
+    zle .accept-line
+}
+
+# Appends to the variable named first the code that puts the other arguments, options, back.
+__ct_remember() {
+    local option
+    for option in "${@:2}"; do typeset -g "$1=${(P)1}options[$option]=${options[$option]};"; done
+}
+
+__ct_prepare() {
+    local pair name
+    for pair in "${__ct_lend[@]}"; do
+        name=${pair%%=*}
+        CLAUDE_TERM_LENT+="__ct_return $name '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
+    done
+    export CLAUDE_TERM_LENT "${__ct_lend[@]}"
+
+    __ct_remember __ct_until_start banghist interactivecomments correct correctall
+    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify
+    setopt nobanghist interactivecomments nocorrect nocorrectall nonotify
+    # zsh undoes a function's change to xtrace, but a scheduled command runs outside it.
+    [[ -o xtrace ]] || __ct_until_end+='[[ ! -o xtrace ]] || builtin sched +0 set +x;'
+    __ct_until_end+='[[ -t 1 && -t 2 ]] || exec >/dev/tty 2>&1;'
+
+    __ct_until_start+="zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
+    zshaddhistory_functions=(__ct_forget)
+
+    # zsh pads an unfinished last line before any hook runs, so the output is cut ahead of that.
+    local cut=$'%{\e]7717;'"$__ct_nonce;C;$__ct_id"$'\a%}'${PROMPT_EOL_MARK-%B%S%#%s%b}
+    __ct_until_end+="__ct_return PROMPT_EOL_MARK ${(qq)cut} ${PROMPT_EOL_MARK+${(qq)PROMPT_EOL_MARK}};"
+    PROMPT_EOL_MARK=$cut
+    __ct_hook
+}
+
+__ct_forget() { return 1 }
+
+if [[ ! -o zle ]]; then
+    __ct_mark U
+    __ct_end() { }
+else
+    zle -N __ct_load
+    __ct_hook
+    # Under `set -e` a failure would close the window. End only the command.
+    (( ${+functions[TRAPZERR]} )) ||
+        trap '[[ $__ct_id == 0 || ! -o errexit ]] || setopt noerrexit errreturn' ZERR
+fi
+options[aliases]=$__ct_aliases
+unset __ct_aliases

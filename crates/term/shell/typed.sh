@@ -1,0 +1,55 @@
+# shellcheck shell=sh disable=SC2154,SC2163,SC2086
+# Runs one command between marks in any POSIX shell, and leaves nothing behind.
+
+__ct_mark() { printf '\033]7717;%s;%s\007' "$__ct_nonce" "$1" >/dev/tty; }
+
+__ct_return() {
+    eval "__ct=\${$1-}"
+    [ "$__ct" = "$2" ] || return 0
+    eval "if [ \"\${__ct_was_$1+set}\" ]; then $1=\$__ct_was_$1; else unset $1; fi"
+}
+
+__ct_finish() {
+    set +eux
+    trap - INT
+    __ct_mark "E;$__ct_id;$1;0"
+    for __ct_pair; do
+        case $__ct_pair in *=*)
+            __ct_return "${__ct_pair%%=*}" "${__ct_pair#*=}"
+            unset "__ct_was_${__ct_pair%%=*}" ;;
+        esac
+    done
+    for __ct in e u x; do
+        case $__ct_flags in *"$__ct"*) set "-$__ct" ;; esac
+    done
+    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd
+}
+
+__ct_prepare() {
+    for __ct_pair; do
+        __ct=${__ct_pair%%=*}
+        eval "[ -z \"\${$__ct+set}\" ] || __ct_was_$__ct=\$$__ct"
+        export "$__ct_pair"
+    done
+}
+
+if [ -n "$__ct_cd" ] && ! cd -- "$__ct_cd" >/dev/null 2>&1; then
+    __ct_mark "N;$__ct_id;cd"
+else
+    __ct_flags=$-
+    eval "__ct_prepare $__ct_lend"
+    # Ctrl-C abandons the whole line, so the end is marked from a trap.
+    trap 'eval "__ct_finish 130 $__ct_lend"; kill -INT $$' INT
+    __ct_mark "S;$__ct_id;0"
+    {
+        if [ -n "$__ct_subshell" ]; then
+            (eval "$__ct_command")
+        elif [ -n "${ZSH_VERSION-}" ]; then
+            eval "$__ct_command" && :
+        else
+            # `command` keeps a syntax error from abandoning the line.
+            command eval "$__ct_command" && :
+        fi
+        { eval "__ct_finish $? $__ct_lend"; } 2>/dev/null
+    }
+fi

@@ -1,0 +1,337 @@
+//! Follows a run or a window until something ends the wait, turning its bytes into text.
+
+use super::Link;
+use super::notices::without_notices;
+use crate::protocol::{Ending, Event, Frame, Request, RunId, Start};
+use crate::waiting::Prompt;
+use anyhow::Result;
+use base::signals::Signals;
+use plain::{Masker, Size, Transcript};
+use regex::{Regex, RegexBuilder};
+use rustix::event::{PollFd, PollFlags};
+use std::time::{Duration, Instant};
+
+/// A line is held for two of these, in case the command comes back to redraw it.
+const HOLD: Duration = Duration::from_millis(250);
+const LIVE_HOLD: Duration = Duration::from_millis(10);
+/// Claude Code kills a call 1.5 s after it asks it to stop.
+const AFTER_INTERRUPT: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Streaming {
+    /// After a brief hold; once the command redraws, only when they are final.
+    #[default]
+    Held,
+    /// At once. A line that is redrawn comes again.
+    Live,
+    Final,
+}
+
+#[derive(Default)]
+pub struct Plan<'a> {
+    pub deadline: Option<Instant>,
+    pub streaming: Streaming,
+    pub until: Option<&'a Regex>,
+    pub idle: Option<Duration>,
+    pub stop_when_started: bool,
+    pub stop_when_caught_up: bool,
+    pub stop_at_prompt: bool,
+    /// Called at each prompt that does not stop the wait.
+    pub on_prompt: Option<&'a dyn Fn(&Prompt)>,
+    /// These interrupt the command.
+    pub signals: Option<&'a Signals>,
+    /// Masks credentials, except in the output of the agent's own command.
+    pub mask: bool,
+    /// Gives the screen of a full-screen program, whose bytes make no lines.
+    pub screen: Option<&'a dyn Fn() -> String>,
+    /// Of what was logged before the watch began, keep only this many lines.
+    pub backlog: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum End {
+    Exited(u8),
+    /// What the plan waited for has come; the command may be running on.
+    Satisfied,
+    Waiting(Prompt),
+    OutOfTime,
+    /// `stopped`: the command has ended or never began.
+    Interrupted {
+        stopped: bool,
+    },
+    /// The command never ran.
+    Refused(String),
+    Lost(String),
+}
+
+pub struct Outcome {
+    pub end: End,
+    pub run: Option<RunId>,
+    pub duration_ms: u64,
+    /// The text had what `until` looks for.
+    pub matched: bool,
+}
+
+/// A clap value parser for `--until`. `^` and `$` match at each line.
+pub fn pattern(text: &str) -> Result<Regex, regex::Error> {
+    RegexBuilder::new(text).multi_line(true).build()
+}
+
+pub fn follow(
+    link: Link,
+    plan: &Plan,
+    sink: &mut dyn FnMut(&str) -> std::io::Result<()>,
+) -> Result<Outcome> {
+    let now = Instant::now();
+    let follower = Follower {
+        link,
+        plan,
+        sink,
+        text: None,
+        leaving: None,
+        interrupted: None,
+        matched: false,
+        last_output: now,
+        next_aging: None,
+        backlog: plan.backlog.map(|_| String::new()),
+    };
+    follower.run()
+}
+
+struct Follower<'a> {
+    link: Link,
+    plan: &'a Plan<'a>,
+    sink: &'a mut dyn FnMut(&str) -> std::io::Result<()>,
+    text: Option<Text>,
+    /// Why we have asked to leave.
+    leaving: Option<End>,
+    interrupted: Option<Instant>,
+    matched: bool,
+    last_output: Instant,
+    next_aging: Option<Instant>,
+    backlog: Option<String>,
+}
+
+struct Text {
+    start: Start,
+    transcript: Transcript,
+    masker: Option<Masker>,
+}
+
+impl Text {
+    fn take(&mut self) -> String {
+        let text = without_notices(self.transcript.take(), self.start.notices);
+        match &mut self.masker {
+            Some(masker) if !text.is_empty() => masker.mask(&text),
+            _ => text,
+        }
+    }
+
+    /// Masked as it would be printed, so that a search cannot probe for a secret.
+    fn preview(&self, text: String) -> String {
+        self.masker.clone().map_or(text.clone(), |mut masker| masker.mask(&text))
+    }
+}
+
+impl Follower<'_> {
+    fn run(mut self) -> Result<Outcome> {
+        let (end, duration_ms) = loop {
+            match self.link.inbox.take::<Event>()? {
+                Some(Frame::Output(bytes)) => {
+                    if let Some(text) = &mut self.text {
+                        text.transcript.feed(bytes);
+                    }
+                    self.on_output()?;
+                }
+                Some(Frame::Message(Event::Refused(why))) => break (End::Refused(why), 0),
+                Some(Frame::Message(Event::Ended { ending, duration_ms })) => {
+                    break (self.end_of(ending), duration_ms);
+                }
+                Some(Frame::Message(Event::Started(start))) if self.plan.stop_when_started => {
+                    return Ok(Outcome {
+                        end: End::Satisfied,
+                        run: start.run,
+                        duration_ms: 0,
+                        matched: false,
+                    });
+                }
+                Some(Frame::Message(event)) => self.on_event(event)?,
+                None => {
+                    if !self.wait()? {
+                        break (End::Lost("the window's recorder died".to_owned()), 0);
+                    }
+                }
+            }
+        };
+        self.finish()?;
+        let end = match end {
+            End::Lost(_) => end,
+            _ if self.interrupted.is_some() => {
+                End::Interrupted { stopped: matches!(end, End::Exited(_) | End::Refused(_)) }
+            }
+            end => end,
+        };
+        Ok(Outcome {
+            end,
+            run: self.text.and_then(|text| text.start.run),
+            duration_ms,
+            matched: self.matched,
+        })
+    }
+
+    fn end_of(&mut self, ending: Ending) -> End {
+        match ending {
+            Ending::Exited(code) => End::Exited(code),
+            Ending::Lost(cause) => End::Lost(cause),
+            Ending::Left => {
+                self.leaving.take().unwrap_or(End::Lost("the window closed".to_owned()))
+            }
+        }
+    }
+
+    fn on_event(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Started(start) => {
+                let size = Size { columns: start.columns, rows: start.rows };
+                let masker = (self.plan.mask && !start.agents_own).then(Masker::default);
+                self.text = Some(Text {
+                    transcript: Transcript::new(size, start.alternate),
+                    start,
+                    masker,
+                });
+                self.last_output = Instant::now();
+            }
+            Event::Gap(bytes) => base::note(format_args!(
+                "{bytes} bytes of output are missing here: a window's log keeps the last 64 MiB; send that much to a file"
+            )),
+            Event::CaughtUp => {
+                self.search("");
+                if let (Some(text), true) = (&mut self.text, self.backlog.is_some()) {
+                    text.transcript.release_lines();
+                    self.deliver()?;
+                    self.release_backlog()?;
+                }
+                if self.plan.stop_when_caught_up {
+                    self.leave(End::Satisfied);
+                }
+            }
+            Event::Waiting(prompt) if self.plan.stop_at_prompt => self.leave(End::Waiting(prompt)),
+            Event::Waiting(prompt) => {
+                self.plan.on_prompt.into_iter().for_each(|tell| tell(&prompt))
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn on_output(&mut self) -> Result<()> {
+        self.last_output = Instant::now();
+        let delivered = self.deliver()?;
+        self.search(&delivered);
+        // Timers and signals must get their turn while output pours in.
+        self.look_at_clock()
+    }
+
+    fn deliver(&mut self) -> Result<String> {
+        let text = self.text.as_mut().map(Text::take).unwrap_or_default();
+        match (&mut self.backlog, self.plan.backlog) {
+            (Some(backlog), Some(lines)) => {
+                backlog.push_str(&text);
+                backlog.drain(..backlog.len() - base::text::last_lines(backlog, lines).len());
+            }
+            _ if text.is_empty() => {}
+            _ => (self.sink)(&text)?,
+        }
+        Ok(text)
+    }
+
+    fn release_backlog(&mut self) -> Result<()> {
+        Ok(self.backlog.take().map_or(Ok(()), |backlog| (self.sink)(&backlog))?)
+    }
+
+    fn screen(&self) -> Option<String> {
+        let text = self.text.as_ref().filter(|text| text.transcript.is_alternate())?;
+        Some(text.preview(self.plan.screen?()))
+    }
+
+    fn search(&mut self, delivered: &str) {
+        let (Some(until), Some(text), false) = (self.plan.until, &self.text, self.matched) else {
+            return;
+        };
+        let held = text.preview(text.transcript.held());
+        let shown = if self.link.inbox.is_ready() { None } else { self.screen() };
+        self.matched = [delivered, &held, &shown.unwrap_or_default()]
+            .iter()
+            .any(|text| !text.is_empty() && until.is_match(text));
+        if self.matched {
+            self.leave(End::Satisfied);
+        }
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        let screen = self.screen();
+        if let Some(text) = &mut self.text {
+            text.transcript.finish();
+        }
+        self.deliver()?;
+        self.release_backlog()?;
+        Ok(screen.map_or(Ok(()), |screen| (self.sink)(&screen))?)
+    }
+
+    fn leave(&mut self, why: End) {
+        if self.leaving.is_none() {
+            // If the recorder is gone, the next read says so.
+            let _ = self.link.send(&Request::Leave { at_prompt: matches!(why, End::Waiting(_)) });
+            self.leaving = Some(why);
+        }
+    }
+
+    /// The moments at which to stop waiting, each with what that would mean.
+    fn limits(&self) -> impl Iterator<Item = (Instant, End)> + use<> {
+        let idle = self.plan.idle.filter(|_| self.text.is_some() && !self.link.inbox.is_ready());
+        let limits = [
+            idle.map(|idle| (self.last_output + idle, End::Satisfied)),
+            self.plan.deadline.map(|deadline| (deadline, End::OutOfTime)),
+            self.interrupted.map(|at| (at + AFTER_INTERRUPT, End::OutOfTime)),
+        ];
+        limits.into_iter().flatten().take(if self.leaving.is_some() { 0 } else { 3 })
+    }
+
+    fn look_at_clock(&mut self) -> Result<()> {
+        let now = Instant::now();
+        if let Some((_, end)) = self.limits().find(|(moment, _)| *moment <= now) {
+            self.leave(end);
+        }
+        let Some(Text { transcript, .. }) = &mut self.text else { return Ok(()) };
+        let hold = match self.plan.streaming {
+            Streaming::Live => LIVE_HOLD,
+            Streaming::Held if !transcript.has_redrawn() => HOLD,
+            _ => return Ok(self.next_aging = None),
+        };
+        if self.next_aging.take_if(|moment| *moment <= now).is_some() {
+            transcript.age();
+        }
+        if self.next_aging.is_none() && transcript.holds_lines() {
+            self.next_aging = Some(now + hold);
+        }
+        self.deliver().map(drop)
+    }
+
+    /// Blocks until there is something to do, and tells whether the recorder is still there.
+    fn wait(&mut self) -> Result<bool> {
+        let mut fds = vec![PollFd::new(&self.link.socket, PollFlags::IN)];
+        fds.extend(self.plan.signals.map(|signals| PollFd::new(signals, PollFlags::IN)));
+        let wake = self.limits().map(|(moment, _)| moment).chain(self.next_aging).min();
+        base::time::poll_until(&mut fds, wake)?;
+        let ready: Vec<_> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
+        if ready.get(1) == Some(&true) && self.plan.signals.is_some_and(Signals::take) {
+            let _ = self.link.send(&Request::Interrupt);
+            self.interrupted.get_or_insert_with(Instant::now);
+        }
+        if ready[0] {
+            return Ok(self.link.inbox.fill(&self.link.socket).unwrap_or(false));
+        }
+        self.look_at_clock()?;
+        Ok(true)
+    }
+}

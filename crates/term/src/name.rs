@@ -1,0 +1,61 @@
+//! How a caller names a window: `NAME` or `NAME@project`.
+
+use anyhow::{Result, ensure};
+use std::fmt;
+
+const LONGEST: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target(String);
+
+impl std::str::FromStr for Target {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Target, Self::Err> {
+        if text.is_empty() || text.contains(char::is_control) {
+            return Err("a window's name is a word such as `build`");
+        }
+        Ok(Target(text.to_owned()))
+    }
+}
+
+impl Target {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.split_once('@').map_or(&self.0, |(name, _)| name)
+    }
+
+    pub fn project(&self) -> Option<&str> {
+        self.0.split_once('@').map(|(_, project)| project)
+    }
+
+    /// The person's windows may be called anything. Ours must be safe to print in advice.
+    pub(crate) fn require_creatable(&self) -> Result<()> {
+        let name = self.name();
+        ensure!(
+            name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                && name.chars().all(is_name_character)
+                && name.chars().count() <= LONGEST,
+            "cannot name a window {self}; use up to {LONGEST} letters, digits, `_`, `-` and `.`, \
+             starting with a letter or digit"
+        );
+        Ok(())
+    }
+}
+
+pub(crate) fn is_name_character(c: char) -> bool {
+    c.is_alphanumeric() || "_-.".contains(c)
+}
+
+/// As a word of a shell line, since messages advise commands.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.chars().all(|c| is_name_character(c) || c == '@') {
+            return f.write_str(&self.0);
+        }
+        f.write_str(&base::quote::posix(&self.0))
+    }
+}

@@ -1,0 +1,197 @@
+//! What a tool and a window's recorder say to each other: frames of a kind, a length and a body.
+
+use crate::keys::Stroke;
+use crate::shell::Command;
+use crate::waiting::Prompt;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+
+pub type RunId = u32;
+
+/// A 1 MiB command, every byte of it escaped, fits.
+const LONGEST_FRAME: usize = 8 << 20;
+const HEADER: usize = 5;
+const MESSAGE: u8 = b'm';
+const OUTPUT: u8 = b'o';
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    Run(Job),
+    /// Answered when the shell could take a command.
+    AwaitReady,
+    Watch(Since),
+    Send(Vec<Stroke>),
+    Status {
+        mark_read: bool,
+    },
+    /// Ctrl-C for the caller's own run. One that has not started is dropped.
+    Interrupt,
+    /// The caller stops waiting; `at_prompt` if it reports a prompt to the agent.
+    Leave {
+        at_prompt: bool,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub command: Command,
+    pub directory: Option<String>,
+    /// The caller vouches that whatever has the window shows a shell's prompt.
+    pub force: bool,
+    /// The caller waits through questions for the person.
+    pub patient: bool,
+    /// The caller's process id.
+    pub caller: u32,
+}
+
+/// Where a watch begins. The first two end with their command.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Since {
+    /// What no caller has been given yet of this run, or of the latest.
+    RestOfRun(Option<RunId>),
+    CommandStart,
+    /// The last read, or the start of the current command if that is later.
+    Activity,
+    LastRead,
+    /// This many bytes back.
+    Recent(u64),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// The first answer to any request, sent before anything is done about it.
+    Heard,
+    Refused(String),
+    /// The shell is ready, or the keys are sent.
+    Ok,
+    Status(Status),
+    Started(Start),
+    /// This many bytes fell out of the log before the caller took them.
+    Gap(u64),
+    /// Everything that was logged when the watch began has been sent.
+    CaughtUp,
+    Waiting(Prompt),
+    Ended {
+        ending: Ending,
+        duration_ms: u64,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    pub run: Option<RunId>,
+    /// The output is that of a command which a tool ran, and nothing else.
+    pub agents_own: bool,
+    pub columns: u16,
+    pub rows: u16,
+    pub alternate: bool,
+    pub notices: Notices,
+}
+
+/// Which of the shell's job notices may be mixed into a run's output.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Notices {
+    /// A process id from just before the run, if it may announce a job of its own.
+    pub started_after: Option<u32>,
+    pub finished: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(u8),
+    /// Why the end cannot be known.
+    Lost(String),
+    /// The answer to [`Request::Leave`]: the command goes on.
+    Left,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub pane: String,
+    pub state: State,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    Idle,
+    Running,
+    Waiting(Prompt),
+}
+
+impl State {
+    pub fn name(&self) -> &'static str {
+        match self {
+            State::Idle => "idle",
+            State::Running => "running",
+            State::Waiting(_) => "waiting",
+        }
+    }
+}
+
+pub enum Frame<'a, M> {
+    Message(M),
+    Output(&'a [u8]),
+}
+
+pub fn push_message(buffer: &mut Vec<u8>, message: &impl Serialize) {
+    push(buffer, MESSAGE, &serde_json::to_vec(message).expect("messages are plain data"));
+}
+
+pub fn push_output(buffer: &mut Vec<u8>, bytes: &[u8]) {
+    push(buffer, OUTPUT, bytes);
+}
+
+fn push(buffer: &mut Vec<u8>, kind: u8, body: &[u8]) {
+    buffer.push(kind);
+    buffer.extend((body.len() as u32).to_le_bytes());
+    buffer.extend(body);
+}
+
+/// Bytes read from a socket, cut into frames.
+#[derive(Default)]
+pub struct Inbox {
+    bytes: Vec<u8>,
+    start: usize,
+    end: usize,
+}
+
+impl Inbox {
+    /// Reads once, and tells whether the other side is still there.
+    pub fn fill(&mut self, mut socket: impl Read) -> io::Result<bool> {
+        self.bytes.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, self.end - self.start);
+        if self.end == self.bytes.len() {
+            self.bytes.resize((self.end * 2).max(2048), 0);
+        }
+        let count = socket.read(&mut self.bytes[self.end..])?;
+        self.end += count;
+        Ok(count > 0)
+    }
+
+    fn first(&self) -> Option<(u8, usize)> {
+        let &[kind, a, b, c, d] = self.bytes[self.start..self.end].first_chunk::<HEADER>()?;
+        Some((kind, u32::from_le_bytes([a, b, c, d]) as usize))
+    }
+
+    /// Whether [`Inbox::take`] would give a frame or an error.
+    pub fn is_ready(&self) -> bool {
+        let held = self.end - self.start;
+        self.first().is_some_and(|(_, length)| length > LONGEST_FRAME || HEADER + length <= held)
+    }
+
+    pub fn take<M: DeserializeOwned>(&mut self) -> io::Result<Option<Frame<'_, M>>> {
+        let Some((kind, length)) = self.first().filter(|_| self.is_ready()) else {
+            return Ok(None);
+        };
+        if length > LONGEST_FRAME {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        let body = &self.bytes[self.start + HEADER..][..length];
+        self.start += HEADER + length;
+        Ok(Some(match kind {
+            OUTPUT => Frame::Output(body),
+            _ => Frame::Message(serde_json::from_slice(body)?),
+        }))
+    }
+}

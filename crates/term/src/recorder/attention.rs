@@ -1,0 +1,152 @@
+//! Looks at a running command now and then: does it wait for a person, and is its shell still there?
+
+use super::Recorder;
+use super::runs::SHELL_GONE;
+use crate::protocol::{Ending, RunId, State};
+use crate::waiting::Prompt;
+use std::time::{Duration, Instant};
+
+/// A prompt counts once it has stood for two looks this far apart.
+const LOOK: Duration = Duration::from_millis(200);
+/// With nobody connected, a long-quiet command is looked at ever more rarely.
+const RAREST_LOOK: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct Attention {
+    suspected: Option<Prompt>,
+    confirmed: bool,
+    last_look: Option<Instant>,
+    /// The bell has rung, and no new line has come since.
+    rung: bool,
+    report: Option<Report>,
+}
+
+/// A prompt that the agent was told of and has not answered.
+struct Report {
+    run: RunId,
+    offset: u64,
+    prompt: Prompt,
+    /// The agent has since learned that it is over.
+    known_over: bool,
+}
+
+impl Attention {
+    pub fn prompt(&self) -> Option<&Prompt> {
+        self.suspected.as_ref().filter(|_| self.confirmed)
+    }
+
+    pub fn on_output(&mut self, bytes: &[u8]) {
+        self.on_input();
+        self.rung = self.rung && !bytes.contains(&b'\n');
+    }
+
+    pub fn on_input(&mut self) {
+        (self.suspected, self.confirmed) = (None, false);
+    }
+
+    pub fn on_run_over(&mut self) {
+        self.on_input();
+        (self.rung, self.last_look) = (false, None);
+    }
+
+    pub fn report(&mut self, run: RunId, offset: u64, prompt: Prompt) {
+        self.report = Some(Report { run, offset, prompt, known_over: false });
+    }
+
+    pub fn forget_report(&mut self) {
+        self.report = None;
+    }
+
+    /// The agent waits for this run's end, so it will know.
+    pub fn on_awaited(&mut self, run: RunId) {
+        if let Some(report) = self.report.as_mut().filter(|report| report.run == run) {
+            report.known_over = true;
+        }
+    }
+}
+
+impl Recorder {
+    pub(super) fn look_at_runs(&mut self) {
+        let watched = self
+            .peers
+            .iter()
+            .any(|peer| peer.watch.as_ref().is_some_and(|watch| watch.run.is_some()));
+        let Some(run) = self.runs.innermost().filter(|run| watched || run.label.is_some()) else {
+            return;
+        };
+        let (id, start, relay) = (run.id, run.start.offset, run.relay);
+        if self.attention.confirmed && !watched {
+            return;
+        }
+        let now = Instant::now();
+        let interval =
+            if watched { LOOK } else { (self.pane.quiet_for() / 4).clamp(LOOK, RAREST_LOOK) };
+        let due = *self.attention.last_look.get_or_insert(now) + interval;
+        if now < due {
+            return self.wake_at(due);
+        }
+        self.attention.last_look = Some(now);
+        self.wake_at(now + interval);
+
+        if self.shell.notice_new_prompt(&self.pane) {
+            return self.on_new_shell();
+        }
+        if relay.is_some()
+            && relay != self.pane.foreground().map(|front| front.group)
+            && self.shell.is_in_front(&self.pane)
+        {
+            self.runs.end(id, self.pane.log.end(), Ending::Lost(SHELL_GONE.to_owned()));
+            return self.on_run_over();
+        }
+        if self.pane.quiet_for() >= LOOK {
+            let prompt = self.pane.prompt_since(start);
+            self.attention.confirmed = prompt.is_some() && prompt == self.attention.suspected;
+            self.attention.suspected = prompt;
+        }
+        if self.attention.confirmed && !std::mem::replace(&mut self.attention.rung, true) {
+            self.pane.tty.ring();
+        }
+        // A client may have attached since the command started.
+        if watched
+            && self.attention.suspected.is_none()
+            && !self.pane.alternate
+            && self.runs.get(id).is_some_and(|run| run.label.is_some())
+        {
+            self.pane.tty.widen();
+        }
+    }
+
+    pub(super) fn state(&mut self) -> State {
+        if self.handover.is_none() && self.way_in(false).is_ok() {
+            return State::Idle;
+        }
+        let start = self.runs.innermost().map_or(0, |run| run.start.offset);
+        let between_commands = self.shell.prompt_due && self.handover.is_none();
+        match (self.pane.quiet_for() >= LOOK).then(|| self.pane.prompt_since(start)).flatten() {
+            Some(prompt) => State::Waiting(prompt),
+            None if between_commands && self.runs.outermost().is_none() => State::Idle,
+            None => State::Running,
+        }
+    }
+
+    /// The prompt that `keys` seem to answer, if the person has answered it first.
+    pub(super) fn answered_prompt(&mut self, keys: &str) -> Option<Prompt> {
+        let report = self.attention.report.as_mut()?;
+        let run = self.runs.get(report.run).filter(|run| run.ending.is_none());
+        let still_asked = run.is_some_and(|run| {
+            self.pane.prompt_since(run.start.offset).as_ref() == Some(&report.prompt)
+                && (self.pane.alternate || !self.pane.text_since(report.offset).contains('\n'))
+        });
+        // Once the agent knows, only what makes no sense as a command is still held back.
+        let word = keys.trim().to_lowercase();
+        let bare_answer =
+            matches!(word.as_str(), "y" | "n" | "yes" | "no") || word.parse::<u32>().is_ok();
+        let late = !still_asked && (!report.known_over || (run.is_none() && bare_answer));
+        if !late {
+            self.attention.report = None;
+            return None;
+        }
+        report.known_over = true;
+        Some(report.prompt.clone())
+    }
+}

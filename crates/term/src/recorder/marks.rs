@@ -1,0 +1,101 @@
+//! Keeps the recorder's picture of the window in step with what the pane prints.
+
+use super::Recorder;
+use super::runs::Run;
+use super::scan::{Mark, Piece};
+use super::shell::{Kind, Shell};
+use crate::protocol::Ending;
+use std::time::{Duration, Instant};
+
+/// A shell without hooks has drawn its prompt this long after a command's end.
+const PROMPT_DRAWN: Duration = Duration::from_millis(150);
+
+impl Recorder {
+    pub(super) fn absorb(&mut self, piece: Piece) {
+        match piece {
+            // Our own bell comes back this way, and is no sign of life.
+            Piece::Output(b"\x07") => {}
+            Piece::Output(bytes) => {
+                self.pane.log.append(bytes);
+                self.pane.last_output = Instant::now();
+                self.attention.on_output(bytes);
+                if self.shell.untouched_until.is_some() && bytes.contains(&b'\n') {
+                    self.shell.untouched_until = None;
+                }
+            }
+            Piece::AlternateScreen(on) => {
+                self.pane.alternate = on;
+                // A full-screen program must draw for the width that is really there.
+                self.pane.tty.restore_width();
+            }
+            Piece::ApplicationArrows(on) => self.pane.application_arrows = on,
+            Piece::Mark(mark) => self.on_mark(mark),
+        }
+    }
+
+    fn on_mark(&mut self, mark: Mark) {
+        let end = self.pane.log.end();
+        let persons = self.runs.outermost().filter(|run| run.label.is_none()).map(|run| run.id);
+        let agent_runs = self.runs.outermost().is_some() && persons.is_none();
+        match mark {
+            Mark::Boot => {
+                // After `exec zsh` the run stays open until the new shell greets us.
+                self.shell = Shell::new(Kind::Starting { booted: true }, self.pane.pid);
+            }
+            Mark::Hello { pid, dialect } => {
+                self.shell = Shell::hooked(dialect, pid, &self.dir);
+                self.on_new_shell();
+            }
+            Mark::Unsupported => {
+                self.shell = Shell::new(Kind::Bare { refused: true }, self.shell.pid());
+                self.on_new_shell();
+            }
+            Mark::Reader { run } => self.feed_reader(run),
+            Mark::Declined { run, why } => self.on_declined(run, why),
+            // A recording of this very window may be played back by the agent's command.
+            Mark::Start { run: 0, .. } | Mark::End { run: 0, .. } if agent_runs => {}
+            Mark::Start { run: 0, .. } => {
+                self.shell.prompt_due = false;
+                // bash starts each line of a pasted block, and ends them all at once.
+                if persons.is_none() {
+                    let run = Run::new(self.runs.next_id(), self.pane.position());
+                    self.runs.begin(run);
+                }
+                self.on_persons_command();
+            }
+            Mark::Start { run, has_jobs } => self.on_started(run, has_jobs, self.pane.position()),
+            Mark::Cut { run } => {
+                if let Some(run) = self.runs.get_mut(run) {
+                    run.cut.get_or_insert(end);
+                }
+            }
+            Mark::End { run, code, keeps_typed } => {
+                self.on_ended_unstarted(run);
+                let run = if run == 0 { persons.unwrap_or(0) } else { run };
+                if run != 0 && !self.runs.is_open(run) {
+                    return;
+                }
+                self.runs.end(run, end, Ending::Exited(code));
+                self.on_run_over();
+                self.shell.prompt_due = self.runs.outermost().is_none();
+                self.shell.untouched_until = Some(Instant::now() + PROMPT_DRAWN);
+                self.keyboard.owes_typed = keeps_typed;
+            }
+            Mark::Exit { code } => self.exit_code = Some(code),
+        }
+    }
+
+    /// The command that replaced the shell has done its work.
+    pub(super) fn on_new_shell(&mut self) {
+        let Some(run) = self.runs.outermost().map(|run| run.id) else {
+            return self.on_hooks_settled();
+        };
+        self.runs.end(run, self.pane.log.end(), Ending::Exited(0));
+        self.on_run_over();
+    }
+
+    pub(super) fn on_run_over(&mut self) {
+        self.pane.tty.restore_width();
+        self.attention.on_run_over();
+    }
+}

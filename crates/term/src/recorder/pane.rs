@@ -1,0 +1,85 @@
+//! The recorder's view of its pane: what it has printed, its modes, and the way to type into it.
+
+use super::log::Log;
+use super::runs::Position;
+use crate::process::{self, Process};
+use crate::tty::Tty;
+use crate::waiting::{self, Prompt};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use tmux::PaneId;
+
+/// Enough for a prompt or a menu, with its colours.
+const TAIL: u64 = 16 << 10;
+
+pub struct Pane {
+    pub id: PaneId,
+    /// The process that tmux started in it.
+    pub pid: i32,
+    pub tty_path: PathBuf,
+    pub tty: Tty,
+    pub log: Log,
+    pub alternate: bool,
+    pub application_arrows: bool,
+    pub last_output: Instant,
+}
+
+impl Pane {
+    pub fn position(&self) -> Position {
+        Position { offset: self.log.end(), alternate: self.alternate }
+    }
+
+    pub fn quiet_for(&self) -> Duration {
+        self.last_output.elapsed()
+    }
+
+    /// Our stdout is the pane's keyboard, also while the person scrolls.
+    pub fn type_bytes(&self, bytes: &[u8]) {
+        let mut keyboard = std::io::stdout().lock();
+        // If tmux has let go of us, the next read says so.
+        let _ = keyboard.write_all(bytes).and_then(|()| keyboard.flush());
+    }
+
+    /// The last of the text printed since `offset`.
+    pub fn text_since(&self, offset: u64) -> String {
+        self.text_of(offset, self.log.end())
+    }
+
+    pub fn text_of(&self, from: u64, to: u64) -> String {
+        let size = plain::Size { columns: self.tty.true_columns(), ..self.tty.size() };
+        plain::render(&self.log.read(from.max(to.saturating_sub(TAIL)), to), size)
+    }
+
+    pub fn cursor_line(&self) -> String {
+        self.text_since(0).rsplit('\n').next().unwrap_or_default().to_owned()
+    }
+
+    /// The leader of the job that has the terminal.
+    pub fn foreground(&self) -> Option<Process> {
+        let own = process::inspect(self.pid)?;
+        Some(process::inspect(own.foreground).unwrap_or(Process {
+            group: own.foreground,
+            name: "a pipeline".to_owned(),
+            ..own
+        }))
+    }
+
+    /// The prompt at which the foreground job waits, judging by what it printed since `offset`.
+    pub fn prompt_since(&self, offset: u64) -> Option<Prompt> {
+        let tail = if self.alternate {
+            String::from_utf8_lossy(
+                &self.log.read(offset.max(self.log.end().saturating_sub(TAIL)), self.log.end()),
+            )
+            .into_owned()
+        } else {
+            self.text_since(offset)
+        };
+        waiting::assess(
+            process::activity(self.pid, &self.tty_path),
+            self.tty.modes(),
+            self.alternate,
+            &tail,
+        )
+    }
+}

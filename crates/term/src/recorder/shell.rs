@@ -1,0 +1,196 @@
+//! What the window's shell is, and whether it can take a command now.
+
+use super::pane::Pane;
+use crate::process::{self, Process};
+use crate::protocol::State;
+use crate::shell::{Dialect, is_interactive_shell};
+use crate::tty::{Modes, Tty};
+use crate::waiting;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// Tells the next recorder that the shell has our hooks.
+const HOOKED: &str = "hooked.json";
+
+/// A shell without hooks gives no sign of its prompt but falling silent.
+pub const SETTLED: Duration = Duration::from_millis(15);
+
+/// Dotfiles may draw a prompt early. If the hooks are this late, Ctrl-C has cut them off.
+const HOOKS_OVERDUE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Kind {
+    /// It reads its dotfiles; after `booted`, our hooks are sure to follow.
+    Starting {
+        booted: bool,
+    },
+    Hooked(Dialect),
+    /// It has no hooks; they can be typed in unless it has `refused` them.
+    Bare {
+        refused: bool,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Shell {
+    pub kind: Kind,
+    pid: i32,
+    image: u64,
+    /// Its last mark ended a command, so whatever runs now is drawing the prompt.
+    #[serde(skip)]
+    pub prompt_due: bool,
+    /// Output up to this moment is the prompt. Any later may be the person's typing.
+    #[serde(skip)]
+    pub untouched_until: Option<Instant>,
+}
+
+/// How a command gets into the shell.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Way {
+    Key(Dialect),
+    TypeHooksFirst(Dialect),
+    Type,
+}
+
+/// Why no command can go in now.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    /// Dotfiles or prompt hooks are running.
+    Preparing,
+    Program(String),
+}
+
+impl Shell {
+    pub fn starting(pane: &Pane) -> Shell {
+        Shell::new(Kind::Starting { booted: false }, pane.pid)
+    }
+
+    pub fn already_running(pane: &Pane, dir: &Path) -> Shell {
+        let saved = std::fs::read(dir.join(HOOKED)).ok();
+        let saved = saved.and_then(|bytes| serde_json::from_slice::<Shell>(&bytes).ok());
+        saved
+            .filter(|saved| !saved.was_replaced())
+            .unwrap_or(Shell::new(Kind::Bare { refused: false }, pane.pid))
+    }
+
+    pub fn new(kind: Kind, pid: i32) -> Shell {
+        let image = process::inspect(pid).map_or(0, |process| process.image);
+        Shell { kind, pid, image, prompt_due: false, untouched_until: None }
+    }
+
+    pub fn hooked(dialect: Dialect, pid: i32, dir: &Path) -> Shell {
+        let shell = Shell { prompt_due: true, ..Shell::new(Kind::Hooked(dialect), pid) };
+        // Without the file, a later recorder only types the hooks in again.
+        let _ = serde_json::to_vec(&shell).map(|bytes| std::fs::write(dir.join(HOOKED), bytes));
+        shell
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.pid
+    }
+
+    /// Whether this shell itself has the terminal, as when it runs a builtin.
+    pub fn is_in_front(&self, pane: &Pane) -> bool {
+        pane.foreground().is_some_and(|front| front.group == self.pid)
+            && is_interactive_shell(&process::arguments(self.pid))
+    }
+
+    /// Whether it has exited, or become another program by `exec`.
+    pub fn was_replaced(&self) -> bool {
+        process::inspect(self.pid).is_none_or(|process| process.image != self.image)
+    }
+
+    /// Notices a shell without hooks that has come to its prompt: the first one, or one that
+    /// replaced the last. Says whether it did.
+    pub fn notice_new_prompt(&mut self, pane: &Pane) -> bool {
+        let due = match self.kind {
+            Kind::Starting { booted: true } => {
+                let nested = pane.foreground().is_some_and(|front| front.group != self.pid);
+                nested || self.was_replaced() || pane.quiet_for() > HOOKS_OVERDUE
+            }
+            Kind::Starting { booted: false } => true,
+            _ => self.was_replaced(),
+        };
+        let Some(front) = due.then(|| bare_shell_at_prompt(pane)).flatten() else { return false };
+        let untouched_until = matches!(self.kind, Kind::Starting { .. }).then(Instant::now);
+        *self = Shell { untouched_until, ..Shell::new(Kind::Bare { refused: false }, front.group) };
+        true
+    }
+
+    /// Judges the shell alone; the caller knows whether a run is open.
+    pub fn way_in(&self, pane: &Pane) -> Result<Way, Obstacle> {
+        let busy = || {
+            Obstacle::Program(pane.foreground().map_or("nothing".to_owned(), |front| front.name))
+        };
+        match self.kind {
+            Kind::Starting { .. } => Err(Obstacle::Preparing),
+            Kind::Hooked(dialect) => {
+                let shell = process::inspect(self.pid).filter(|shell| shell.image == self.image);
+                let Some(shell) = shell else { return Err(replaced_by(pane)) };
+                // In line mode the key would be echoed.
+                match (pane.tty.modes().raw, shell.foreground == shell.group && !pane.alternate) {
+                    (true, true) => Ok(Way::Key(dialect)),
+                    (false, _) if self.prompt_due => Err(Obstacle::Preparing),
+                    _ => Err(busy()),
+                }
+            }
+            Kind::Bare { .. } if self.was_replaced() => Err(replaced_by(pane)),
+            Kind::Bare { refused } => {
+                let front = bare_shell_at_prompt(pane).filter(|front| front.group == self.pid);
+                let Some(front) = front else { return Err(busy()) };
+                let program =
+                    process::arguments(front.group).into_iter().next().unwrap_or_default();
+                Ok(Dialect::of(&program)
+                    .filter(|_| !refused)
+                    .map_or(Way::Type, Way::TypeHooksFirst))
+            }
+        }
+    }
+}
+
+fn replaced_by(pane: &Pane) -> Obstacle {
+    match pane.foreground() {
+        Some(front) if !is_interactive_shell(&process::arguments(pane.pid)) => {
+            Obstacle::Program(front.name)
+        }
+        _ => Obstacle::Preparing,
+    }
+}
+
+fn bare_shell_at_prompt(pane: &Pane) -> Option<Process> {
+    let front = pane.foreground().filter(|_| pane.quiet_for() >= SETTLED && !pane.alternate)?;
+    is_at_prompt(&front, pane.tty.modes(), &pane.tty_path, &pane.cursor_line()).then_some(front)
+}
+
+fn is_at_prompt(front: &Process, modes: Modes, tty: &Path, line: &str) -> bool {
+    let arguments = process::arguments(front.group);
+    if !is_interactive_shell(&arguments) || waiting::is_question(line) {
+        return false;
+    }
+    let activity = process::activity(front.group, tty);
+    let listens = activity.reads || activity.watches;
+    if modes.raw {
+        return listens || (activity.hidden && !line.is_empty());
+    }
+    // Without a line editor, the prompt differs from the `read` builtin only by its look.
+    let has_editor = Dialect::of(&arguments[0]).is_some();
+    let has_sign = line.split_whitespace().any(waiting::is_shell_prompt);
+    modes.echo
+        && (listens || activity.hidden)
+        && if has_editor { waiting::is_shell_prompt(line) } else { has_sign }
+}
+
+/// The state of a pane that has no recorder.
+pub fn state_from_outside(server: &tmux::Server, pane: &tmux::Pane) -> anyhow::Result<State> {
+    let modes = Tty::open(&pane.tty)?.modes();
+    let text = server.text_before_cursor(&pane.id)?;
+    let line = text.rsplit('\n').next().unwrap_or_default();
+    let own = process::inspect(pane.pid).filter(|own| own.foreground == own.group);
+    if own.is_some_and(|own| is_at_prompt(&own, modes, &pane.tty, line)) {
+        return Ok(State::Idle);
+    }
+    let prompt =
+        waiting::assess(process::activity(pane.pid, &pane.tty), modes, pane.alternate, &text);
+    Ok(prompt.map_or(State::Running, State::Waiting))
+}

@@ -1,0 +1,115 @@
+//! What we know about shells: which is which, how to start one, and how to hand it a command.
+
+mod command;
+mod lending;
+pub(crate) mod offer;
+pub(crate) mod typed;
+
+pub use command::{Command, LONGEST_COMMAND};
+
+use anyhow::Result;
+use base::quote;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// A shell that our hooks can be loaded into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dialect {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+/// The last part of a program's path, without a login shell's dash or a version.
+fn family(program: &str) -> &str {
+    let name = program.rsplit('/').next().unwrap_or(program).trim_start_matches('-');
+    name.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name)
+}
+
+/// Whether a process with these arguments is a shell that reads commands from its terminal.
+pub(crate) fn is_interactive_shell(arguments: &[String]) -> bool {
+    const POSIX: [&str; 9] = ["sh", "dash", "ash", "ksh", "mksh", "oksh", "pdksh", "yash", "posh"];
+    let Some((program, mut rest)) = arguments.split_first() else { return false };
+    while let [option, later @ ..] = rest {
+        rest = match option.as_str() {
+            "--rcfile" | "--init-file" | "--init-command" | "-o" | "+o" | "-O" => {
+                later.get(1..).unwrap_or_default()
+            }
+            long if long.starts_with("--") && !long.starts_with("--command") => later,
+            short if short.starts_with(['-', '+']) && !short.contains('c') => later,
+            _ => return false,
+        };
+    }
+    Dialect::of(program).is_some() || POSIX.contains(&family(program))
+}
+
+impl Dialect {
+    pub fn of(program: &str) -> Option<Dialect> {
+        match family(program) {
+            "bash" => Some(Dialect::Bash),
+            "zsh" => Some(Dialect::Zsh),
+            "fish" => Some(Dialect::Fish),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn quote(self, text: &str) -> String {
+        if self == Dialect::Fish { quote::fish(text) } else { quote::posix(text) }
+    }
+
+    fn assignment(self, name: &str, words: &[&str]) -> String {
+        let words = words.iter().map(|word| self.quote(word)).collect::<Vec<_>>().join(" ");
+        match self {
+            Dialect::Fish => format!("set -g {name} {words}\n"),
+            _ => format!("{name}={words}\n"),
+        }
+    }
+
+    /// The file that loads the hooks into a running shell.
+    pub(crate) fn hooks_file(self) -> &'static str {
+        match self {
+            Dialect::Bash => "hooks.bash",
+            Dialect::Zsh => "hooks.zsh",
+            Dialect::Fish => "hooks.fish",
+        }
+    }
+
+    /// Writes this shell's scripts into a window's folder.
+    pub(crate) fn write_scripts(self, dir: &Path, nonce: &str) -> Result<()> {
+        let scripts: &[(&str, &str)] = match self {
+            Dialect::Bash => &[
+                ("login.bash", include_str!("../../shell/login.bash")),
+                (self.hooks_file(), include_str!("../../shell/hooks.bash")),
+            ],
+            Dialect::Zsh => &[
+                (".zshenv", include_str!("../../shell/login.zsh")),
+                (self.hooks_file(), include_str!("../../shell/hooks.zsh")),
+            ],
+            Dialect::Fish => &[(self.hooks_file(), include_str!("../../shell/hooks.fish"))],
+        };
+        let header = self.assignment("__ct_dir", &[&dir.to_string_lossy()])
+            + &self.assignment("__ct_nonce", &[nonce]);
+        for (name, script) in scripts {
+            std::fs::write(dir.join(name), format!("{header}{script}"))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shell_that_runs_a_script_is_not_interactive() {
+        let interactive = |line: &str| {
+            is_interactive_shell(&line.split(' ').map(str::to_owned).collect::<Vec<_>>())
+        };
+        for line in ["-bash", "/bin/zsh-5.9 -l", "bash --rcfile rc -i", "ksh93", "bash --norc"] {
+            assert!(interactive(line), "{line}");
+        }
+        for line in ["bash deploy.sh", "sh -lc true", "ssh", "python3", "shred"] {
+            assert!(!interactive(line), "{line}");
+        }
+    }
+}

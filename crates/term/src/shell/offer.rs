@@ -1,0 +1,56 @@
+//! Hands a command to a shell with our hooks: it is put in a file, and a key makes the shell load
+//! it. The key carries no text and no Enter, so it is harmless if another program gets it.
+
+use super::{Dialect, lending};
+use crate::protocol::{Job, RunId};
+use std::fs;
+use std::io;
+use std::path::Path;
+
+/// Ctrl-Alt-Shift-F12: a real key's sequence, because fish 4 drops any other.
+pub const LOAD_KEY: &[u8] = b"\x1b[24;8~";
+/// Ctrl-Alt-Shift-F11 puts back what the person had half typed.
+pub const RESTORE_KEY: &[u8] = b"\x1b[23;8~";
+
+/// How much of a command the screen shows when the line editor cannot.
+pub const LONGEST_LABEL: usize = 4 << 10;
+
+pub fn publish(dir: &Path, dialect: Dialect, run: RunId, job: &Job) -> io::Result<()> {
+    let _ = fs::remove_file(dir.join("claim"));
+    fs::write(dir.join("offer.new"), script(dialect, run, job))?;
+    fs::rename(dir.join("offer.new"), dir.join("offer"))
+}
+
+/// Removes the offer, and tells whether that was surely in time. The shell creates `claim` before
+/// it reads the offer, and we look for `claim` after removing it, so both cannot miss each other.
+pub fn withdraw(dir: &Path) -> bool {
+    let _ = fs::remove_file(dir.join("offer"));
+    !dir.join("claim").exists()
+}
+
+fn script(dialect: Dialect, run: RunId, job: &Job) -> String {
+    let command = &job.command;
+    let set = |name, value: &str| dialect.assignment(name, &[value]);
+    let lent = lending::lent_to(command);
+    let lend = match dialect {
+        Dialect::Fish => {
+            let words: Vec<_> = lent.iter().flat_map(|&(name, value)| [name, value]).collect();
+            dialect.assignment("__ct_lend", &words)
+        }
+        _ => format!("__ct_lend=({})\n", lending::as_words(&lent)),
+    };
+    let text = if dialect != Dialect::Fish && command.is_script_with_traps() {
+        &format!("( {}\n)", command.text())
+    } else {
+        command.text()
+    };
+    [
+        set("__ct_command", text),
+        set("__ct_label", &command.label(LONGEST_LABEL)),
+        set("__ct_plain", if command.is_plain() { "1" } else { "" }),
+        set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
+        lend,
+        set("__ct_offer", &run.to_string()),
+    ]
+    .concat()
+}

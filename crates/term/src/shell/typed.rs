@@ -1,0 +1,107 @@
+//! Hands a script to a shell without our hooks, which may be on another machine.
+//!
+//! Only a fixed line is typed. It proves by a mark that a POSIX shell ran it, and only then is the
+//! script sent, as data without a newline: whatever else reads it, it runs nothing.
+
+use super::{Dialect, lending, offer::LONGEST_LABEL};
+use crate::protocol::{Job, RunId};
+use base::quote::posix;
+use std::fmt::Write;
+use std::path::Path;
+
+/// Room for the sequence that wipes the typed line, and for keys that the person presses meanwhile.
+const SLACK: usize = 96;
+
+pub struct Script {
+    nonce: String,
+    run: RunId,
+    encoded: String,
+}
+
+/// The typed line's place on the screen, counted from the cursor once the line is entered.
+#[derive(Clone, Copy)]
+pub struct Echo {
+    pub rows: usize,
+    pub prompt_width: usize,
+}
+
+impl Script {
+    pub fn running(nonce: &str, run: RunId, job: &Job) -> Script {
+        let command = &job.command;
+        let variables = [
+            ("nonce", nonce),
+            ("id", &run.to_string()),
+            ("command", command.text()),
+            ("cd", job.directory.as_deref().unwrap_or_default()),
+            ("lend", &lending::as_words(&lending::lent_to(command))),
+            // No trap can keep `set -e` from ending a plain POSIX shell.
+            ("subshell", if command.sets_errexit() { "1" } else { "" }),
+        ];
+        let mut text = format!("printf '%s\\n' {}\n", posix(&command.label(LONGEST_LABEL)));
+        for (name, value) in variables {
+            let _ = writeln!(text, "__ct_{name}={}", posix(value));
+        }
+        Script::new(nonce, run, &(text + include_str!("../../shell/typed.sh")))
+    }
+
+    pub fn loading_hooks(nonce: &str, run: RunId, dir: &Path, dialect: Dialect) -> Script {
+        let hooks = posix(&dir.join(dialect.hooks_file()).to_string_lossy());
+        Script::new(nonce, run, &format!("printf '\\n'; . {hooks}"))
+    }
+
+    fn new(nonce: &str, run: RunId, text: &str) -> Script {
+        const FORGET: &str = r#"[ -z "${BASH_VERSION-}" ] ||
+            case $(history 1) in *__ct=*) __ct=$(history 1); __ct=${__ct#"${__ct%%[0-9]*}"}
+                history -d "${__ct%%[!0-9]*}" ;; esac"#;
+        Script { nonce: nonce.to_owned(), run, encoded: encode(&format!("{FORGET}\n{text}")) }
+    }
+
+    fn length(&self) -> usize {
+        self.nonce.len() + self.encoded.len() + SLACK
+    }
+
+    /// The line to type. The mark is spelled with escapes, so its echo is not one.
+    pub fn reader(&self) -> String {
+        let (nonce, run, length) = (&self.nonce, self.run, self.length());
+        format!(
+            " __ct=$(s=$(stty -g);stty -icanon -echo;printf '\\033]7717;{nonce};R;{run}\\007'>&2;\
+             \\head -c {length};stty $s)&&eval \"$(printf %b \"${{__ct#*{nonce}}}\")\"\r"
+        )
+    }
+
+    /// What the reader waits for. It begins by wiping the reader's echo.
+    pub fn payload(&self, echo: Echo) -> String {
+        let wipe = format!("printf '\\033[{}A\\033[{}G\\033[J';", echo.rows, echo.prompt_width + 1);
+        self.padded(format!("{}{}{}", self.nonce, encode(&wipe), self.encoded))
+    }
+
+    /// Satisfies the reader and runs nothing.
+    pub fn nothing(&self) -> String {
+        self.padded(self.nonce.clone())
+    }
+
+    fn padded(&self, payload: String) -> String {
+        let padding = " ".repeat(self.length() - payload.len());
+        payload + &padding
+    }
+}
+
+/// fish cannot read a script this way, but it keeps no line that starts with a space.
+pub fn fish_loading_hooks(dir: &Path) -> String {
+    let hooks = base::quote::fish(&dir.join(Dialect::Fish.hooks_file()).to_string_lossy());
+    format!(" printf '\\e[A\\e[2K'; source {hooks}\r")
+}
+
+/// For `printf %b`: printable ASCII only, which every terminal and relay passes as it is.
+fn encode(text: &str) -> String {
+    let mut encoded = String::with_capacity(text.len());
+    for byte in text.bytes() {
+        match byte {
+            b'\n' => encoded.push_str("\\n"),
+            // ssh takes a tilde after a newline for its escape.
+            b' '..=b'}' if byte != b'\\' => encoded.push(char::from(byte)),
+            _ => drop(write!(encoded, "\\0{byte:03o}")),
+        }
+    }
+    encoded
+}

@@ -1,0 +1,174 @@
+//! A window's private folder, which lies beside its tmux server's socket and goes with the window.
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use tmux::Server;
+
+pub const LAUNCHER: &str = "ct-launcher";
+pub const RECORDER: &str = "ct-recorder";
+/// The recorder listens here.
+pub const SOCKET: &str = "socket";
+/// Whoever starts a recorder hears here that it is up, or why not.
+pub const STARTED: &str = "started";
+
+const SUFFIX: &str = ".claude-term";
+const RECORD: &str = "window.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub session: String,
+    pub name: String,
+    pub owner: Owner,
+    /// Every project may use it.
+    pub shared: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Owner {
+    Project {
+        #[serde(with = "path_as_bytes")]
+        root: PathBuf,
+        label: String,
+    },
+    Person,
+}
+
+/// JSON has no place for a path that is not UTF-8.
+mod path_as_bytes {
+    use super::*;
+    use serde::{Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().as_bytes().serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<PathBuf, D::Error> {
+        Ok(OsString::from_vec(Vec::deserialize(from)?).into())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub dir: PathBuf,
+    pub record: Record,
+}
+
+impl Entry {
+    /// The folder's name, which is also the pane's tag.
+    pub fn id(&self) -> &str {
+        id_of(&self.dir)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        base::files::private_dir(&self.dir)?;
+        base::files::write_atomically(&self.dir.join(RECORD), &serde_json::to_vec(&self.record)?)
+    }
+
+    /// Links one of the helpers' names to this program.
+    pub fn link_helper(&self, role: &str) -> Result<PathBuf> {
+        let link = self.dir.join(role);
+        let _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(std::env::current_exe()?, &link)
+            .with_context(|| format!("cannot write {}", link.display()))?;
+        Ok(link)
+    }
+}
+
+pub fn id_of(dir: &Path) -> &str {
+    dir.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// What the marks of a window's shell carry, so that other output is not taken for them.
+pub fn nonce_of(dir: &Path) -> &str {
+    id_of(dir).split_once('-').map_or("", |(_, nonce)| nonce)
+}
+
+pub fn server_of(dir: &Path) -> Result<Server> {
+    let state = dir.ancestors().nth(2).unwrap_or(dir).as_os_str().as_bytes();
+    let socket = state.strip_suffix(SUFFIX.as_bytes()).context("this is not a window's folder")?;
+    Ok(Server::at(OsString::from_vec(socket.to_vec())))
+}
+
+/// Where everything that belongs to one tmux server is kept. It may not exist yet.
+pub fn state_dir(server: &Server) -> PathBuf {
+    let mut path = server.socket().as_os_str().to_owned();
+    path.push(SUFFIX);
+    path.into()
+}
+
+pub struct Store {
+    state: PathBuf,
+    windows: PathBuf,
+}
+
+impl Store {
+    pub fn of(server: &Server) -> Result<Store> {
+        let state = state_dir(server);
+        if state.symlink_metadata().is_ok() {
+            base::files::private_dir(&state)?;
+        }
+        Ok(Store { windows: state.join("windows"), state })
+    }
+
+    /// Keeps other callers from creating, adopting or removing windows until it is dropped.
+    pub fn lock(&self) -> Result<File> {
+        base::files::private_dir(&self.state)?;
+        base::files::private_dir(&self.windows)?;
+        let lock = File::open(&self.windows)?;
+        lock.lock()?;
+        Ok(lock)
+    }
+
+    /// An entry that is not saved yet. Its folder starts with a hash of its name, so that a lookup
+    /// opens no other window's record.
+    pub fn entry(&self, record: Record, nonce: &str) -> Entry {
+        Entry { dir: self.windows.join(format!("{}{nonce}", prefix(&record.name))), record }
+    }
+
+    pub fn named(&self, name: &str) -> Result<Vec<Entry>> {
+        Ok(self.dirs(&prefix(name))?.into_iter().filter_map(load).collect())
+    }
+
+    pub fn all(&self) -> Result<Vec<Entry>> {
+        Ok(self.dirs("")?.into_iter().filter_map(load).collect())
+    }
+
+    /// Removes the folders of windows that are gone. Call it under the lock.
+    pub fn sweep(&self, is_live: impl Fn(&str) -> bool) -> Result<()> {
+        for dir in self.dirs("")?.iter().filter(|dir| !is_live(id_of(dir))) {
+            let _ = fs::remove_dir_all(dir);
+        }
+        Ok(())
+    }
+
+    pub fn is_used(&self) -> bool {
+        self.windows.exists()
+    }
+
+    fn dirs(&self, prefix: &str) -> Result<Vec<PathBuf>> {
+        let listing = match fs::read_dir(&self.windows) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            listing => {
+                listing.with_context(|| format!("cannot read {}", self.windows.display()))?
+            }
+        };
+        let wanted = |dir: &fs::DirEntry| dir.file_name().as_bytes().starts_with(prefix.as_bytes());
+        Ok(listing.flatten().filter(wanted).map(|dir| dir.path()).collect())
+    }
+}
+
+fn load(dir: PathBuf) -> Option<Entry> {
+    let record = serde_json::from_slice(&fs::read(dir.join(RECORD)).ok()?).ok()?;
+    Some(Entry { dir, record })
+}
+
+/// FNV-1a: std's hashers may change between builds, and windows outlive an upgrade.
+fn prefix(name: &str) -> String {
+    let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!("{:08x}-", name.bytes().fold(0x811c_9dc5, mix))
+}

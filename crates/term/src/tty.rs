@@ -1,0 +1,76 @@
+//! A window's terminal device: its modes, its size and its bell. Never reads from it.
+
+use plain::Size;
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{self, LocalModes};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+/// Below this many columns, programs cut their own output to uselessness.
+const NARROW: u16 = 80;
+
+/// The size of a window that nobody views, and the width that a command gets on a narrow client.
+pub const ROOMY: Size = Size { columns: 200, rows: 50 };
+
+#[derive(Clone, Copy, Debug)]
+pub struct Modes {
+    /// Keys arrive one by one, as for a line editor, not line by line.
+    pub raw: bool,
+    pub echo: bool,
+}
+
+pub struct Tty {
+    device: OwnedFd,
+    /// The true width, while programs are told another.
+    narrow: Option<u16>,
+}
+
+impl Tty {
+    pub fn open(path: &Path) -> io::Result<Tty> {
+        let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        Ok(Tty { device: rustix::fs::open(path, flags, Mode::empty())?, narrow: None })
+    }
+
+    pub fn modes(&self) -> Modes {
+        let local = termios::tcgetattr(&self.device).map(|termios| termios.local_modes);
+        let local = local.unwrap_or(LocalModes::ICANON | LocalModes::ECHO);
+        Modes { raw: !local.contains(LocalModes::ICANON), echo: local.contains(LocalModes::ECHO) }
+    }
+
+    /// The size that programs are told.
+    pub fn size(&self) -> Size {
+        let size = termios::tcgetwinsize(&self.device);
+        size.map_or(ROOMY, |size| Size { columns: size.ws_col.max(1), rows: size.ws_row.max(1) })
+    }
+
+    pub fn true_columns(&self) -> u16 {
+        self.narrow.unwrap_or_else(|| self.size().columns)
+    }
+
+    pub fn ring(&self) {
+        let _ = rustix::io::write(&self.device, b"\x07");
+    }
+
+    /// On a narrow client, tells programs that there is room. tmux wraps what they print.
+    pub fn widen(&mut self) {
+        let columns = self.size().columns;
+        if columns < NARROW {
+            self.narrow = Some(columns);
+            self.set_columns(ROOMY.columns);
+        }
+    }
+
+    pub fn restore_width(&mut self) {
+        // Any other width means that tmux has resized the window since.
+        if let Some(columns) = self.narrow.take().filter(|_| self.size().columns == ROOMY.columns) {
+            self.set_columns(columns);
+        }
+    }
+
+    fn set_columns(&self, ws_col: u16) {
+        if let Ok(size) = termios::tcgetwinsize(&self.device) {
+            let _ = termios::tcsetwinsize(&self.device, termios::Winsize { ws_col, ..size });
+        }
+    }
+}

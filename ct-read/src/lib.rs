@@ -1,0 +1,142 @@
+//! Shows what a window displays, or waits for it. Never types into it.
+
+mod screen;
+
+use anyhow::Result;
+use regex::Regex;
+use screen::Extent;
+use serde_json::json;
+use std::io::Write;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use term::client::{self, End, Plan, Printer, Streaming};
+use term::protocol::{Request, RunId, Since};
+use term::{Reach, Session, Target, Window};
+
+const EXAMPLES: &str = "\
+Examples:
+  ct-read build                 the last 40 lines
+  ct-read web --new             what came since the last read
+  ct-read build --wait          the rest of the running command's output, and its exit code
+  ct-read web --until 'ready'   wait for a line
+  ct-read repl --idle 1         wait for a second of quiet";
+
+/// Read a window, or wait for it
+#[derive(clap::Parser)]
+#[command(name = "ct-read", version, after_help = EXAMPLES)]
+#[command(group = clap::ArgGroup::new("waiting").conflicts_with_all(["lines", "all", "new", "follow"]))]
+pub struct Args {
+    /// The window
+    #[arg(value_name = "NAME")]
+    window: Target,
+    /// How many of the last lines to show [default: 40]
+    #[arg(short = 'n', long, value_name = "N")]
+    lines: Option<usize>,
+    /// Show all that the window has kept
+    #[arg(short, long, conflicts_with = "lines")]
+    all: bool,
+    /// Show only what came since the last read
+    #[arg(long)]
+    new: bool,
+    /// Keep printing until the window closes
+    #[arg(short, long)]
+    follow: bool,
+    /// Do not mask credentials
+    #[arg(long)]
+    raw: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Wait for a run (the latest by default) to end; give the rest of its output and its exit code
+    #[arg(long, value_name = "RUN", group = "waiting")]
+    wait: Option<Option<RunId>>,
+    /// Wait until the current command's output matches
+    #[arg(long, value_name = "REGEX", group = "waiting", value_parser = client::pattern)]
+    until: Option<Regex>,
+    /// Wait until the window has been quiet for this long
+    #[arg(long, value_name = "SEC", group = "waiting", value_parser = base::time::seconds)]
+    idle: Option<Duration>,
+    /// Stop waiting after this long [default: 120; with --follow, never]
+    #[arg(short, long, value_name = "SEC", value_parser = base::time::seconds)]
+    timeout: Option<Duration>,
+}
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let session = Session::from_env()?;
+    let window = session.require(&args.window, Reach::Anywhere)?;
+    read(&args, &session, window, out)
+}
+
+fn read(
+    args: &Args,
+    session: &Session,
+    mut window: Window,
+    out: &mut dyn Write,
+) -> Result<ExitCode> {
+    let extent =
+        if args.all { Extent::All } else { args.lines.map_or(Extent::Default, Extent::Lines) };
+    let lines = extent.lines();
+    let since = match args.wait {
+        Some(run) => Since::RestOfRun(run),
+        None if args.until.is_some() => Since::CommandStart,
+        None if args.idle.is_some() => Since::Activity,
+        None if args.new => Since::LastRead,
+        None if args.follow => screen::enough_for(lines),
+        None => {
+            let (text, state) = screen::last_lines(session, &mut window, extent, !args.raw)?;
+            if args.json {
+                writeln!(
+                    out,
+                    "{}",
+                    json!({"window": args.window.as_str(), "state": state.name(), "output": text})
+                )?;
+            } else {
+                out.write_all(text.as_bytes())?;
+            }
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+
+    let link = window.ask(&Request::Watch(since))?;
+    let window = std::cell::RefCell::new(window);
+    let full_screen = || screen::visible(session, &mut window.borrow_mut()).unwrap_or_default();
+    let timeout = args.timeout.or((!args.follow).then_some(DEFAULT_TIMEOUT));
+    let plan = Plan {
+        deadline: timeout.map(|timeout| Instant::now() + timeout),
+        streaming: if args.follow { Streaming::Live } else { Streaming::Held },
+        until: args.until.as_ref(),
+        idle: args.idle,
+        stop_when_caught_up: args.new && !args.follow,
+        mask: !args.raw,
+        screen: args.wait.is_none().then_some(&full_screen),
+        backlog: if args.new { args.lines } else { lines.filter(|_| args.follow) },
+        ..Plan::default()
+    };
+    if args.follow {
+        let outcome = client::follow(link, &plan, &mut |text| {
+            match args.json {
+                true if text.is_empty() => {}
+                true => {
+                    writeln!(out, "{}", json!({"window": args.window.as_str(), "output": text}))?
+                }
+                false => out.write_all(text.as_bytes())?,
+            }
+            out.flush()
+        })?;
+        return match outcome.end {
+            // The window's end is the end of following it.
+            End::Lost(_) if window.borrow_mut().is_closed() => Ok(ExitCode::SUCCESS),
+            _ => client::conclude(&outcome, session, &args.window, false),
+        };
+    }
+    let mut printer = Printer::new(out, &args.window, args.json);
+    let outcome = client::follow(link, &plan, &mut |text| printer.print(text))?;
+    if outcome.run.is_none() && outcome.end == End::Satisfied && args.json {
+        printer.close_with_state(&window.borrow_mut().status(false)?.1)?;
+    } else {
+        printer.close(&outcome)?;
+    }
+    client::conclude(&outcome, session, &args.window, args.until.is_some())
+}

@@ -1,0 +1,91 @@
+//! The last lines of a window, as tmux shows them.
+
+use anyhow::Result;
+use plain::Masker;
+use term::client::{self, Plan, Streaming};
+use term::protocol::{Request, Since, State};
+use term::{Session, Window};
+
+/// Extra rows, so that a private key's first line is seen even if it is not shown.
+const CONTEXT: usize = 120;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Default,
+    Lines(usize),
+    All,
+}
+
+impl Extent {
+    pub fn lines(self) -> Option<usize> {
+        match self {
+            Extent::Default => Some(40),
+            Extent::Lines(lines) => Some(lines),
+            Extent::All => None,
+        }
+    }
+}
+
+/// Where in the log the last `lines` (`None`: all) surely begin.
+pub fn enough_for(lines: Option<usize>) -> Since {
+    Since::Recent(
+        lines.map_or(u64::MAX, |lines| (lines as u64).saturating_add(64).saturating_mul(4096)),
+    )
+}
+
+pub fn last_lines(
+    session: &Session,
+    window: &mut Window,
+    extent: Extent,
+    mask: bool,
+) -> Result<(String, State)> {
+    let lines = extent.lines();
+    let (pane, state) = window.status(true)?;
+    let enough = |text: &str| lines.is_some_and(|lines| text.lines().count() > lines);
+    let mut capture =
+        session.server.capture(&pane, lines.map(|lines| lines.saturating_add(CONTEXT)))?;
+    if lines.is_some() && capture.more_above && !enough(&capture.text) {
+        // Long lines take many rows each.
+        capture = session.server.capture(&pane, None)?;
+    }
+    if capture.alternate && extent == Extent::Default {
+        capture = session.server.capture(&pane, Some(0))?;
+    }
+    let mut text = capture.text;
+    if capture.history_full && !capture.alternate && !enough(&text) && !window.is_private() {
+        // tmux keeps 2,000 rows by default, and the recorder's log far more.
+        let logged = from_log(window, lines)?;
+        if logged.len() > text.len() {
+            text = logged;
+        }
+    }
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    if mask {
+        text = Masker::default().mask(&text);
+    }
+    let lines = match extent {
+        // A full-screen program's first line matters as much as its last.
+        Extent::Default if capture.alternate => usize::MAX,
+        _ => lines.unwrap_or(usize::MAX),
+    };
+    Ok((base::text::last_lines(&text, lines).to_owned(), state))
+}
+
+fn from_log(window: &mut Window, lines: Option<usize>) -> Result<String> {
+    let link = window.ask(&Request::Watch(enough_for(lines)))?;
+    let plan = Plan { streaming: Streaming::Final, stop_when_caught_up: true, ..Plan::default() };
+    let mut text = String::new();
+    client::follow(link, &plan, &mut |more| {
+        text.push_str(more);
+        Ok(())
+    })?;
+    Ok(text)
+}
+
+/// The screen alone.
+pub fn visible(session: &Session, window: &mut Window) -> Result<String> {
+    let (pane, _) = window.status(false)?;
+    Ok(session.server.capture(&pane, Some(0))?.text + "\n")
+}

@@ -1,0 +1,13 @@
+//! The window tools, end to end, with real tmux and real shells.
+
+mod claude_code;
+mod faults;
+mod habits;
+mod manage;
+mod output;
+mod person;
+mod prompts;
+mod read_send;
+mod support;
+mod typed;
+mod waiting;

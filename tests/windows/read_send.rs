@@ -1,0 +1,109 @@
+//! `ct-read` and `ct-send`.
+
+use crate::support::*;
+use testkit::{Run, wait_for_text};
+
+#[test]
+fn read_gives_the_last_lines() {
+    let world = world("bash");
+    world.ct("seq 5000").ok();
+    world.shows("5000\nready$");
+    let read = |flags: &[&str]| world.call(&["ct-read", "w"]).args(flags).run().ok();
+    assert_eq!(read(&[]).lines().count(), 40);
+    assert_eq!(read(&["-n", "3"]).trim_end(), "4999\n5000\nready$");
+    assert!(read(&["-a"]).contains("seq 5000\n1\n2\n"));
+    assert_eq!(read(&["-n", "4000"]).lines().next(), Some("1002"));
+    let json = world.run(&["claude-term", "read", "w", "-n", "2", "--json"]).json();
+    assert!(json["state"] == "idle" && json["output"].as_str().unwrap().starts_with("5000\n"));
+}
+
+in_shells!(new_gives_each_line_once: bash zsh fish dash);
+fn new_gives_each_line_once(shell: &str) {
+    let world = world(shell);
+    let new = || world.run(&["ct-read", "w", "--new"]).ok();
+    world.ct("seq 11 12").ok();
+    assert!(new().contains("seq 11 12\n11\n12\n"));
+    world.ct("seq 21 22").ok();
+    world.run(&["ct-read", "w", "--idle", "0.3"]).ok();
+    assert_eq!(new(), "");
+    world.ct("seq 31 32").ok();
+    let text = new();
+    assert!(
+        text.contains("\n31\n32\n") && !text.contains("22") && !text.contains("__ct"),
+        "{text}"
+    );
+}
+
+#[test]
+fn follow_streams_until_the_window_closes() {
+    let world = world("zsh");
+    world.ct("seq 3").ok();
+    let follower = world.call(&["ct-read", "w", "--follow", "-n", "2"]).start();
+    assert_eq!(follower.wait_for_stdout("3\n"), "2\n3\n");
+    world.ct("seq 41 42").ok();
+    follower.wait_for_stdout("41\n42\n");
+    world.run(&["claude-term", "kill", "w"]).ok();
+    follower.finish().ok();
+}
+
+in_shells!(until_means_the_command_that_was_just_sent: bash zsh fish);
+fn until_means_the_command_that_was_just_sent(shell: &str) {
+    let world = world(shell);
+    world.ct("echo ready").ok();
+    world.run(&["ct-send", "w", "true ready", "Enter"]).ok();
+    world.run(&["ct-read", "w", "--until", "ready"]).exits(1).says("before anything matched");
+    world.run(&["ct-send", "w", "echo up; sleep 100", "Enter"]).ok();
+    assert_eq!(world.run(&["ct-read", "w", "--until", "up"]).ok(), "up\n");
+    world.run(&["ct-read", "w", "--until", "never", "-t", "0.1"]).exits(124);
+}
+
+#[test]
+fn a_full_screen_program_is_read_from_the_screen() {
+    let world = world("bash");
+    world.ct("seq 1001 2000 | less").exits(124);
+    assert!(world.run(&["ct-read", "w"]).ok().starts_with("1001\n"));
+    world.run(&["ct-send", "w", "Down", "G"]).ok();
+    assert!(world.run(&["ct-read", "w", "--until", "^2000"]).ok().contains("1999\n2000\n"));
+    world.run(&["ct-send", "w", "q"]).ok();
+    world.run(&["ct-read", "w", "--wait"]).ok();
+}
+
+#[test]
+fn reading_masks_credentials_and_running_does_not() {
+    let world = world("bash");
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    world.write("project/token", format!("{token}\n"));
+    assert_eq!(world.ct("cat token").ok().trim(), token);
+    for flags in [&["--new"][..], &[], &["-a"], &["--json"], &["--until", "masked"]] {
+        let text = world.call(&["ct-read", "w"]).args(flags).run().ok();
+        assert!(text.contains("[masked]") && !text.contains(&token), "{flags:?}: {text}");
+    }
+    world.run(&["ct-read", "w", "--until", "ghp_a1"]).exits(1);
+    assert!(world.run(&["ct-read", "w", "--raw"]).ok().contains(&token));
+    assert!(world.run(&["ct-read", "w", "--wait"]).ok().contains(&token));
+}
+
+#[test]
+fn sent_text_arrives_intact() {
+    let world = world("bash");
+    world.run(&["ct-run", "w", "--detach", "cat > got"]).ok();
+    world.wait_for_state("waiting");
+    let (long, many) = ("z".repeat(100_000), "línea; #{x}\n".repeat(9000));
+    world.run(&["ct-send", "w", "-n a;", "Space", ";", "Enter"]).ok();
+    world.run(&["ct-send", "w", "-l", "--flag", "Enter\n"]).ok();
+    world.run(&["claude-term", "send", "w", &long, "Enter"]).ok();
+    world.call(&["ct-send", "w", "-"]).run_with(&many).ok();
+    world.run(&["ct-send", "w", "C-d"]).ok();
+    world.run(&["ct-read", "w", "--wait"]).ok();
+    assert!(world.read("project/got") == format!("-n a; ;\n--flag Enter\n{long}\n{many}"));
+}
+
+in_shells!(several_lines_run_one_by_one: bash zsh fish dash);
+fn several_lines_run_one_by_one(shell: &str) {
+    let world = world(shell);
+    world.run(&["claude-term", "new", "w"]).ok();
+    world.run(&["ct-send", "w", "echo a >>log\r\necho b >>log\n"]).ok();
+    wait_for_text("a\nb\n", || world.read("project/log"));
+    world.run(&["ct-send", "w", "export SENT=yes", "Enter"]).ok();
+    assert_eq!(world.ct("echo $SENT").ok(), "yes\n");
+}
