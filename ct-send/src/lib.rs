@@ -30,6 +30,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, _: &mut dyn Write) -> Result<ExitCode> {
+    args.window.require_not_handoff()?;
     let strokes = strokes(&args)?;
     let session = Session::from_env()?;
     let mut window = session.require(&args.window, Reach::Project)?;

@@ -123,9 +123,9 @@ fn bad_input_is_refused_before_anything_is_made() {
         .run()
         .exits(2)
         .says("install tmux");
-    let old = world.script("tmux", "#!/bin/sh\necho tmux 3.1c\n");
-    world.ct("true").exits(2).says("3.1c is too old");
-    std::fs::remove_file(old).unwrap();
+    let untouched = World::new();
+    untouched.script("tmux", "#!/bin/sh\necho tmux 3.1c\n");
+    untouched.ct("true").exits(2).says("3.1c is too old");
     assert_eq!(window_folders(&world), 0);
 
     world.set("CLAUDE_TERM_MAXLEN", "5");

@@ -70,7 +70,7 @@ fn reloading_the_shell_works(shell: &str) {
     let (dotfile, source) = match shell {
         "bash" => ("PROMPT_COMMAND='true'; PS0=''", "source ~/.bashrc"),
         "zsh" => ("precmd_functions=(); preexec_functions=(); bindkey -d", "source ~/.zshrc"),
-        _ => ("fish_default_key_bindings", "source ~/.config/fish/config.fish"),
+        _ => ("fish_default_key_bindings; true", "source ~/.config/fish/config.fish"),
     };
     let world = world_with(shell, dotfile);
     for reload in [source, "exec $SHELL", source, "true; exec $SHELL -l"] {

@@ -29,9 +29,8 @@ pub fn world_with(shell: &str, dotfile: &str) -> World {
         ),
         _ => (".profile", "PS1='ready$ '"),
     };
-    // The system's profile may reset PATH.
-    let path = world.var("PATH").to_str().unwrap().to_owned();
-    world.write(&format!("home/{file}"), format!("export PATH='{path}'\n{prompt}\n{dotfile}\n"));
+    world.write("home/.bash_profile", ". ~/.bashrc\n");
+    world.write(&format!("home/{file}"), format!("{prompt}\n{dotfile}\n"));
     // fish would otherwise index the man pages in the background.
     world.write("home/.local/share/fish/generated_completions/.keep", "");
     world.write("home/.cache/fish/generated_completions/.keep", "");

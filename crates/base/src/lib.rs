@@ -2,6 +2,7 @@
 
 mod entry;
 mod exit;
+pub mod exports;
 pub mod files;
 pub mod quote;
 pub mod signals;

@@ -47,9 +47,7 @@ function __ct_start --on-event fish_preexec
     set -g __ct_prompt 0
     set -g __ct_generation $status_generation
     set -q __ct_shown; and printf '%s\n' $__ct_shown
-    set -l jobs 0
-    jobs -q; and set jobs 1
-    __ct_mark "S;$__ct_id;$jobs"
+    __ct_mark "S;$__ct_id;0"
 end
 
 function __ct_end --on-event fish_postexec
@@ -58,8 +56,28 @@ function __ct_end --on-event fish_postexec
     test "$status_generation" = "$__ct_generation"; and set code 0
     set -l typed 0
     test -n "$__ct_typed"; and set typed 1
-    __ct_mark "E;$__ct_id;$code;$typed"
+    set -g __ct_ending "E;$__ct_id;$code;$typed"
+    # This event also comes for `exit`, so then only a prompt shows that the shell lives on.
+    if string match -qr '\bexit\b' -- "$argv"
+        __ct_mark "C;$__ct_id"
+    else
+        __ct_mark_end
+    end
+end
+
+function __ct_mark_end --on-event fish_prompt
+    set -q __ct_ending; or return
+    __ct_mark $__ct_ending
+    set -eg __ct_ending
     __ct_tidy
+end
+
+# A background job's end is no part of the agent's output.
+if functions -q fish_job_summary; and not functions -q __ct_job_summary
+    functions -c fish_job_summary __ct_job_summary
+    function fish_job_summary
+        test $__ct_id != 0 -a "$argv[2]" = 0; or __ct_job_summary $argv
+    end
 end
 
 function __ct_exit --on-event fish_exit

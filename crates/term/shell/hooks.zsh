@@ -6,7 +6,7 @@
 
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
-typeset -g __ct_until_start= __ct_until_end=
+typeset -g __ct_until_start= __ct_until_end= __ct_failure=
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
 
@@ -46,14 +46,14 @@ __ct_follow_exec() {
 }
 
 __ct_end() {
-    local code=$?
+    local code=${__ct_failure:-$?}
     (( __ct_running || __ct_id )) || return 0
     if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$code;0"; else __ct_mark "H;$$;zsh"; fi
     # The last of these is in the environment so that it outlives `exec zsh`.
     builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
     unset CLAUDE_TERM_LENT
     __ct_id=0 __ct_running=0 __ct_greeted=1 __ct_command= __ct_shown=
-    __ct_until_start= __ct_until_end=
+    __ct_until_start= __ct_until_end= __ct_failure=
     __ct_hook
 }
 
@@ -99,9 +99,12 @@ __ct_prepare() {
     done
     export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
-    __ct_remember __ct_until_start banghist interactivecomments correct correctall
+    __ct_remember __ct_until_start interactivecomments correct correctall
     __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify
-    setopt nobanghist interactivecomments nocorrect nocorrectall nonotify
+    setopt interactivecomments nocorrect nocorrectall nonotify
+    # BANG_HIST was read when the prompt appeared; only the character can still change.
+    __ct_until_start+="histchars=${(qq)histchars};"
+    histchars=$'\1\2#'
     # zsh undoes a function's change to xtrace, but a scheduled command runs outside it.
     [[ -o xtrace ]] || __ct_until_end+='[[ ! -o xtrace ]] || builtin sched +0 set +x;'
     __ct_until_end+='[[ -t 1 && -t 2 ]] || exec >/dev/tty 2>&1;'
@@ -124,9 +127,11 @@ if [[ ! -o zle ]]; then
 else
     zle -N __ct_load
     __ct_hook
-    # Under `set -e` a failure would close the window. End only the command.
-    (( ${+functions[TRAPZERR]} )) ||
-        trap '[[ $__ct_id == 0 || ! -o errexit ]] || setopt noerrexit errreturn' ZERR
+    # Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
+    (( ${+functions[TRAPZERR]} )) || trap '__ct_status=$?
+        if [[ -o errexit && $__ct_id != 0 && $ZSH_SUBSHELL == 0 ]]; then
+            __ct_failure=$__ct_status; builtin set +e; builtin kill -INT $$
+        fi' ZERR
 fi
 options[aliases]=$__ct_aliases
 unset __ct_aliases

@@ -10,6 +10,7 @@ builtin unset CLAUDE_TERM_ENV
 [[ $HISTFILE != ~/.sh_history ]] || HISTFILE=~/.bash_history
 
 [[ ! -r /etc/profile ]] || . /etc/profile
+. "$__ct_dir/path.sh"
 for __ct_file in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
     [[ -r $__ct_file ]] && break
 done

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154,SC2163,SC2086
+# shellcheck shell=sh disable=SC2016,SC2089,SC2090,SC2154,SC2163,SC2086
 # Runs one command between marks in any POSIX shell, and leaves nothing behind.
 
 __ct_mark() { printf '\033]7717;%s;%s\007' "$__ct_nonce" "$1" >/dev/tty; }
@@ -9,9 +9,15 @@ __ct_return() {
     eval "if [ \"\${__ct_was_$1+set}\" ]; then $1=\$__ct_was_$1; else unset $1; fi"
 }
 
+__ct_interrupted='eval "__ct_finish 130 $__ct_lend"'
+
 __ct_finish() {
     set +eux
-    trap - INT
+    if [ -z "${BASH_VERSION-}" ]; then
+        trap - INT
+    elif [ "${PROMPT_COMMAND-}" = "$__ct_interrupted" ]; then
+        PROMPT_COMMAND=$__ct_prompt_command
+    fi
     __ct_mark "E;$__ct_id;$1;0"
     for __ct_pair; do
         case $__ct_pair in *=*)
@@ -22,7 +28,7 @@ __ct_finish() {
     for __ct in e u x; do
         case $__ct_flags in *"$__ct"*) set "-$__ct" ;; esac
     done
-    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd
+    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd __ct_prompt_command
 }
 
 __ct_prepare() {
@@ -38,8 +44,16 @@ if [ -n "$__ct_cd" ] && ! cd -- "$__ct_cd" >/dev/null 2>&1; then
 else
     __ct_flags=$-
     eval "__ct_prepare $__ct_lend"
-    # Ctrl-C abandons the whole line, so the end is marked from a trap.
-    trap 'eval "__ct_finish 130 $__ct_lend"; kill -INT $$' INT
+    # Ctrl-C abandons the whole line, so its end is marked from a trap; but a trap makes bash go on.
+    if [ -n "${BASH_VERSION-}" ]; then
+        __ct_command="{ :
+$__ct_command
+}"
+        __ct_prompt_command=${PROMPT_COMMAND-}
+        PROMPT_COMMAND=$__ct_interrupted
+    else
+        trap 'eval "$__ct_interrupted"; kill -INT $$' INT
+    fi
     __ct_mark "S;$__ct_id;0"
     {
         if [ -n "$__ct_subshell" ]; then

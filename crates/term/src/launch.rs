@@ -2,7 +2,7 @@
 //! command would show it in the process list and leave it in the server.
 
 use crate::recorder;
-use crate::shell::Dialect;
+use crate::shell::{self, Dialect};
 use crate::store::{self, Entry};
 use crate::tty::ROOMY;
 use anyhow::{Context, Result, bail, ensure};
@@ -23,13 +23,17 @@ const OF_THE_TERMINAL: [&str; 5] =
 const OF_THE_CALLERS_SHELL: [&str; 6] = ["COLUMNS", "LINES", "SHLVL", "OLDPWD", "_", "GPG_TTY"];
 
 pub struct Launch {
-    shell: PathBuf,
+    program: PathBuf,
+    /// With none, the program is a shell and is started as a login shell.
+    arguments: Vec<OsString>,
     directory: PathBuf,
+    /// Leave out all of the caller's variables but the harmless ones.
+    impersonal: bool,
 }
 
 impl Launch {
     /// The caller's shell, in `directory`.
-    pub fn new(directory: &Path) -> Result<Launch> {
+    pub fn shell(directory: &Path) -> Result<Launch> {
         let wanted = env::var_os("SHELL").filter(|shell| !shell.is_empty());
         let shell = match &wanted {
             Some(shell) => find_program(shell),
@@ -41,7 +45,17 @@ impl Launch {
                 wanted.unwrap_or_default()
             )
         })?;
-        Ok(Launch { shell, directory: directory.to_owned() })
+        Ok(Launch {
+            program: shell,
+            arguments: Vec::new(),
+            directory: directory.to_owned(),
+            impersonal: false,
+        })
+    }
+
+    /// A program that serves every project, so it gets none of this caller's credentials.
+    pub fn service(program: PathBuf, arguments: Vec<OsString>) -> Launch {
+        Launch { program, arguments, directory: "/".into(), impersonal: true }
     }
 
     /// Opens the window and waits for its recorder. Call it under the store's lock.
@@ -69,12 +83,18 @@ impl Launch {
     fn write(&self, dir: &Path) -> Result<()> {
         let mut bytes = Vec::new();
         let mut add = |field: &OsStr| bytes.extend(field.as_bytes().iter().chain(&[0]));
-        add(self.shell.as_os_str());
+        add(self.program.as_os_str());
         add(self.directory.as_os_str());
+        add(self.arguments.len().to_string().as_ref());
+        self.arguments.iter().for_each(|argument| add(argument));
         for (name, value) in env::vars_os() {
             let callers =
                 OF_THE_TERMINAL.iter().chain(&OF_THE_CALLERS_SHELL).any(|own| name == *own);
-            if !callers && !claude::environment::is_claudes_own(&name, &value) {
+            let wanted = !self.impersonal
+                || tmux::is_harmless(&name)
+                || name == "CLAUDE_CONFIG_DIR"
+                || name == "CLAUDE_TERM_SESSION";
+            if wanted && !callers && !claude::environment::is_claudes_own(&name, &value) {
                 add(&name);
                 add(&value);
             }
@@ -128,7 +148,7 @@ pub fn become_shell(dir: &Path) -> Result<()> {
     let bytes =
         fs::read(dir.join(LAUNCH)).context("this window cannot start again; open a new one")?;
     fs::remove_file(dir.join(LAUNCH))?;
-    let error = match prepare(dir, &bytes) {
+    let error = match prepare(dir, &bytes).and_then(|shell| attach_recorder(dir).map(|()| shell)) {
         Ok(mut shell) => anyhow::Error::new(shell.exec()).context("cannot start the shell"),
         Err(error) => error,
     };
@@ -141,6 +161,8 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
     let (Some(program), Some(directory)) = (fields.next(), fields.next()) else {
         bail!("the launch file is cut short");
     };
+    let count = fields.next().and_then(|count| count.to_str()?.parse().ok()).unwrap_or(0);
+    let arguments: Vec<_> = fields.by_ref().take(count).collect();
     let mut variables: Vec<(OsString, OsString)> = Vec::new();
     while let (Some(name), Some(value)) = (fields.next(), fields.next()) {
         variables.push((name.into(), value.into()));
@@ -154,12 +176,27 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
     if let Ok(tty) = rustix::termios::ttyname(std::io::stdin(), Vec::new()) {
         shell.env("GPG_TTY", OsStr::from_bytes(tty.as_bytes()));
     }
+    if !arguments.is_empty() {
+        shell.args(arguments);
+        return Ok(shell);
+    }
     // Takes a variable over for the start; the shell's first script gives it back.
     let divert = |shell: &mut Command, name: &str, value: PathBuf| {
         if let Some((_, own)) = variables.iter().find(|(found, _)| found == name) {
             shell.env(format!("CLAUDE_TERM_{name}"), own);
         }
         shell.env(name, value);
+    };
+    let start_with = |shell: &mut Command, script: &str| {
+        // $ENV is expanded as if in double quotes.
+        let file = dir.join(script).to_string_lossy().replace('\\', "\\\\");
+        divert(shell, "ENV", file.replace('$', "\\$").replace('`', "\\`").into());
+        shell.envs(
+            variables
+                .iter()
+                .filter(|(name, _)| name == "PATH")
+                .map(|(_, path)| ("CLAUDE_TERM_PATH", path)),
+        );
     };
     // macOS's own bash is too old for the hooks, and ignores $ENV.
     let too_old = cfg!(target_os = "macos") && program == "/bin/bash";
@@ -170,9 +207,7 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
     }
     match dialect {
         Some(Dialect::Bash) => {
-            // bash expands $ENV as if in double quotes.
-            let file = dir.join("login.bash").to_string_lossy().replace('\\', "\\\\");
-            divert(&mut shell, "ENV", file.replace('$', "\\$").replace('`', "\\`").into());
+            start_with(&mut shell, "login.bash");
             shell.args(["-o", "posix"]);
         }
         Some(Dialect::Zsh) => divert(&mut shell, "ZDOTDIR", dir.to_owned()),
@@ -180,9 +215,12 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
             let hooks = fish.quote(&dir.join(fish.hooks_file()).to_string_lossy());
             shell.arg("--init-command").arg(format!("source {hooks}"));
         }
+        None if shell::is_plain_posix(&program.to_string_lossy()) => {
+            Dialect::write_posix_scripts(dir)?;
+            start_with(&mut shell, "login.sh");
+        }
         None => {}
     }
-    attach_recorder(dir)?;
     Ok(shell)
 }
 

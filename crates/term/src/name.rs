@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use std::fmt;
 
 const LONGEST: usize = 64;
+const HANDOFF: &str = "handoff";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target(String);
@@ -30,6 +31,24 @@ impl Target {
 
     pub fn project(&self) -> Option<&str> {
         self.0.split_once('@').map(|(_, project)| project)
+    }
+
+    /// The window in which handed-off commands meet the person.
+    pub fn handoff() -> Target {
+        Target(HANDOFF.to_owned())
+    }
+
+    pub fn is_handoff(&self) -> bool {
+        self.name() == HANDOFF
+    }
+
+    /// Only the person types there.
+    pub fn require_not_handoff(&self) -> Result<()> {
+        ensure!(
+            !self.is_handoff(),
+            "window {HANDOFF} is kept for the person to answer in; use another name, or `handoff-exec run`"
+        );
+        Ok(())
     }
 
     /// The person's windows may be called anything. Ours must be safe to print in advice.

@@ -6,6 +6,7 @@ use crate::store::{self, Entry, Owner, Record, Store};
 use crate::{Project, Target, Window};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use tmux::{Pane, Server};
 
@@ -83,10 +84,30 @@ impl Session {
 
     /// The window, and whether this call made it. A new one starts in `directory`.
     pub fn find_or_create(&self, target: &Target, directory: &Path) -> Result<(Window<'_>, bool)> {
+        target.require_not_handoff()?;
+        self.find_or_launch(target, false, || Launch::shell(directory))
+    }
+
+    /// The `handoff` window, which all projects share. A new one runs `program`, with `arguments`
+    /// (at least one), in place of a shell.
+    pub fn find_or_create_handoff(
+        &self,
+        program: PathBuf,
+        arguments: Vec<OsString>,
+    ) -> Result<(Window<'_>, bool)> {
+        self.find_or_launch(&Target::handoff(), true, || Ok(Launch::service(program, arguments)))
+    }
+
+    fn find_or_launch(
+        &self,
+        target: &Target,
+        shared: bool,
+        launch: impl FnOnce() -> Result<Launch>,
+    ) -> Result<(Window<'_>, bool)> {
         if let Some(window) = self.find_recorded(target)? {
             return Ok((window, false));
         }
-        if !self.store.is_used() && !self.server.socket().exists() {
+        if !self.server.socket().exists() {
             // Refuse what can be refused before leaving a trace.
             target.require_creatable()?;
             Server::check_version()?;
@@ -108,14 +129,10 @@ impl Session {
         let title =
             if is_taken { format!("{}@{label}", target.name()) } else { target.name().to_owned() };
         let owner = Owner::Project { root: self.project.root.clone(), label };
-        let record = Record {
-            session: self.name.clone(),
-            name: target.name().to_owned(),
-            owner,
-            shared: false,
-        };
+        let record =
+            Record { session: self.name.clone(), name: target.name().to_owned(), owner, shared };
         let entry = self.store.entry(record, &format!("{:010x}", fastrand::u64(..1 << 40)));
-        Launch::new(directory)?.open(&self.server, &entry, &title, session_exists)?;
+        launch()?.open(&self.server, &entry, &title, session_exists)?;
         let link = Link::connect(&entry.dir)
             .context("the window closed as it started; check SHELL and your dotfiles")?;
         Ok((Window::linked(self, entry, link), true))

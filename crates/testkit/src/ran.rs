@@ -1,6 +1,6 @@
 //! Runs a process, with a bound on how long a hung one holds up a test.
 
-use crate::{PATIENCE, wait_for_text};
+use crate::{PATIENCE, eventually, wait_for_text};
 use rustix::process::{Pid, Signal};
 use std::io::{Read, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -78,7 +78,13 @@ impl Running {
 
     #[track_caller]
     pub fn wait_for_stdout(&self, wanted: &str) -> String {
-        wait_for_text(wanted, || text(&self.stdout))
+        eventually(|| {
+            let (stdout, stderr) = (text(&self.stdout), text(&self.stderr));
+            if stdout.contains(wanted) {
+                return Ok(stdout);
+            }
+            Err(format!("no {wanted:?} in:\n{stdout}\nstderr: {stderr}"))
+        })
     }
 
     #[track_caller]

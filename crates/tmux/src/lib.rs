@@ -5,4 +5,4 @@ mod pane;
 mod server;
 
 pub use pane::{Capture, Pane, PaneId};
-pub use server::{Script, Server, literal};
+pub use server::{Script, Server, is_harmless, literal};

@@ -113,7 +113,7 @@ pub(crate) fn require_recent(version: &str) -> Result<()> {
 }
 
 /// What tmux, its configuration and a person's own windows need, and no credential.
-fn is_harmless(name: &OsStr) -> bool {
+pub fn is_harmless(name: &OsStr) -> bool {
     const NAMES: &str = "HOME USER LOGNAME PATH SHELL LANG LANGUAGE TZ TERM COLORTERM TERMINFO \
         TERMINFO_DIRS TMPDIR TMUX_TMPDIR EDITOR VISUAL DISPLAY WAYLAND_DISPLAY XAUTHORITY \
         DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK LD_LIBRARY_PATH LOCALE_ARCHIVE ZDOTDIR LC_ALL \

@@ -21,8 +21,7 @@ pub fn without_notices(text: String, notices: Notices) -> String {
     }
     let kept = text.split_inclusive('\n').map(|line| {
         // A notice may follow output that had no last newline.
-        let mut starts =
-            line.match_indices('[').map(|(start, _)| start).chain(line.find("fish: Job "));
+        let mut starts = line.match_indices('[').map(|(start, _)| start);
         starts
             .find(|&start| is_notice(&line[start..], notices))
             .map_or(line, |start| &line[..start])
@@ -32,9 +31,6 @@ pub fn without_notices(text: String, notices: Notices) -> String {
 
 fn is_notice(text: &str, notices: Notices) -> bool {
     let text = text.trim_end();
-    if text.starts_with("fish: Job ") {
-        return notices.finished && text.ends_with("has ended");
-    }
     let digits = text[1..].bytes().take_while(u8::is_ascii_digit).count();
     let Some(rest) = text[1 + digits..].strip_prefix(']').filter(|_| digits > 0) else {
         return false;

@@ -7,11 +7,10 @@ use super::runs::{Position, Run};
 use super::scan::Decline;
 use super::shell::{SETTLED, Way};
 use crate::protocol::{Ending, Event, Job, Notices, RunId};
-use crate::shell::typed::{self, Echo, Script};
+use crate::shell::typed::{self, Script};
 use crate::shell::{Dialect, offer};
 use crate::store;
 use std::time::{Duration, Instant};
-use unicode_width::UnicodeWidthStr;
 
 /// How long a shell at its prompt may take to react, on a loaded machine or a slow link.
 const REACTION: Duration = Duration::from_secs(5);
@@ -35,7 +34,7 @@ enum Stage {
     /// The offer is out and the key is pressed. `again`: try anew if it is not taken.
     Offered { again: bool },
     /// Ctrl-C is clearing whatever stood at the prompt.
-    Clearing,
+    Clearing { since: Instant },
     /// The reader's line is typed.
     Probing(Script),
     /// The shell has the command or the hooks, and nothing can take them back.
@@ -53,7 +52,7 @@ impl Recorder {
             call,
             run,
             way,
-            stage: Stage::Clearing,
+            stage: Stage::Clearing { since: Instant::now() },
             deadline,
             from,
             interrupted: false,
@@ -76,6 +75,7 @@ impl Recorder {
         } else {
             // No other key clears the line in every keymap, and at a continuation prompt.
             self.pane.type_bytes(b"\x03");
+            self.wake_at(Instant::now() + SETTLED);
         }
         self.wake_at(deadline);
         self.handover = Some(handover);
@@ -98,7 +98,9 @@ impl Recorder {
                 (dialect != Dialect::Fish)
                     .then(|| Script::loading_hooks(nonce, handover.run, &self.dir, dialect))
             }
-            (_, job) => job.as_ref().map(|job| Script::running(nonce, handover.run, job)),
+            (_, job) => job
+                .as_ref()
+                .map(|job| Script::running(nonce, handover.run, job, &self.pane.cursor_line())),
         };
         let line =
             script.as_ref().map_or_else(|| typed::fish_loading_hooks(&self.dir), Script::reader);
@@ -118,28 +120,17 @@ impl Recorder {
             return;
         };
         let Stage::Probing(script) = &handover.stage else { return };
-        let before = self.pane.text_of(0, handover.from.offset);
-        let prompt = before.rsplit('\n').next().unwrap_or_default();
-        let columns = usize::from(self.pane.tty.true_columns());
-        let line_start = handover.from.offset.saturating_sub(4096);
-        let lines = self.pane.text_since(handover.from.offset).matches('\n').count();
-        let echoed = self.pane.text_since(line_start);
-        let rows = echoed
-            .rsplit('\n')
-            .skip(1)
-            .take(lines)
-            .map(|line| line.width().div_ceil(columns).max(1));
-        let echo =
-            Echo { rows: rows.sum::<usize>().max(1), prompt_width: prompt.width() % columns };
-        self.pane.type_bytes(script.payload(echo).as_bytes());
+        self.pane.type_bytes(script.payload(self.pane.rows_since(handover.from.offset)).as_bytes());
         (handover.stage, handover.deadline) = (Stage::Taken, Instant::now() + REACTION * 6);
     }
 
     pub(super) fn advance_handover(&mut self) {
         let Some(handover) = self.handover.take() else { return };
         let now = Instant::now();
-        if matches!(handover.stage, Stage::Clearing) && self.pane.log.end() > handover.from.offset {
-            if self.pane.quiet_for() >= SETTLED && !self.pane.cursor_line().is_empty() {
+        if let Stage::Clearing { since } = handover.stage {
+            // fish does not react to Ctrl-C on an empty line.
+            let reacted = self.pane.log.end() > handover.from.offset || now > since + REPRESS;
+            if reacted && self.pane.quiet_for() >= SETTLED && !self.pane.cursor_line().is_empty() {
                 return self.type_reader(handover);
             }
             self.wake_at(now + SETTLED);
@@ -168,7 +159,7 @@ impl Recorder {
                 self.abandoned = Some((handover.run, script.nothing()));
                 true
             }
-            Stage::Clearing => true,
+            Stage::Clearing { .. } => true,
             Stage::Taken => matches!(handover.way, Way::TypeHooksFirst(_)),
         };
         if in_time { Ok(handover) } else { Err(handover) }

@@ -9,6 +9,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tmux::PaneId;
+use unicode_width::UnicodeWidthStr;
 
 /// Enough for a prompt or a menu, with its colours.
 const TAIL: u64 = 16 << 10;
@@ -43,12 +44,19 @@ impl Pane {
 
     /// The last of the text printed since `offset`.
     pub fn text_since(&self, offset: u64) -> String {
-        self.text_of(offset, self.log.end())
+        let size = plain::Size { columns: self.tty.true_columns(), ..self.tty.size() };
+        plain::render(&self.tail_since(offset), size)
     }
 
-    pub fn text_of(&self, from: u64, to: u64) -> String {
-        let size = plain::Size { columns: self.tty.true_columns(), ..self.tty.size() };
-        plain::render(&self.log.read(from.max(to.saturating_sub(TAIL)), to), size)
+    fn tail_since(&self, offset: u64) -> Vec<u8> {
+        self.log.read(offset.max(self.log.end().saturating_sub(TAIL)), self.log.end())
+    }
+
+    /// The screen rows of the lines that were completed since `offset`.
+    pub fn rows_since(&self, offset: u64) -> usize {
+        let lines = self.text_since(offset).matches('\n').count();
+        let rows = |line: &str| line.width().div_ceil(self.tty.true_columns().into()).max(1);
+        self.text_since(0).rsplit('\n').skip(1).take(lines).map(rows).sum()
     }
 
     pub fn cursor_line(&self) -> String {
@@ -68,10 +76,7 @@ impl Pane {
     /// The prompt at which the foreground job waits, judging by what it printed since `offset`.
     pub fn prompt_since(&self, offset: u64) -> Option<Prompt> {
         let tail = if self.alternate {
-            String::from_utf8_lossy(
-                &self.log.read(offset.max(self.log.end().saturating_sub(TAIL)), self.log.end()),
-            )
-            .into_owned()
+            String::from_utf8_lossy(&self.tail_since(offset)).into_owned()
         } else {
             self.text_since(offset)
         };

@@ -12,6 +12,8 @@ use base::quote;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
+const PATH_SCRIPT: (&str, &str) = ("path.sh", include_str!("../../shell/path.sh"));
+
 /// A shell that our hooks can be loaded into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Dialect {
@@ -26,9 +28,12 @@ fn family(program: &str) -> &str {
     name.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name)
 }
 
+pub(crate) fn is_plain_posix(program: &str) -> bool {
+    ["sh", "dash", "ash", "ksh", "mksh", "oksh", "pdksh", "yash", "posh"].contains(&family(program))
+}
+
 /// Whether a process with these arguments is a shell that reads commands from its terminal.
 pub(crate) fn is_interactive_shell(arguments: &[String]) -> bool {
-    const POSIX: [&str; 9] = ["sh", "dash", "ash", "ksh", "mksh", "oksh", "pdksh", "yash", "posh"];
     let Some((program, mut rest)) = arguments.split_first() else { return false };
     while let [option, later @ ..] = rest {
         rest = match option.as_str() {
@@ -40,7 +45,7 @@ pub(crate) fn is_interactive_shell(arguments: &[String]) -> bool {
             _ => return false,
         };
     }
-    Dialect::of(program).is_some() || POSIX.contains(&family(program))
+    Dialect::of(program).is_some() || is_plain_posix(program)
 }
 
 impl Dialect {
@@ -78,6 +83,7 @@ impl Dialect {
     pub(crate) fn write_scripts(self, dir: &Path, nonce: &str) -> Result<()> {
         let scripts: &[(&str, &str)] = match self {
             Dialect::Bash => &[
+                PATH_SCRIPT,
                 ("login.bash", include_str!("../../shell/login.bash")),
                 (self.hooks_file(), include_str!("../../shell/hooks.bash")),
             ],
@@ -87,6 +93,19 @@ impl Dialect {
             ],
             Dialect::Fish => &[(self.hooks_file(), include_str!("../../shell/hooks.fish"))],
         };
+        self.write(scripts, dir, nonce)
+    }
+
+    /// The start of a shell that takes no hooks.
+    pub(crate) fn write_posix_scripts(dir: &Path) -> Result<()> {
+        Dialect::Bash.write(
+            &[PATH_SCRIPT, ("login.sh", include_str!("../../shell/login.sh"))],
+            dir,
+            "",
+        )
+    }
+
+    fn write(self, scripts: &[(&str, &str)], dir: &Path, nonce: &str) -> Result<()> {
         let header = self.assignment("__ct_dir", &[&dir.to_string_lossy()])
             + &self.assignment("__ct_nonce", &[nonce]);
         for (name, script) in scripts {

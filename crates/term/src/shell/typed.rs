@@ -10,7 +10,8 @@ use std::fmt::Write;
 use std::path::Path;
 
 /// Room for the sequence that wipes the typed line, and for keys that the person presses meanwhile.
-const SLACK: usize = 96;
+const SLACK: usize = 96 + 16 * MOST_ROWS;
+const MOST_ROWS: usize = 12;
 
 pub struct Script {
     nonce: String,
@@ -18,16 +19,10 @@ pub struct Script {
     encoded: String,
 }
 
-/// The typed line's place on the screen, counted from the cursor once the line is entered.
-#[derive(Clone, Copy)]
-pub struct Echo {
-    pub rows: usize,
-    pub prompt_width: usize,
-}
-
 impl Script {
-    pub fn running(nonce: &str, run: RunId, job: &Job) -> Script {
-        let command = &job.command;
+    /// `prompt` is shown again, with the command after it, in place of the typed line.
+    pub fn running(nonce: &str, run: RunId, job: &Job, prompt: &str) -> Script {
+        let (command, prompt) = (&job.command, base::text::harmless(prompt.trim_end()));
         let variables = [
             ("nonce", nonce),
             ("id", &run.to_string()),
@@ -37,7 +32,10 @@ impl Script {
             // No trap can keep `set -e` from ending a plain POSIX shell.
             ("subshell", if command.sets_errexit() { "1" } else { "" }),
         ];
-        let mut text = format!("printf '%s\\n' {}\n", posix(&command.label(LONGEST_LABEL)));
+        let mut text = format!(
+            "printf '%s\\n' {}\n",
+            posix(&format!("{prompt} {}", command.label(LONGEST_LABEL)))
+        );
         for (name, value) in variables {
             let _ = writeln!(text, "__ct_{name}={}", posix(value));
         }
@@ -46,7 +44,7 @@ impl Script {
 
     pub fn loading_hooks(nonce: &str, run: RunId, dir: &Path, dialect: Dialect) -> Script {
         let hooks = posix(&dir.join(dialect.hooks_file()).to_string_lossy());
-        Script::new(nonce, run, &format!("printf '\\n'; . {hooks}"))
+        Script::new(nonce, run, &format!(". {hooks}"))
     }
 
     fn new(nonce: &str, run: RunId, text: &str) -> Script {
@@ -69,9 +67,9 @@ impl Script {
         )
     }
 
-    /// What the reader waits for. It begins by wiping the reader's echo.
-    pub fn payload(&self, echo: Echo) -> String {
-        let wipe = format!("printf '\\033[{}A\\033[{}G\\033[J';", echo.rows, echo.prompt_width + 1);
+    /// What the reader waits for. It begins by wiping the `rows` of the reader's echo.
+    pub fn payload(&self, rows: usize) -> String {
+        let wipe = format!("printf '\\r%s' '{}';", "\x1b[A\x1b[2K".repeat(rows.min(MOST_ROWS)));
         self.padded(format!("{}{}{}", self.nonce, encode(&wipe), self.encoded))
     }
 
