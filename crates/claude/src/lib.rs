@@ -1,5 +1,7 @@
 //! The only code that knows Claude Code's files, hooks and wrapper. It reads them tolerantly: an
 //! unknown field or row is kept or skipped, never an error.
 
+pub mod bash_rule;
 pub mod environment;
 pub mod pre_tool_use;
+pub mod settings;

@@ -1,5 +1,7 @@
 //! The user's config file: `claude-term/config.toml` in Claude Code's config folder.
 
+pub mod switch;
+
 use anyhow::{Result, anyhow, bail};
 use serde::Deserialize;
 use std::fmt::Display;
