@@ -1,0 +1,20 @@
+//! Follows JSON Lines files: whole lines only, each once.
+//!
+//! [`Follower`] gives the lines of one path and never blocks. [`Watcher`] sleeps until there may
+//! be more. [`Cursor`] keeps [`Position`]s between runs, and [`Lines`] splits any other stream.
+
+mod command;
+mod cursor;
+mod follower;
+mod lines;
+mod source;
+mod stop;
+mod watcher;
+
+pub use command::{Args, run};
+pub use cursor::Cursor;
+pub use follower::{Follower, Start};
+pub use lines::{Line, Lines};
+pub use source::Position;
+pub use stop::Stop;
+pub use watcher::Watcher;

@@ -1,0 +1,69 @@
+//! When a follower should end: its reader has gone, or a signal asks it to save its place first.
+
+use crate::Watcher;
+use base::signals::{SIGHUP, SIGINT, SIGTERM};
+use rustix::event::{PollFd, PollFlags};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+/// How long a signal waits for a reader that has stopped reading.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Stop {
+    signal: Arc<OnceLock<i32>>,
+    /// Readable once `signal` is set.
+    bell: Option<UnixStream>,
+}
+
+impl Stop {
+    /// Puts off SIGINT, SIGTERM and SIGHUP until [`Stop::obey_signal`].
+    pub fn deferring_signals() -> io::Result<Stop> {
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+        let (bell, ringer) = UnixStream::pair()?;
+        let stop = Stop { signal: Arc::default(), bell: Some(bell) };
+        let caught = stop.signal.clone();
+        std::thread::spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                caught.get_or_init(|| signal);
+                drop(ringer);
+                std::thread::sleep(GRACE);
+                die_of(signal);
+            }
+        });
+        Ok(stop)
+    }
+
+    /// Ends the process if a signal came. Call it when the output and the cursor agree.
+    pub fn obey_signal(&self) {
+        if let Some(&signal) = self.signal.get() {
+            die_of(signal);
+        }
+    }
+
+    /// Waits on `watcher`. False if nobody reads stdout any more.
+    pub fn wait(
+        &self,
+        watcher: &mut Watcher,
+        also: Option<BorrowedFd>,
+        deadline: Option<Instant>,
+    ) -> io::Result<bool> {
+        let stdout = io::stdout();
+        let mut fds = vec![PollFd::new(&stdout, PollFlags::empty())];
+        let readable = self.bell.as_ref().map(AsFd::as_fd).into_iter().chain(also);
+        fds.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
+        watcher.wait(&mut fds, deadline)?;
+        self.obey_signal();
+        Ok(!fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP))
+    }
+}
+
+fn die_of(signal: i32) {
+    if signal == SIGINT {
+        std::process::exit(base::Exit::Interrupted as i32);
+    }
+    let _ = signal_hook::low_level::emulate_default_handler(signal);
+}

@@ -1,0 +1,130 @@
+//! Sleeps until a file may have changed. On Linux the kernel wakes it; elsewhere, or when the
+//! kernel has no watch to spare, it looks again after a short while.
+
+use rustix::event::{PollFd, PollFlags};
+use std::collections::HashSet;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+const LOOK_AGAIN: Duration = Duration::from_millis(50);
+
+/// Use it in a loop: read, [`Watcher::watch`] each path, [`Watcher::wait`].
+#[derive(Default)]
+pub struct Watcher {
+    kernel: Option<OwnedFd>,
+    watched: HashSet<PathBuf>,
+    /// A watch is newer than the caller's last read, so a change may have slipped in between.
+    fresh: bool,
+    blind: bool,
+}
+
+impl Watcher {
+    /// Watches a file's content or a folder's entries. The path need not exist yet.
+    pub fn watch(&mut self, path: &Path) {
+        if self.watched.contains(path) {
+            return;
+        }
+        self.watched.insert(path.to_owned());
+        self.fresh = true;
+        // Closing the kernel's queue takes milliseconds, so only a caller that waits gets one.
+        self.kernel = self.kernel.take().or_else(kernel::open);
+        self.blind |= self.kernel.as_ref().is_none_or(|queue| kernel::add(queue, path).is_err());
+    }
+
+    /// Returns after a change, an event on one of `others`, or the deadline; sometimes sooner.
+    pub fn wait(&mut self, others: &mut [PollFd], deadline: Option<Instant>) -> io::Result<()> {
+        let soon = match std::mem::take(&mut self.fresh) {
+            true => Some(Instant::now()),
+            false => self.blind.then(|| Instant::now() + LOOK_AGAIN),
+        };
+        let mut fds = others.to_vec();
+        fds.extend(self.kernel.iter().map(|queue| PollFd::new(queue, PollFlags::IN)));
+        base::time::poll_until(&mut fds, deadline.into_iter().chain(soon).min())?;
+        // Asked again, since `fds` borrows the queue and cannot be handed back.
+        if fds[..others.len()].iter().any(|fd| !fd.revents().is_empty()) {
+            base::time::poll_until(others, Some(Instant::now()))?;
+        }
+        if self.kernel.as_ref().is_some_and(kernel::names_changed) {
+            self.watched.clear();
+        }
+        Ok(())
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod kernel {
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::{Errno, Result};
+    use std::mem::MaybeUninit;
+    use std::os::fd::OwnedFd;
+    use std::path::Path;
+
+    const NAMES: WatchFlags = WatchFlags::CREATE
+        .union(WatchFlags::MOVE)
+        .union(WatchFlags::DELETE)
+        .union(WatchFlags::MOVE_SELF)
+        .union(WatchFlags::DELETE_SELF)
+        .union(WatchFlags::MASK_ADD);
+
+    pub fn open() -> Option<OwnedFd> {
+        inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()
+    }
+
+    pub fn add(queue: &OwnedFd, path: &Path) -> Result<()> {
+        let mut path = std::path::absolute(path).map_err(|_| Errno::INVAL)?;
+        // A link's target is rotated or created in a folder of its own.
+        for _ in 0..8 {
+            let Some(dir) = path.parent() else { break };
+            add_nearest(queue, dir)?;
+            let Ok(target) = path.read_link() else { break };
+            path = dir.join(target);
+        }
+        let flags = if path.is_dir() { NAMES } else { NAMES | WatchFlags::MODIFY };
+        add_if_there(queue, &path, flags).map(drop)
+    }
+
+    fn add_nearest(queue: &OwnedFd, dir: &Path) -> Result<()> {
+        if !add_if_there(queue, dir, NAMES)? {
+            add_nearest(queue, dir.parent().ok_or(Errno::NOENT)?)?;
+            // It may have appeared before its parent was watched.
+            add_if_there(queue, dir, NAMES)?;
+        }
+        Ok(())
+    }
+
+    fn add_if_there(queue: &OwnedFd, path: &Path, flags: WatchFlags) -> Result<bool> {
+        match inotify::add_watch(queue, path, flags) {
+            Err(Errno::NOENT) => Ok(false),
+            added => added.map(|_| true),
+        }
+    }
+
+    /// Empties the queue, and says whether it held more than writes.
+    pub fn names_changed(queue: &OwnedFd) -> bool {
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let (mut events, mut changed) = (inotify::Reader::new(queue, &mut buffer), false);
+        while let Ok(event) = events.next() {
+            changed |= event.events() != ReadFlags::MODIFY;
+        }
+        changed
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod kernel {
+    use std::os::fd::OwnedFd;
+
+    pub fn open() -> Option<OwnedFd> {
+        None
+    }
+
+    pub fn add(_: &OwnedFd, _: &std::path::Path) -> std::io::Result<()> {
+        Ok(())
+    }
+
+    pub fn names_changed(_: &OwnedFd) -> bool {
+        false
+    }
+}
