@@ -2,6 +2,13 @@
 //! unknown field or row is kept or skipped, never an error.
 
 pub mod bash_rule;
+pub mod channel;
 pub mod environment;
+pub mod inbox;
+pub mod permission_request;
 pub mod pre_tool_use;
+pub mod process;
+pub mod session_settings;
+pub mod sessions;
 pub mod settings;
+pub mod transcript;
