@@ -7,9 +7,10 @@ use std::process::Command;
 use testkit::{CLAUDE_VERSION, tools_dir};
 
 const PROGRAMS: &[&str] =
-    &["tmux", "zsh", "fish", "dash", "ksh", "git", "less", "npm", "python3", "ssh", "sshd"];
+    &["tmux", "zsh", "fish", "dash", "ksh", "git", "jq", "less", "npm", "python3", "ssh", "sshd"];
 const STARSHIP_VERSION: &str = "1.24.2";
 const PURE_PROMPT: &str = "pure-prompt@1.23.0";
+const MCP_CLIENT: &str = "@modelcontextprotocol/sdk@1.32.3";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +40,8 @@ pub fn installer(program: impl AsRef<std::ffi::OsStr>) -> Result<Command> {
 }
 
 fn fetch_from_npm() -> Result<()> {
-    let packages = [&format!("@anthropic-ai/claude-code@{CLAUDE_VERSION}"), PURE_PROMPT];
+    let packages =
+        [&format!("@anthropic-ai/claude-code@{CLAUDE_VERSION}"), PURE_PROMPT, MCP_CLIENT];
     let (stamp, wanted) = (tools_dir().join("npm-packages"), packages.join("\n"));
     if fs::read_to_string(&stamp).is_ok_and(|fetched| fetched == wanted) {
         return Ok(());

@@ -1,0 +1,125 @@
+//! `pending`: shows every open request in full, and on a terminal asks for each verdict.
+
+use super::args::PATIENCE;
+use super::conversation::{fields, one_line};
+use crate::driver::{self, Action};
+use crate::permission::{Request, Route, Store, answer, require_person};
+use anyhow::Result;
+use base::Exit;
+use base::text::harmless;
+use claude::permission_request::{Decision, Question, questions};
+use claude::sessions::{Session, Sessions};
+use std::io::{self, IsTerminal, Write};
+
+pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
+    let store = Store::under(sessions.config());
+    store.sweep();
+    let live = sessions.live();
+    let mut open = Vec::new();
+    for session in &live {
+        let requests = store.open(session);
+        if let (Some(what), true) = (&session.waiting_for, requests.is_empty()) {
+            let (who, what) = (title(session), one_line(what));
+            base::note(format_args!("{who} waits in its terminal ({what}), with no request here"));
+        }
+        open.extend(requests.into_iter().map(|request| (session, request)));
+    }
+    open.sort_by(|(_, a), (_, b)| a.raised.cmp(&b.raised));
+    if json {
+        return super::report::array(open.iter().map(|(_, request)| request.event()), out);
+    }
+    if open.is_empty() {
+        base::note("no request is open");
+        return Ok(());
+    }
+    let interactive = io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+        && require_person(sessions).inspect_err(|error| base::note(error)).is_ok();
+    let mut failed = false;
+    for (session, request) in &open {
+        show(session, request, out)?;
+        let asks = !questions(&request.name, &request.input).is_empty();
+        if !request.is_answerable() || asks && request.route == Route::Channel {
+            writeln!(out, "Answer it in the session's terminal.")?;
+        } else if !interactive {
+            let choices = if asks { "allow ANSWER | deny" } else { "allow|deny" };
+            writeln!(out, "ct-mirror verdict {} {} {choices}", session.process.pid, request.id)?;
+        } else if let Some(decision) = ask(request, out)? {
+            let decide = &|_: &Request| Ok(decision.clone());
+            let action = Action::Verdict { request_id: &request.id, decide, patience: PATIENCE };
+            match (driver::act(session, action), &decision) {
+                (Ok(()), Decision::Allow) => writeln!(out, "Allowed.")?,
+                (Ok(()), Decision::Answer(_)) => writeln!(out, "Answered.")?,
+                (Ok(()), Decision::Deny(_)) => writeln!(out, "Denied.")?,
+                (Err(error), _) => {
+                    failed = true;
+                    base::report(&error);
+                }
+            }
+        }
+        writeln!(out)?;
+    }
+    out.flush()?;
+    if failed { Err(Exit::Failed.because("not every verdict took effect")) } else { Ok(()) }
+}
+
+fn title(session: &Session) -> String {
+    one_line(session.name.as_deref().unwrap_or(&session.id))
+}
+
+fn show(session: &Session, request: &Request, out: &mut dyn Write) -> Result<()> {
+    let agent = request.agent_id.as_ref().map(|id| format!(", subagent {id}")).unwrap_or_default();
+    let place = one_line(&format!("{} in {}{agent}", session.id, session.cwd.display()));
+    writeln!(out, "{} ({place})", title(session))?;
+    writeln!(out, "{}, request {}, since {}", one_line(&request.name), request.id, request.raised)?;
+    let questions = questions(&request.name, &request.input);
+    let listed = |question: &Question| {
+        let choices = question.options.iter().zip(1..).map(|(choice, number)| {
+            format!("\n  {number}. {}  {}", choice.label, choice.description)
+        });
+        question.question.clone() + &choices.collect::<String>()
+    };
+    let body = match questions.is_empty() {
+        true => fields(&request.input),
+        false => questions.iter().map(listed).collect::<Vec<_>>().join("\n"),
+    };
+    harmless(&body).lines().try_for_each(|line| Ok(writeln!(out, "    {line}")?))
+}
+
+/// `None` leaves the request open.
+fn ask(request: &Request, out: &mut dyn Write) -> Result<Option<Decision>> {
+    let mut answers = Vec::new();
+    for question in questions(&request.name, &request.input) {
+        let number = if question.several { "numbers with commas" } else { "a number" };
+        let asked = one_line(&question.question);
+        loop {
+            let hint = format!("{asked} [{number} or your own words; n declines, Enter skips]");
+            match &*read_line(&hint, out)? {
+                "" => return Ok(None),
+                "n" => return Ok(Some(Decision::Deny(None))),
+                "y" => continue,
+                typed => answers.push(answer::one(&question, typed)?),
+            }
+            break;
+        }
+    }
+    while answers.is_empty() {
+        let typed = read_line("Allow? [y/n; n REASON; Enter skips]", out)?;
+        let (word, reason) = typed.split_once(' ').map_or((&*typed, None), |(a, b)| (a, Some(b)));
+        match (&*word.to_lowercase(), reason) {
+            ("", _) => return Ok(None),
+            ("y" | "yes", None) => return Ok(Some(Decision::Allow)),
+            ("n" | "no", _) => return Ok(Some(Decision::Deny(reason.map(str::to_owned)))),
+            _ => {}
+        }
+    }
+    Ok(Some(Decision::Answer(answers)))
+}
+
+fn read_line(prompt: &str, out: &mut dyn Write) -> Result<String> {
+    write!(out, "{prompt} ")?;
+    out.flush()?;
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    Ok(line.trim().to_owned())
+}

@@ -1,0 +1,86 @@
+//! `list` and `controls`.
+
+use super::conversation::one_line;
+use crate::driver::{self, Control};
+use crate::permission::Store;
+use anyhow::Result;
+use claude::sessions::{Session, Sessions};
+use serde::Serialize;
+use std::io::Write;
+
+#[derive(Serialize)]
+struct Listed<'a> {
+    session_id: &'a str,
+    name: Option<&'a str>,
+    pid: u32,
+    cwd: String,
+    status: &'a str,
+    driver: &'static str,
+    waiting_for: Option<&'a str>,
+}
+
+pub fn list(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
+    Store::under(sessions.config()).sweep();
+    let live = sessions.live();
+    let listed = live.iter().map(|session| Listed {
+        session_id: &session.id,
+        name: session.name.as_deref(),
+        pid: session.process.pid,
+        cwd: session.cwd.to_string_lossy().into_owned(),
+        status: session.status.as_str(),
+        driver: driver::of(session).name(),
+        waiting_for: session.waiting_for.as_deref(),
+    });
+    if json {
+        return array(listed, out);
+    }
+    if live.is_empty() {
+        base::note("no session is running");
+        return Ok(());
+    }
+    let heading = ["ID", "NAME", "PID", "STATUS", "DRIVER", "WAITING FOR", "DIRECTORY"];
+    let rows = listed.map(|one| {
+        let (name, waits) = (one.name.unwrap_or("-"), one.waiting_for.unwrap_or("-"));
+        let pid = one.pid.to_string();
+        [one.session_id, name, &pid, one.status, one.driver, waits, &one.cwd].map(one_line)
+    });
+    table([heading.map(str::to_owned)].into_iter().chain(rows).collect(), out)
+}
+
+#[derive(Serialize)]
+struct Availability {
+    control: &'static str,
+    available: bool,
+    reason: Option<String>,
+}
+
+pub fn controls(session: &Session, json: bool, out: &mut dyn Write) -> Result<()> {
+    let driver = driver::of(session);
+    let controls = Control::ALL.into_iter().map(|control| {
+        let reason = driver.lacks(control);
+        Availability { control: control.name(), available: reason.is_none(), reason }
+    });
+    if json {
+        return array(controls, out);
+    }
+    let row = |one: Availability| {
+        let has = if one.available { "yes" } else { "no" };
+        [one.control.to_owned(), has.to_owned(), one.reason.unwrap_or_default()]
+    };
+    table(controls.map(row).collect(), out)
+}
+
+pub fn array(items: impl Iterator<Item = impl Serialize>, out: &mut dyn Write) -> Result<()> {
+    serde_json::to_writer(&mut *out, &items.collect::<Vec<_>>())?;
+    Ok(writeln!(out)?)
+}
+
+fn table<const N: usize>(rows: Vec<[String; N]>, out: &mut dyn Write) -> Result<()> {
+    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [_; N] = std::array::from_fn(|column| widest(column).unwrap_or(0).min(200));
+    for row in &rows {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}

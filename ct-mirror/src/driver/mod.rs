@@ -1,0 +1,103 @@
+//! Acts on a session through its one driver.
+
+mod delivery;
+mod mirror;
+
+use crate::permission::Request;
+use anyhow::{Result, bail};
+use claude::permission_request::Decision;
+use claude::sessions::Session;
+use std::time::Duration;
+
+pub trait Driver {
+    fn name(&self) -> &'static str;
+
+    /// Why this session does not have a control; `None` if it does.
+    fn lacks(&self, control: Control) -> Option<String>;
+
+    /// Succeeds only once the session shows the effect. Callers go through [`act`].
+    fn perform(&self, action: Action) -> Result<()>;
+}
+
+/// The driver of a running session. It follows from how the session was started, so there is
+/// never a second.
+pub fn of(session: &Session) -> Box<dyn Driver + '_> {
+    Box::new(mirror::Mirror(session))
+}
+
+/// Performs an action, or refuses it with the driver's reason.
+pub fn act(session: &Session, action: Action) -> Result<()> {
+    let (driver, control) = (of(session), action.control());
+    if let Some(reason) = driver.lacks(control) {
+        bail!("{} is not available: {reason}", control.name());
+    }
+    driver.perform(action)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    Watch,
+    Prompt,
+    Verdict,
+    Interrupt,
+    Mode,
+    Model,
+    Command,
+    Attach,
+    Resume,
+}
+
+impl Control {
+    pub const ALL: [Control; 9] = {
+        use Control::*;
+        [Watch, Prompt, Verdict, Interrupt, Mode, Model, Command, Attach, Resume]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Control::Watch => "watch",
+            Control::Prompt => "prompt",
+            Control::Verdict => "verdict",
+            Control::Interrupt => "interrupt",
+            Control::Mode => "mode",
+            Control::Model => "model",
+            Control::Command => "command",
+            Control::Attach => "attach",
+            Control::Resume => "resume",
+        }
+    }
+}
+
+pub enum Action<'a> {
+    Prompt {
+        text: &'a str,
+        patience: Duration,
+    },
+    Verdict {
+        request_id: &'a str,
+        /// Makes the decision once the request is known.
+        decide: &'a dyn Fn(&Request) -> Result<Decision>,
+        patience: Duration,
+    },
+    Interrupt,
+    Mode(&'a str),
+    Model(&'a str),
+    Command(&'a str),
+    Attach,
+    Resume,
+}
+
+impl Action<'_> {
+    pub fn control(&self) -> Control {
+        match self {
+            Action::Prompt { .. } => Control::Prompt,
+            Action::Verdict { .. } => Control::Verdict,
+            Action::Interrupt => Control::Interrupt,
+            Action::Mode(_) => Control::Mode,
+            Action::Model(_) => Control::Model,
+            Action::Command(_) => Control::Command,
+            Action::Attach => Control::Attach,
+            Action::Resume => Control::Resume,
+        }
+    }
+}

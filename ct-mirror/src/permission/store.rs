@@ -1,0 +1,199 @@
+//! The requests on file. They lie under the config folder, where every caller finds them.
+
+use super::calls::Calls;
+use crate::stream::{Event, Kind, Stamp};
+use anyhow::Result;
+use claude::process::Process;
+use claude::sessions::{Session, Status};
+use claude::transcript::Behavior;
+use jsonl_tail::{Position, Start};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// How long an ended request stays on file, for watchers to learn who answered it.
+const AFTERLIFE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub id: String,
+    pub session_id: String,
+    pub agent_id: Option<String>,
+    pub tool_use_id: Option<String>,
+    pub name: String,
+    pub input: Value,
+    pub raised: String,
+    pub state: State,
+    pub route: Route,
+    pub(super) session: Process,
+    /// The process that waits for a verdict.
+    pub(super) server: Process,
+    /// The transcript that will show the call's fate, and a place before that.
+    pub(super) transcript: PathBuf,
+    pub(super) from: Vec<Position>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    Waiting,
+    /// The hook has left it to the terminal.
+    Lapsed,
+    Answered(Behavior),
+    /// Answered by someone else.
+    Closed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Route {
+    Hook,
+    Channel,
+}
+
+impl Request {
+    pub fn is_answerable(&self) -> bool {
+        self.state == State::Waiting && self.server.is_alive()
+    }
+
+    /// Whether the session still waits for an answer, from us or from its terminal.
+    pub fn is_open(&self, session: &Session) -> bool {
+        self.is_answerable() || session.status == Status::Waiting && self.is_left_to_terminal()
+    }
+
+    fn is_left_to_terminal(&self) -> bool {
+        let undecided = |call: &str| Some(self.calls().ok()?.fate(call).ok()?.is_none());
+        matches!(self.state, State::Waiting | State::Lapsed)
+            && self.tool_use_id.as_deref().and_then(undecided) == Some(true)
+    }
+
+    pub(super) fn calls(&self) -> Result<Calls> {
+        Calls::open(&self.transcript, Start::After(&self.from))
+    }
+
+    pub fn event(&self) -> Event<'_> {
+        let stamp = Stamp {
+            session_id: Some(&self.session_id),
+            agent_id: self.agent_id.as_deref(),
+            timestamp: Some(&self.raised),
+            ..Stamp::default()
+        };
+        stamp.on(Kind::PermissionRequest {
+            request_id: &self.id,
+            tool_use_id: self.tool_use_id.as_deref(),
+            name: &self.name,
+            input: &self.input,
+            answerable: self.is_answerable(),
+        })
+    }
+}
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn under(config: &Path) -> Store {
+        Store { folder: config.join("claude-term/mirror") }
+    }
+
+    pub fn of(session: &Session) -> Store {
+        Store::under(&session.config)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// A session's requests, oldest first, ended ones too.
+    pub fn all(&self, session: &Session) -> Vec<Request> {
+        let ours = self.files().filter(|(pid, _)| *pid == session.process.pid);
+        let mut requests: Vec<_> = ours.filter_map(|(_, file)| read(&file)).collect();
+        requests.retain(|request| request.session == session.process);
+        requests.sort_by(|a, b| a.raised.cmp(&b.raised));
+        requests
+    }
+
+    /// The requests that a session waits on, each call once.
+    pub fn open(&self, session: &Session) -> Vec<Request> {
+        let mut open: Vec<Request> = Vec::new();
+        for request in self.all(session).into_iter().filter(|request| request.is_open(session)) {
+            let call = &request.tool_use_id;
+            match open.iter_mut().find(|known| call.is_some() && known.tool_use_id == *call) {
+                Some(known) if !known.is_answerable() => *known = request,
+                Some(_) => {}
+                None => open.push(request),
+            }
+        }
+        open
+    }
+
+    /// Makes the folder, and keeps other writers out until the file is dropped.
+    pub(crate) fn lock(&self) -> Result<File> {
+        base::files::private_dir(&self.folder)?;
+        let folder = File::open(&self.folder)?;
+        folder.lock()?;
+        Ok(folder)
+    }
+
+    pub(super) fn save(&self, request: &Request) -> Result<()> {
+        let file = self.socket(request).with_extension("json");
+        base::files::write_atomically(&file, &serde_json::to_vec(request)?)
+    }
+
+    pub(super) fn socket(&self, request: &Request) -> PathBuf {
+        self.folder.join(format!("{}-{}.sock", request.session.pid, request.id))
+    }
+
+    /// Where the channel of the session `pid` takes prompts.
+    pub(crate) fn channel(&self, pid: u32) -> PathBuf {
+        self.folder.join(format!("{pid}-channel.socket"))
+    }
+
+    /// Removes what dead sessions and long-ended requests left.
+    pub fn sweep(&self) {
+        for (pid, file) in self.files() {
+            let age = file.metadata().ok().and_then(|found| found.modified().ok()?.elapsed().ok());
+            let spent = |request: Request| {
+                !request.session.is_alive()
+                    || age > Some(AFTERLIFE)
+                        && !request.is_answerable()
+                        && !request.is_left_to_terminal()
+            };
+            if !(Process { pid, started: None }).is_alive() || read(&file).is_some_and(spent) {
+                let _ = fs::remove_file(file.with_extension("sock"));
+                let _ = fs::remove_file(file);
+            }
+        }
+    }
+
+    /// Each file, with the pid of its session.
+    fn files(&self) -> impl Iterator<Item = (u32, PathBuf)> {
+        fs::read_dir(&self.folder).into_iter().flatten().flatten().filter_map(|entry| {
+            Some((entry.file_name().to_str()?.split_once('-')?.0.parse().ok()?, entry.path()))
+        })
+    }
+}
+
+fn read(file: &Path) -> Option<Request> {
+    file.extension().filter(|&extension| extension == "json")?;
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+/// Tells a session's hook that someone watches it. It is an advisory lock on the status file,
+/// so it ends with its holder and leaves nothing behind.
+pub struct Listening {
+    _lock: File,
+}
+
+impl Listening {
+    pub fn to(session: &Session) -> Option<Listening> {
+        let lock = File::open(&session.status_file).ok()?;
+        lock.lock_shared().ok().map(|()| Listening { _lock: lock })
+    }
+
+    pub(super) fn anyone(session: &Session) -> bool {
+        let locked = |file: File| matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+        File::open(&session.status_file).is_ok_and(locked)
+    }
+}

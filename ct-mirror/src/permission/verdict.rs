@@ -1,0 +1,109 @@
+//! Hands a verdict to the process that waits for it, then looks in the session for its effect.
+
+use super::serve::TAKEN;
+use super::{Request, Route, State, Store};
+use anyhow::{Context, Result, bail, ensure};
+use base::{Exit, OrExit};
+use claude::permission_request::Decision;
+use claude::sessions::{Session, Sessions, Status};
+use claude::transcript::{Behavior, Ruler};
+use jsonl_tail::Watcher;
+use std::io::{Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+/// Some tools write no row until they end. A session that works on for this long took the verdict.
+const WORKS_ON: Duration = Duration::from_secs(1);
+
+/// `decide` makes the decision once the request is known.
+pub fn give_verdict(
+    session: &Session,
+    request_id: &str,
+    decide: &dyn Fn(&Request) -> Result<Decision>,
+    patience: Duration,
+) -> Result<()> {
+    super::require_person(&Sessions::under(&session.config))?;
+    let store = Store::of(session);
+    let stale = || {
+        format!(
+            "request {request_id} is not open in this session; `ct-mirror pending` shows those that are"
+        )
+    };
+    let mut requests = store.all(session).into_iter();
+    let request = requests.find(|request| request.id == request_id).with_context(stale)?;
+    if !request.is_answerable() {
+        ensure!(
+            !request.is_open(session),
+            "request {request_id} is now the terminal's alone; answer it there"
+        );
+        ensure!(
+            request.state != State::Closed,
+            "request {request_id} was answered in the terminal; nothing was done"
+        );
+        bail!(stale());
+    }
+    let decision = decide(&request)?;
+    let was_waiting = session.refreshed().is_some_and(|now| now.status == Status::Waiting);
+    let socket = store.socket(&request);
+    let mut server =
+        base::socket::at(&socket, |path| UnixStream::connect(path)).ok().with_context(stale)?;
+    let mut reply = Vec::new();
+    let sent = server.set_read_timeout(Some(patience)).and_then(|()| {
+        server.write_all(&serde_json::to_vec(&decision)?)?;
+        server.shutdown(Shutdown::Write)?;
+        server.read_to_end(&mut reply)
+    });
+    if sent.is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
+        return Err(not_shown());
+    }
+    ensure!(reply == TAKEN, "request {request_id} was answered elsewhere first; nothing was done");
+    let deadline = Instant::now() + patience;
+    confirm(session, &request, decision.behavior(), was_waiting, deadline).or_exit(Exit::Failed)
+}
+
+fn confirm(
+    session: &Session,
+    request: &Request,
+    given: Behavior,
+    was_waiting: bool,
+    deadline: Instant,
+) -> Result<()> {
+    let (mut calls, mut watcher) = (request.calls()?, Watcher::default());
+    let status_tells = (was_waiting || request.agent_id.is_some())
+        && (given == Behavior::Allow || request.tool_use_id.is_none());
+    let mut working_since = None;
+    loop {
+        let now = session.refreshed();
+        if let Some(call) = &request.tool_use_id
+            && let Some(fate) = calls.fate(call)?
+        {
+            // The transcript tells a channel's answer from the terminal's only by its effect.
+            let theirs = fate.by == Some(Ruler::Terminal) && request.route == Route::Hook;
+            let outcome = if fate.behavior == Behavior::Allow { "allowed" } else { "denied" };
+            ensure!(
+                fate.behavior == given && !theirs,
+                "another answer came first, and the call was {outcome}; see the session's terminal"
+            );
+            return Ok(());
+        }
+        let now = now.context("the session ended before it showed the verdict")?;
+        let working = status_tells && now.status != Status::Waiting;
+        working_since = working.then(|| working_since.unwrap_or_else(Instant::now));
+        let shown_at = working_since.map(|since| since + WORKS_ON);
+        if shown_at.is_some_and(|at| Instant::now() >= at) {
+            return Ok(());
+        }
+        if Instant::now() >= deadline {
+            return Err(not_shown());
+        }
+        watcher.watch(&request.transcript);
+        watcher.watch(&session.status_file);
+        watcher.wait(&mut [], shown_at.into_iter().chain([deadline]).min())?;
+    }
+}
+
+fn not_shown() -> anyhow::Error {
+    Exit::OutOfTime
+        .because("the verdict was sent, but the session has not shown it; see its terminal")
+}

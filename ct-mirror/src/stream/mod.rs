@@ -1,0 +1,14 @@
+//! A session as events. [`Mapper`] is the pure core; [`Feed`] gives it a live session's files.
+
+mod event;
+mod feed;
+mod mapper;
+mod rulings;
+mod seen;
+mod status;
+mod transcripts;
+mod usage;
+
+pub use event::{About, Ending, Event, Kind, Sink, Stamp, VERSION};
+pub use feed::{Begin, Feed, Place, Pumped};
+pub use mapper::Mapper;

@@ -1,0 +1,106 @@
+//! The files of one session id: its transcript and its subagents', read as one in order of time.
+
+use anyhow::Result;
+use claude::sessions::{subagent_folder, subagents};
+use jsonl_tail::{Follower, Line, Position, Start, Watcher};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// The main transcript's key among the subagents' ids.
+const MAIN: &str = "";
+/// How many bytes one call reads, so that the caller can save its place now and then.
+const BATCH: usize = 1 << 20;
+
+pub struct Transcripts {
+    pub id: String,
+    files: BTreeMap<String, Follower>,
+    /// Where to begin in the files that are not open yet.
+    saved: BTreeMap<String, Vec<Position>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reached {
+    pub id: String,
+    files: BTreeMap<String, Vec<Position>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Read {
+    Nothing,
+    All,
+    Part,
+}
+
+impl Transcripts {
+    pub fn new(id: String) -> Transcripts {
+        Transcripts::after(Reached { id, files: BTreeMap::new() })
+    }
+
+    pub fn after(Reached { id, files }: Reached) -> Transcripts {
+        Transcripts { id, files: BTreeMap::new(), saved: files }
+    }
+
+    pub fn reached(&self) -> Reached {
+        let mut files = self.saved.clone();
+        files.extend(self.files.iter().map(|(key, file)| (key.clone(), file.positions())));
+        Reached { id: self.id.clone(), files }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.files.get(MAIN).map(Follower::path)
+    }
+
+    /// Says where the transcript is now, and takes in new subagents. With `last`, reading begins
+    /// that many lines before the transcript's end, and at each subagent's end.
+    pub fn locate(&mut self, transcript: &Path, last: Option<u64>) -> Result<()> {
+        let main = (MAIN.to_owned(), PathBuf::from(transcript));
+        for (key, path) in subagents(transcript).chain([main]) {
+            if let Some(file) = self.files.get_mut(&key) {
+                file.moved_to(path);
+                continue;
+            }
+            let saved = self.saved.remove(&key).unwrap_or_default();
+            let last = last.map(|last| Start::Last(if key == MAIN { last } else { 0 }));
+            self.files.insert(key, Follower::open(path, last.unwrap_or(Start::After(&saved)))?);
+        }
+        Ok(())
+    }
+
+    pub fn watch(&self, watcher: &mut Watcher) {
+        self.files.values().for_each(|file| watcher.watch(file.path()));
+        self.path().into_iter().for_each(|path| watcher.watch(&subagent_folder(path)));
+    }
+
+    pub fn read(&mut self, mut each: impl FnMut(&Path, Line) -> Result<()>) -> Result<Read> {
+        let mut ready = Vec::new();
+        for file in self.files.values_mut() {
+            if file.peek()?.is_some() {
+                ready.push((file.path().to_owned(), file, None));
+            }
+        }
+        let mut bytes = 0;
+        while !ready.is_empty() && bytes < BATCH {
+            let several = ready.len() > 1;
+            for (_, file, time) in ready.iter_mut().filter(|(.., time)| several && time.is_none()) {
+                *time =
+                    Some(file.peek()?.and_then(|line| claude::transcript::timestamp(line.bytes)));
+            }
+            let first = (0..ready.len()).min_by_key(|&index| &ready[index].2).unwrap_or(0);
+            let (path, file, time) = &mut ready[first];
+            if let Some(line) = file.next_line()? {
+                bytes += line.bytes.len();
+                each(path, line)?;
+            }
+            *time = None;
+            if file.peek()?.is_none() {
+                ready.remove(first);
+            }
+        }
+        Ok(match (ready.is_empty(), bytes) {
+            (true, 0) => Read::Nothing,
+            (true, _) => Read::All,
+            (false, _) => Read::Part,
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! `jsonl-tail` and `ct-mirror`, end to end.
+
+mod channel;
+mod filter;
+mod live;
+mod prompts;
+mod sessions;
+mod tail;
+mod verdicts;
+mod watching;

@@ -1,0 +1,131 @@
+//! `jsonl-tail`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::Stdio;
+use testkit::{Ran, Run, Running, Signal, World};
+
+fn append(world: &World, name: &str, text: impl AsRef<[u8]>) {
+    let path = world.path("project").join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut file = fs::File::options().create(true).append(true).open(path).unwrap();
+    file.write_all(text.as_ref()).unwrap();
+}
+
+fn numbers(range: std::ops::Range<u32>) -> String {
+    range.map(|number| format!("{{\"n\": {number}}}\n")).collect()
+}
+
+fn start(world: &World, words: &str) -> Running {
+    world.command("jsonl-tail").args(words.split(' ')).start()
+}
+
+fn tail(world: &World, words: &str) -> Ran {
+    start(world, words).finish()
+}
+
+#[test]
+fn it_prints_the_last_ten_or_as_many_as_asked() {
+    let world = World::new();
+    append(&world, "a", numbers(0..25) + "{\"half");
+    append(&world, "b", "[1]\n[2]");
+    assert_eq!(tail(&world, "a").says("line 26").ok(), numbers(15..25));
+    assert_eq!(tail(&world, "--from-start a").ok(), numbers(0..25));
+    assert_eq!(tail(&world, "-n 1 a b ./a").ok(), numbers(24..25) + "[2]\n");
+    assert_eq!(tail(&world, "-n 0 a b").ok(), "");
+    assert_eq!(tail(&world, "a missing").exits(2).says("add -f").stdout, "");
+    tail(&world, ".").exits(2).says("not a regular file");
+}
+
+#[test]
+fn a_bad_line_is_reported_with_its_place_and_the_rest_goes_on() {
+    let world = World::new();
+    append(&world, "a", b"\xef\xbb\xbf{\"a\":\"\\ud83d\"}\r\n\r\n{oops}\n\"\xff\"\n1 2\n 1e999 \n");
+    let ran = tail(&world, "a").says("a: line 3, byte 21: not JSON").says("line 4").says("line 5");
+    assert_eq!(ran.ok(), "{\"a\":\"\\ud83d\"}\n 1e999 \n");
+}
+
+#[test]
+fn it_follows_through_absence_half_lines_truncation_and_rotation() {
+    let world = World::new();
+    append(&world, "other", "0\n");
+    let following = start(&world, "--until end other deep/er/log");
+    following.wait_for_stdout("0\n");
+    append(&world, "deep/er/log", "1\n[2");
+    following.wait_for_stdout("1\n");
+    append(&world, "deep/er/log", "2]\n");
+    following.wait_for_stdout("[22]\n");
+    world.write("project/deep/er/log", "\"longer than before\"\n");
+    following.wait_for_stdout("before");
+    fs::rename(world.path("project/deep/er/log"), world.path("project/old")).unwrap();
+    append(&world, "deep/er/log", "4\n");
+    following.wait_for_stdout("4\n");
+    append(&world, "old", "5\n");
+    following.wait_for_stdout("5\n");
+    fs::remove_dir_all(world.path("project/deep")).unwrap();
+    append(&world, "deep/er/log", "\"end\"\n7\n");
+    assert_eq!(following.finish().ok(), "0\n1\n[22]\n\"longer than before\"\n4\n5\n\"end\"\n");
+}
+
+#[test]
+fn a_line_of_100_mb_comes_out_whole() {
+    let world = World::new();
+    let text = format!("1\n\"{}\"\n2\n", "x".repeat(100 << 20));
+    append(&world, "a", &text);
+    assert!(tail(&world, "-n 2 a").ok() == text[2..]);
+}
+
+#[test]
+fn a_cursor_resumes_after_a_match_a_rotation_and_a_copy() {
+    let world = World::new();
+    append(&world, "log", numbers(0..5) + "{\"n\": ");
+    assert_eq!(tail(&world, "-n 3 --cursor c --until 3 log").ok(), numbers(2..4));
+    assert_eq!(tail(&world, "--from-start --cursor c log").ok(), numbers(4..5));
+    append(&world, "log", "5}\n");
+    fs::rename(world.path("project/log"), world.path("project/older")).unwrap();
+    append(&world, "log", numbers(6..8));
+    assert_eq!(tail(&world, "-n 0 --cursor c ./log").ok(), numbers(5..8));
+    append(&world, "log", numbers(8..9));
+    fs::copy(world.path("project/log"), world.path("project/log.1")).unwrap();
+    world.write("project/log", numbers(9..20));
+    assert_eq!(tail(&world, "--cursor c log").ok(), numbers(8..20));
+    assert_eq!(
+        tail(&world, "--cursor c --until x -t 0.1 log").exits(124).says("out of time").stdout,
+        ""
+    );
+    tail(&world, "--cursor log log").exits(2).says("not a cursor");
+}
+
+#[test]
+fn a_signal_repeats_nothing_and_a_kill_skips_nothing() {
+    let world = World::new();
+    append(&world, "log", numbers(0..3));
+    let following = start(&world, "-f --cursor calm log");
+    following.wait_for_stdout("2}");
+    following.signal(Signal::INT);
+    following.finish().exits(130);
+    assert_eq!(tail(&world, "--cursor calm log").ok(), "");
+
+    let all = numbers(0..400_000);
+    world.write("project/log", &all);
+    let mut command = world.call(&["jsonl-tail", "--from-start", "--cursor", "killed", "log"]);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let (mut pipe, mut before) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    while before.len() < all.len() / 2 {
+        pipe.read_line(&mut before).unwrap();
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    pipe.read_to_string(&mut before).unwrap();
+    let after = tail(&world, "--cursor killed log").ok();
+    assert!(all.starts_with(&before) && all.ends_with(&after));
+    assert!(before.len() + after.len() >= all.len() && after.len() < all.len());
+}
+
+#[test]
+fn it_ends_when_its_reader_does() {
+    let world = World::new();
+    append(&world, "log", "1\n");
+    let ran = world.run(&["sh", "-c", "jsonl-tail -f log | head -n 1"]);
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("1\n", ""));
+}

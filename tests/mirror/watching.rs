@@ -1,0 +1,142 @@
+//! `ct-mirror watch` on a live session.
+
+use crate::live::{Stage, events, pick, subagent, wait_for_count};
+use serde_json::{Value, json};
+use std::sync::{Mutex, mpsc};
+use testkit::{Model, Reply, Signal};
+
+fn kinds(events: &[Value]) -> String {
+    let word =
+        |event: &Value| event["status"].as_str().or(event["event"].as_str()).map(str::to_owned);
+    let words = events.iter().filter(|event| event["event"] != "session").filter_map(word);
+    words.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_turn_is_the_same_live_and_as_history() {
+    let stage = Stage::new(vec![("look", vec![Reply::bash("echo seen")])]);
+    let live = stage.start();
+    let watch = live.watch(&[]);
+    live.say("look");
+    wait_for_count(&watch, "\"idle\"", 2);
+    let path = live.mirror("path", &[]).ok();
+    let mut watched = live.end(watch);
+    assert_eq!(
+        kinds(&watched),
+        "idle busy prompt tool_use tool_result usage text usage turn_end idle exited"
+    );
+    let mut history = events(&stage.world.run(&["ct-mirror", "events", path.trim()]).ok());
+    for events in [&mut watched, &mut history] {
+        events.retain(|event| event["event"] != "status" && event["event"] != "session");
+    }
+    assert_eq!(watched, history);
+}
+
+#[test]
+fn watch_follows_clear_compaction_a_move_a_branch_and_an_exit() {
+    let cues = ["alpha", "bravo", "charlie", "delta", "echo"];
+    let stage = Stage::new(cues.map(|cue| (cue, vec![])).to_vec());
+    stage.world.write("project/sub/file", "");
+    let live = stage.start();
+    let watch = live.watch(&[]);
+    let commands = [
+        ("/clear", "/clear"),
+        ("/compact", "Compacted"),
+        ("/cd sub", "project-sub"),
+        ("/branch", "Branched"),
+    ];
+    for (turn, cue) in cues.into_iter().enumerate() {
+        live.say(cue);
+        wait_for_count(&watch, "turn_end", turn + 1);
+        live.wait_for_status("idle");
+        if let Some((command, sign)) = commands.get(turn) {
+            live.say(command);
+            watch.wait_for_stdout(sign);
+            live.wait_for_status("idle");
+        }
+    }
+    live.say("/exit");
+    let events = events(&watch.finish().ok());
+    assert_eq!(pick(&events, "prompt", &["text"]), json!(cues.map(|cue| [cue])));
+    let ids = pick(&events, "prompt", &["session_id"]);
+    assert!(ids[0] != ids[1] && ids[1] == ids[3] && ids[3] != ids[4], "{ids}");
+    assert_eq!(pick(&events, "compact", &["trigger"]), json!([["manual"]]));
+    assert_eq!(pick(&events, "usage", &[]).as_array().unwrap().len(), cues.len());
+    assert_eq!(events.last().unwrap()["status"], "exited");
+}
+
+#[test]
+fn a_subagent_is_tagged_and_in_its_place_in_history() {
+    let chore = vec![Reply::bash("echo inner")];
+    let stage = Stage::new(vec![("delegate", vec![subagent("chore")]), ("chore", chore)]);
+    let live = stage.start();
+    let watch = live.watch(&[]);
+    live.say("delegate");
+    watch.wait_for_stdout("\"task-notification\"");
+    watch.wait_for_stdout("finished chore");
+    let id = live.listed()["session_id"].clone();
+    let watched = live.end(watch);
+    let history = stage.world.run(&["ct-mirror", "watch", id.as_str().unwrap(), "--from-start"]);
+    for events in [watched, events(&history.ok())] {
+        let tagged = |event: &&Value| event["agent_id"].is_string();
+        let inner: Vec<_> = events.iter().filter(tagged).cloned().collect();
+        assert_eq!(kinds(&inner), "prompt tool_use tool_result usage text usage");
+        assert!(inner.iter().all(|event| event["session_id"] == id));
+        let launch = events.iter().position(|event| event["name"] == "Agent");
+        assert!(launch < events.iter().position(|event| event["name"] == "Bash"));
+    }
+}
+
+#[test]
+fn a_cursor_bridges_a_restart_and_a_clear() {
+    let stage = Stage::new(["alpha", "bravo", "charlie"].map(|cue| (cue, vec![])).to_vec());
+    let live = stage.start();
+    let (witness, first) = (live.watch(&[]), live.watch(&["--cursor", "place"]));
+    live.say("alpha");
+    first.wait_for_stdout("turn_end");
+    first.signal(Signal::TERM);
+    let mut printed = first.finish().stdout;
+    for (typed, sign, count) in
+        [("bravo", "turn_end", 2), ("/clear", "/clear", 1), ("charlie", "turn_end", 3)]
+    {
+        live.wait_for_status("idle");
+        live.say(typed);
+        wait_for_count(&witness, sign, count);
+    }
+    let second = live.watch(&["--from-start", "--cursor", "place"]);
+    live.kill();
+    printed += &second.finish().ok();
+    let (bridged, whole) = (events(&printed), events(&witness.finish().ok()));
+    for kind in ["prompt", "text", "usage", "turn_end", "command"] {
+        assert_eq!(pick(&bridged, kind, &["timestamp"]), pick(&whole, kind, &["timestamp"]));
+    }
+    let other = stage.start();
+    other.mirror("watch", &["--cursor", "place"]).exits(2).says("belongs to session");
+}
+
+#[test]
+fn a_turn_interrupted_before_any_output_still_ends() {
+    let (_never, release) = mpsc::channel::<()>();
+    let release = Mutex::new(release);
+    let stage = Stage::with(Model::answering(move |_| {
+        let _ = release.lock().unwrap().recv();
+        Reply::text("too late")
+    }));
+    let live = stage.start();
+    let watch = live.watch(&[]);
+    live.say("ponder");
+    watch.wait_for_stdout("ponder");
+    live.terminal.press(&["Escape"]);
+    wait_for_count(&watch, "\"idle\"", 2);
+    assert_eq!(pick(&live.end(watch), "turn_end", &["reason"]), json!([["interrupted"]]));
+}
+
+#[test]
+fn on_a_terminal_it_is_a_conversation_with_escapes_made_harmless() {
+    let stage = Stage::new(vec![("paint", vec![Reply::text("red \x1b[2J\x1b]0;title\x07 end")])]);
+    let live = stage.start();
+    let pane = stage.world.terminal((100, 30), &["ct-mirror", "watch", &live.pid, "--from-start"]);
+    live.say("paint");
+    let screen = pane.wait_for("done in");
+    assert!(screen.contains("> paint") && screen.contains("● red ␛[2J␛]0;title␇ end"), "{screen}");
+}
