@@ -2,6 +2,7 @@
 
 mod gate;
 pub mod measure;
+mod mirror;
 
 use crate::{shell, test};
 use anyhow::{Result, ensure};
@@ -12,7 +13,7 @@ use std::path::Path;
 /// Given the folder of the release binaries, a suite adds its rows to the report.
 type Suite = fn(&Path, &mut Report) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("gate", gate::run)];
+const SUITES: &[(&str, Suite)] = &[("gate", gate::run), ("mirror", mirror::run)];
 
 #[derive(clap::Args)]
 pub struct Args {
