@@ -9,7 +9,7 @@ use std::os::fd::AsFd;
 /// How many bytes stay in memory after use, to tell a rewritten file from one that grew.
 pub(crate) const REMEMBERED: usize = 4096;
 const SMALLEST_READ: usize = 8 << 10;
-const LARGEST_READ: usize = 256 << 10;
+const LARGEST_READ: usize = 512 << 10;
 const LONGEST_LINE: usize = 1 << 30;
 pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -23,6 +23,13 @@ pub struct Line<'a> {
     /// From 1. Unknown when reading began far into the file.
     pub number: Option<u64>,
     with_end: &'a [u8],
+}
+
+impl<'a> From<&'a [u8]> for Line<'a> {
+    /// A line from no file.
+    fn from(bytes: &'a [u8]) -> Line<'a> {
+        Line { bytes, offset: 0, number: None, with_end: bytes }
+    }
 }
 
 impl Line<'_> {
@@ -138,6 +145,16 @@ impl Lines {
         let (start, end, taken) = (self.start, self.end?, self.taken);
         self.pass(end);
         Some(self.line(start, end, taken))
+    }
+
+    /// Takes every whole line that has been read.
+    pub fn take_all(&mut self) -> Vec<Line<'_>> {
+        let mut spans = Vec::new();
+        while let (true, Some(end)) = (self.has_line(), self.end) {
+            spans.push((self.start, end, self.taken));
+            self.pass(end);
+        }
+        spans.into_iter().map(|(start, end, taken)| self.line(start, end, taken)).collect()
     }
 
     /// What follows the last newline, once every whole line is taken.

@@ -40,19 +40,14 @@ pub fn events(file: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
     let input = opened.as_ref().map_or(stdin.as_fd(), File::as_fd);
     let (mut lines, mut mapper, mut out) =
         (Lines::default(), Mapper::default(), JsonLines::new(out));
-    let mut map = |line: Line, out: &mut JsonLines| -> Result<()> {
-        if !mapper.line(line.bytes, &mut |event| out.print(event)).or_exit(Exit::Failed)? {
-            line.check().unwrap_or_else(|why| line.report(&name, &why));
-        }
-        Ok(())
+    let mut map = |lines: &[Line]| {
+        mapper.lines(lines, &name, &mut |event| out.print(event))?;
+        anyhow::Ok(out.0.flush()?)
     };
     while lines.read_from(input).with_context(cannot_read)? {
-        while let Some(line) = lines.take() {
-            map(line, &mut out)?;
-        }
-        out.0.flush().or_exit(Exit::Failed)?;
+        map(&lines.take_all()).or_exit(Exit::Failed)?;
     }
-    lines.unfinished().map_or(Ok(()), |line| map(line, &mut out))?;
+    map(lines.unfinished().as_slice()).or_exit(Exit::Failed)?;
     mapper.finish(&mut |event| out.print(event))?;
     out.0.flush().or_exit(Exit::Failed)
 }

@@ -224,10 +224,8 @@ impl Feed {
         let mut most = Read::Nothing;
         for files in self.previous.iter_mut().chain([&mut self.current]) {
             most = most.max(files.read(|path, line| {
-                if !self.mapper.line_if(line.bytes, |row| !switched || is_new(row), sink)? {
-                    line.check().unwrap_or_else(|why| line.report(path.display(), &why));
-                }
-                Ok(())
+                let wanted = |row: &Row| !switched || is_new(row);
+                self.mapper.line_if(line, &path.display(), wanted, sink)
             })?);
             if most == Read::Part {
                 break;

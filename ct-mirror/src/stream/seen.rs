@@ -1,7 +1,8 @@
 //! Remembers ids in bounded memory: at least the last hundred thousand.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use foldhash::HashSet;
+use foldhash::quality::RandomState;
+use std::hash::BuildHasher;
 
 /// What a table of 2^17 slots holds without growing.
 const GENERATION: usize = 114_688;

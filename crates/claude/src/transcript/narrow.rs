@@ -157,7 +157,7 @@ fn assistant<'a>(row: &wire::Row<'a>) -> Option<Body<'a>> {
         }
         false => message.content.blocks().into_iter().filter_map(block).collect(),
     };
-    let tokens = message.usage.parsed::<Option<wire::Usage>>().map(|usage| Tokens {
+    let tokens = message.usage.as_ref().map(|usage| Tokens {
         input_tokens: usage.input_tokens.number().unwrap_or(0),
         output_tokens: usage.output_tokens.number().unwrap_or(0),
         cache_creation_input_tokens: usage.cache_creation_input_tokens.number().unwrap_or(0),

@@ -23,7 +23,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn number(self) -> Option<u64> {
-        let digits = self.0?.get();
+        let digits = self.0?.get().trim_matches('"');
         digits.parse().ok().or_else(|| Some(digits.parse::<f64>().ok()?.round() as u64))
     }
 
@@ -92,7 +92,7 @@ pub struct Message<'a> {
     pub id: Field<'a>,
     pub model: Field<'a>,
     pub content: Field<'a>,
-    pub usage: Field<'a>,
+    pub usage: Option<Usage<'a>>,
     pub stop_reason: Field<'a>,
 }
 

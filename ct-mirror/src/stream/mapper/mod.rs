@@ -1,6 +1,7 @@
 //! Turns transcript rows into events, the same for history and for a live session. No I/O.
 
 mod identity;
+mod lines;
 #[cfg(test)]
 mod tests;
 
@@ -10,7 +11,7 @@ use super::seen::Seen;
 use super::usage::Usage;
 use super::{About, Ending, Kind, Sink, Stamp};
 use anyhow::Result;
-use claude::transcript::{self, Block, Body, Reply, Row, Ruler, Ruling, Text};
+use claude::transcript::{Block, Body, Reply, Row, Ruler, Ruling, Text};
 use serde::{Deserialize, Serialize};
 
 /// Its serialized form carries it from one run to the next, less the ids that it has seen.
@@ -50,31 +51,18 @@ struct Compaction {
 }
 
 impl Mapper {
-    /// Maps one line. False if it could not be read as a row, which a caller may want to report.
-    pub fn line(&mut self, line: &[u8], sink: Sink) -> Result<bool> {
-        self.line_if(line, |_| true, sink)
-    }
-
     /// Gives what was held back for rows that will not come.
     pub fn finish(&mut self, sink: Sink) -> Result<()> {
         self.report_compaction(sink)?;
         self.usage.report(|_| true, sink)
     }
 
-    pub(super) fn line_if(
-        &mut self,
-        line: &[u8],
-        wanted: impl Fn(&Row) -> bool,
-        sink: Sink,
-    ) -> Result<bool> {
-        let line = transcript::repaired(line);
-        let Ok(row) = transcript::parse(&line) else { return Ok(false) };
-        let Some(row) = row.filter(wanted) else { return Ok(true) };
-        self.learn(&row, sink)?;
+    fn row(&mut self, row: &Row, line: &str, sink: Sink) -> Result<()> {
+        self.learn(row, sink)?;
         if matches!(row.body, Body::Silent)
             || row.uuid.as_ref().is_some_and(|uuid| !self.rows.insert(uuid))
         {
-            return Ok(true);
+            return Ok(());
         }
         let inherited = row.session_id.is_none().then(|| self.session_id.clone()).flatten();
         let stamp = Stamp {
@@ -82,10 +70,9 @@ impl Mapper {
             agent_id: row.agent_id.as_deref(),
             uuid: row.uuid.as_deref(),
             timestamp: row.timestamp.as_deref(),
-            row: Some(&line),
+            row: Some(line),
         };
-        self.map(&row.body, stamp, sink)?;
-        Ok(true)
+        self.map(&row.body, stamp, sink)
     }
 
     fn map(&mut self, body: &Body, stamp: Stamp, sink: Sink) -> Result<()> {

@@ -10,9 +10,9 @@ fn map_lines(lines: impl IntoIterator<Item = Vec<u8>>) -> Vec<Value> {
         events.push(serde_json::from_str(&serde_json::to_string(event)?)?);
         Ok(())
     };
-    for line in lines {
-        mapper.line(&line, &mut sink).unwrap();
-    }
+    let lines: Vec<_> = lines.into_iter().collect();
+    let lines: Vec<_> = lines.iter().map(|line| line[..].into()).collect();
+    mapper.lines(&lines, &"rows", &mut sink).unwrap();
     mapper.finish(&mut sink).unwrap();
     events
 }
@@ -136,6 +136,16 @@ fn odd_shapes_and_broken_text_cost_no_more_than_themselves() {
         b"{\"type\":\"user\",\"message\":{\"content\":\"b\xff\"}}".to_vec(),
     ]);
     assert_eq!([&events[0]["text"], &events[1]["text"]], ["a\u{fffd}", "b\u{fffd}"]);
+}
+
+#[test]
+fn a_batch_shared_between_threads_keeps_its_order() {
+    let row = |number| {
+        let half = if number % 7 == 0 { "\\ud83d" } else { "" };
+        format!(r#"{{"type":"user","message":{{"content":"{number:0200}{half}"}}}}"#).into_bytes()
+    };
+    let number = |event: &Value| event["text"].as_str().unwrap()[..200].parse::<u32>().unwrap();
+    assert!(map_lines((0..1000).map(row)).iter().map(number).eq(0..1000));
 }
 
 proptest! {
