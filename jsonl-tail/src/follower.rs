@@ -1,10 +1,9 @@
 //! The lines of one path, through truncation, rotation and absence. It never blocks.
 
 use crate::lines::{Line, Lines};
+use crate::rotated;
 use crate::source::{Position, Read, Source};
 use anyhow::{Context, Result};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::DirEntryExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -83,34 +82,28 @@ impl Follower {
     fn begin(&mut self, start: Start) -> io::Result<()> {
         self.current = Source::open(&self.path)?;
         match (start, &mut self.current) {
-            (Start::After(positions), _) => positions.iter().try_for_each(|at| self.resume(at)),
+            (Start::After(positions), _) => self.resume(positions),
             (Start::Last(count), Some(source)) => source.go_to_last(count, false),
             (Start::LastWithUnfinished(count), Some(source)) => source.go_to_last(count, true),
             _ => Ok(()),
         }
     }
 
-    /// Finds the file that `position` lies in: this one, or one that it was renamed or copied to.
-    fn resume(&mut self, position: &Position) -> io::Result<()> {
-        if let Some(current) = &mut self.current
-            && current.position().inode == position.inode
-            && current.resume(position)?
-        {
-            return Ok(());
-        }
-        let path = fs::canonicalize(&self.path).or_else(|_| std::path::absolute(&self.path))?;
-        let (Some(dir), Some(name)) = (path.parent(), path.file_name()) else { return Ok(()) };
-        let mut others: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().collect();
-        others.sort_by_key(|other| other.ino() != position.inode);
-        for other in others.iter().filter(|other| other.file_name() != name) {
-            let copy = other.file_name().as_bytes().starts_with(name.as_bytes());
-            if (other.ino() == position.inode || copy && position.offset > 0)
-                && let Ok(Some(mut source)) = Source::open(&other.path())
-                && source.resume(position)?
+    fn resume(&mut self, positions: &[Position]) -> io::Result<()> {
+        let mut same_file = false;
+        for position in positions {
+            if let Some(current) = &mut self.current
+                && current.position().inode == position.inode
+                && current.resume(position)?
             {
-                self.rotated.push(source);
-                break;
+                same_file = true;
+            } else {
+                self.rotated.extend(rotated::holding(&self.path, position)?);
             }
+        }
+        if !same_file && !self.rotated.is_empty() {
+            // `reopen` comes to it after the files in between.
+            self.current = None;
         }
         Ok(())
     }
@@ -144,7 +137,9 @@ impl Follower {
                         let reached = current.position();
                         current.lines = Lines::default();
                         // If only an unfinished line was cut off, this stays in place.
-                        self.resume(&reached)?;
+                        if !current.resume(&reached)? {
+                            self.rotated.extend(rotated::holding(&self.path, &reached)?);
+                        }
                         continue;
                     }
                 }
@@ -166,7 +161,9 @@ impl Follower {
             None => Source::open(&self.path)?,
         };
         let Some(next) = next else { return Ok(false) };
-        self.rotated.extend(self.current.replace(next));
+        let missed = self.sources().last().map(|last| rotated::between(&self.path, last, &next));
+        self.rotated
+            .extend(self.current.replace(next).into_iter().chain(missed.into_iter().flatten()));
         Ok(true)
     }
 }
@@ -215,6 +212,31 @@ mod tests {
         assert_eq!(drain(&mut follower), ["1", "3"]);
         append(&old, "2\n");
         assert_eq!(drain(&mut follower), ["22"]);
+    }
+
+    #[test]
+    fn a_file_made_and_rotated_while_nobody_looked_is_read_in_its_turn() {
+        let dir = tempfile::tempdir().unwrap();
+        let path = |name: &str| dir.path().join(name);
+        append(&path("log.9"), "0\n");
+        append(&path("log"), "1\n");
+        let mut stalled = Follower::open(path("log"), Start::Beginning).unwrap();
+        assert_eq!(drain(&mut stalled), ["1"]);
+        for (old, next) in [("log.3", "2\n"), ("log.2", "3\n"), ("log.1", "4\n")] {
+            let Ok(born) = path("log").metadata().unwrap().created() else { return };
+            // File times move in ticks.
+            testkit::eventually(|| {
+                let now =
+                    tempfile::tempfile_in(&dir).unwrap().metadata().unwrap().created().unwrap();
+                if now > born { Ok(()) } else { Err("the same tick".into()) }
+            });
+            fs::rename(path("log"), path(old)).unwrap();
+            append(&path("log"), next);
+        }
+        let mut restarted =
+            Follower::open(path("log"), Start::After(&stalled.positions())).unwrap();
+        assert_eq!(drain(&mut restarted), ["2", "3", "4"]);
+        assert_eq!(drain(&mut stalled), ["2", "3", "4"]);
     }
 
     proptest! {

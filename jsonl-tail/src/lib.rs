@@ -7,6 +7,7 @@ mod command;
 mod cursor;
 mod follower;
 mod lines;
+mod rotated;
 mod source;
 mod stop;
 mod watcher;

@@ -8,6 +8,7 @@ use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
+use std::time::SystemTime;
 
 const BLOCK: u64 = 32 << 10;
 
@@ -31,6 +32,8 @@ pub(crate) enum Read {
 pub(crate) struct Source {
     file: File,
     identity: (u64, u64),
+    /// Where the file system keeps it.
+    pub born: Option<SystemTime>,
     pub lines: Lines,
 }
 
@@ -47,7 +50,8 @@ impl Source {
         if !found.is_file() {
             return Err(io::Error::other("it is not a regular file; name one"));
         }
-        Ok(Some(Source { file, identity: (found.dev(), found.ino()), lines: Lines::default() }))
+        let (identity, born) = ((found.dev(), found.ino()), found.created().ok());
+        Ok(Some(Source { file, identity, born, lines: Lines::default() }))
     }
 
     pub fn is(&self, file: &Metadata) -> bool {
@@ -56,6 +60,11 @@ impl Source {
 
     pub fn is_deleted(&self) -> bool {
         self.file.metadata().is_ok_and(|found| found.nlink() == 0)
+    }
+
+    pub fn is_copy_of(&self, other: &Source) -> bool {
+        let length = self.file.metadata().map_or(0, |found| found.len()).min(BLOCK);
+        read_range(&self.file, 0, length).ok() == read_range(&other.file, 0, length).ok()
     }
 
     pub fn position(&self) -> Position {
