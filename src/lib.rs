@@ -54,7 +54,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Attach { name } => windows::attach(name.as_ref(), out)?,
         Args::Share { name } => windows::share(&name, out)?,
         Args::Run(args) => return ct_run::run(args, out),
-        Args::Read(args) => return ct_read::run(args, out),
+        Args::Read(args) => return ct_read::run_as_allowed(args, out),
         Args::Send(args) => return ct_send::run(args, out),
     }
     Ok(ExitCode::SUCCESS)

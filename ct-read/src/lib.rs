@@ -2,7 +2,7 @@
 
 mod screen;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::Regex;
 use screen::Extent;
 use serde_json::json;
@@ -63,16 +63,36 @@ pub struct Args {
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
+/// `ct-read`, which the agent may call unasked, and so must be safe unasked.
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
+    if !claude::environment::works_for_agent() {
+        return run_as_allowed(args, out);
+    }
+    let ask = "`claude-term read` can, once the person allows it";
+    ensure!(!args.raw, "--raw would show credentials; {ask}");
+    ensure!(
+        !args.window.is_handoff(),
+        "window handoff is where the person logs in, so ct-read does not show it; {ask}"
+    );
     let session = Session::from_env()?;
     let window = session.require(&args.window, Reach::Anywhere)?;
-    read(&args, &session, window, out)
+    window.require_not_private(&args.window)?;
+    let trust_runs = window.require_open_to_project(&args.window).is_ok();
+    read(&args, &session, window, trust_runs, out)
+}
+
+/// `claude-term read`, which Claude Code asks the person about.
+pub fn run_as_allowed(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
+    let session = Session::from_env()?;
+    let window = session.require(&args.window, Reach::Anywhere)?;
+    read(&args, &session, window, true, out)
 }
 
 fn read(
     args: &Args,
     session: &Session,
     mut window: Window,
+    trust_runs: bool,
     out: &mut dyn Write,
 ) -> Result<ExitCode> {
     let extent =
@@ -110,6 +130,7 @@ fn read(
         idle: args.idle,
         stop_when_caught_up: args.new && !args.follow,
         mask: !args.raw,
+        trust_runs,
         screen: args.wait.is_none().then_some(&full_screen),
         backlog: if args.new { args.lines } else { lines.filter(|_| args.follow) },
         ..Plan::default()

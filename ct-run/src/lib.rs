@@ -84,6 +84,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         force: args.force,
         patient: args.wait,
         caller: std::process::id(),
+        judged_for: None,
     };
     let link = window.ask(&Request::Run(job))?;
     let tell = |prompt: &Prompt| {

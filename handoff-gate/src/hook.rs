@@ -30,6 +30,9 @@ pub fn window_for(kind: Kind) -> Option<&'static str> {
 }
 
 fn answer(call: BashCall) -> Option<Answer> {
+    if routing::is_off(&call) {
+        return None;
+    }
     let written = call.input.command.as_str();
     let aimed = routed::split(written);
     let command = aimed.as_ref().map_or(written, |aimed| aimed.command);

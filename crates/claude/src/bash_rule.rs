@@ -26,12 +26,6 @@ impl BashRule {
         self.parts.iter().any(|part| part.contains(['|', '&', ';', '\n']))
     }
 
-    /// Whether it could match two commands and the operator between them.
-    pub fn may_span(&self) -> bool {
-        let inner_wildcard = self.parts.iter().skip(1).any(|part| !part.is_empty());
-        self.spans_operator() || inner_wildcard
-    }
-
     pub fn matches(&self, command: &str) -> bool {
         let command = squeezed(command);
         glob(&self.parts, &command) || self.bare.as_ref().is_some_and(|bare| glob(bare, &command))

@@ -1,5 +1,6 @@
 //! The variables that Claude Code reads and sets.
 
+use crate::process::Process;
 use anyhow::{Context, Result};
 use std::env;
 use std::ffi::OsStr;
@@ -12,9 +13,49 @@ pub fn config_dir() -> Result<PathBuf> {
     Ok(std::path::absolute(dir.context("no home folder is known; set HOME or CLAUDE_CONFIG_DIR")?)?)
 }
 
-/// Whether Claude Code started this process, directly or through its shell.
+/// Set for a command that the agent runs in a window, where Claude Code's own variables are not.
+pub const AGENTS_COMMAND: &str = "CLAUDE_TERM_AGENT";
+
+/// Set for an interactive Claude Code that a script drives, with nobody there.
+pub const UNATTENDED: &str = "CLAUDE_TERM_UNATTENDED";
+
+fn is_set(name: &str) -> bool {
+    env::var_os(name).is_some_and(|value| !value.is_empty())
+}
+
+/// Whether Claude Code started this process: directly, through its shell or in a window.
 pub fn called_by_agent() -> bool {
-    env::var_os("CLAUDECODE").is_some_and(|value| !value.is_empty())
+    is_set("CLAUDECODE") || is_set(AGENTS_COMMAND)
+}
+
+/// As [`called_by_agent`], but it also looks at how the calling shells were started, which `unset`
+/// does not change.
+pub fn works_for_agent() -> bool {
+    let marks = ["CLAUDECODE=1", &format!("{AGENTS_COMMAND}=1")];
+    called_by_agent()
+        || Process::current().ancestors().any(|process| process.started_with_any(&marks))
+}
+
+/// False under `claude -p`, where no person can be expected.
+pub fn is_attended() -> bool {
+    !is_set(UNATTENDED)
+        && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|value| value != "0")
+}
+
+/// Whether this process runs inside Claude Code's sandbox.
+pub fn is_sandboxed() -> bool {
+    is_set("SANDBOX_RUNTIME")
+}
+
+/// The Claude Code that this process works for.
+pub fn claude_process() -> Option<Process> {
+    env::var("CLAUDE_PID").ok()?.parse().ok().map(Process::with_pid)
+}
+
+/// It changes on `/clear`, and subagents share it. It is safe as a file name.
+pub fn session_id() -> Option<String> {
+    let id = env::var("CLAUDE_CODE_SESSION_ID").ok().filter(|id| !id.is_empty())?;
+    Some(id.chars().take(100).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect())
 }
 
 /// Whether a variable is Claude Code's own: its credentials, or what it adds to a Bash call.
@@ -23,6 +64,7 @@ pub fn is_claudes_own(name: &OsStr, value: &OsStr) -> bool {
         "CLAUDE_CONFIG_DIR" => false,
         "CLAUDECODE" | "AI_AGENT" | "NoDefaultCurrentDirectoryInExePath" => true,
         "CLAUDE_PID" | "CLAUDE_EFFORT" | "CLAUDE_PROJECT_DIR" | "CLAUDE_ENV_FILE" => true,
+        "CLAUDE_TERM_PREFIX" | "CLAUDE_TERM_ROUTE" | AGENTS_COMMAND | UNATTENDED => true,
         "GIT_EDITOR" => value == "true",
         "COREPACK_ENABLE_AUTO_PIN" => value == "0",
         name => ["ANTHROPIC_", "CLAUDE_CODE_", "CLAUDE_PLUGIN_", "CLAUDE_AGENT_SDK_"]

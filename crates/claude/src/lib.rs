@@ -12,3 +12,4 @@ pub mod session_settings;
 pub mod sessions;
 pub mod settings;
 pub mod transcript;
+pub mod wrapper;

@@ -73,7 +73,7 @@ __ct_on_error() {
 __ct_parses() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
 
 __ct_load() {
-    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_lend=()
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_lend=() __ct_off=()
     builtin bind '"\e[9002~": ""'
     : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
@@ -112,7 +112,12 @@ __ct_prepare() {
     __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"
     HISTCONTROL=ignorespace
     [[ ! -o pipefail ]] || __ct_undo+='builtin set -o pipefail;'
-    builtin set -E +H
+    for name in "${__ct_off[@]}"; do
+        ! builtin shopt -q "$name" || __ct_undo+="builtin shopt -s $name;"
+        builtin shopt -u "$name"
+    done
+    builtin shopt -q interactive_comments || __ct_undo+='builtin shopt -u interactive_comments;'
+    builtin set -E +H -o interactive-comments
     builtin trap "$__ct_error_trap" ERR
     # atuin's hook reads the history list, and would record the person's last command again.
     if [[ ${preexec_functions[*]-} == *atuin* ]]; then

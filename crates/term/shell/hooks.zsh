@@ -63,7 +63,7 @@ __ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/de
 
 __ct_load() {
     local __ct_offer=0 __ct_cd= __ct_plain= __ct_label=
-    local -a __ct_lend
+    local -a __ct_lend __ct_off
     { : >| "$__ct_dir/claim" && builtin . "$__ct_dir/offer" } 2>/dev/null
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
@@ -100,7 +100,8 @@ __ct_prepare() {
     export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
     __ct_remember __ct_until_start interactivecomments correct correctall
-    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify
+    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify "${__ct_off[@]}"
+    (( ! ${#__ct_off[@]} )) || unsetopt "${__ct_off[@]}"
     setopt interactivecomments nocorrect nocorrectall nonotify
     # BANG_HIST was read when the prompt appeared; only the character can still change.
     __ct_until_start+="histchars=${(qq)histchars};"

@@ -20,7 +20,7 @@ pub use keys::Stroke;
 pub use name::Target;
 pub use project::Project;
 pub use session::{Listed, Reach, Session};
-pub use store::Owner;
+pub use store::state_dir;
 pub use waiting::Prompt;
 pub use window::Window;
 

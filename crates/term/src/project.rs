@@ -24,9 +24,9 @@ impl Project {
     }
 
     /// A short name for `NAME@project` that is not `taken`.
-    pub(crate) fn label(&self, taken: impl Fn(&str) -> bool) -> String {
+    pub(crate) fn label(&self, suffix: &str, taken: impl Fn(&str) -> bool) -> String {
         let folder = self.root.file_name().map_or("root".into(), |name| name.to_string_lossy());
-        let folder = folder.replace(|c| !is_name_character(c), "-");
+        let folder = folder.replace(|c| !is_name_character(c), "-") + suffix;
         let numbered = (2..).map(|number| format!("{folder}-{number}"));
         std::iter::once(folder.clone())
             .chain(numbered)

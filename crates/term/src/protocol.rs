@@ -1,7 +1,7 @@
 //! What a tool and a window's recorder say to each other: frames of a kind, a length and a body.
 
 use crate::keys::Stroke;
-use crate::shell::Command;
+use crate::shell::{Command, Dialect};
 use crate::waiting::Prompt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ pub enum Request {
     Run(Job),
     /// Answered when the shell could take a command.
     AwaitReady,
+    /// Runs shell code at a bash or zsh prompt, with nothing on the screen.
+    Evaluate(String),
     Watch(Since),
     Send(Vec<Stroke>),
     Status {
@@ -43,6 +45,8 @@ pub struct Job {
     pub patient: bool,
     /// The caller's process id.
     pub caller: u32,
+    /// Claude Code judged the command as this shell reads it, so no other may run it.
+    pub judged_for: Option<Dialect>,
 }
 
 /// Where a watch begins. The first two end with their command.
@@ -72,6 +76,8 @@ pub enum Event {
     /// Everything that was logged when the watch began has been sent.
     CaughtUp,
     Waiting(Prompt),
+    /// Where the shell stood at the end of a judged command.
+    Directory(String),
     Ended {
         ending: Ending,
         duration_ms: u64,

@@ -5,6 +5,8 @@ use crate::launch::Launch;
 use crate::store::{self, Entry, Owner, Record, Store};
 use crate::{Project, Target, Window};
 use anyhow::{Context, Result, bail, ensure};
+use claude::environment;
+use claude::process::Process;
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,6 +18,10 @@ pub struct Session {
     /// The caller's.
     pub directory: PathBuf,
     pub project: Project,
+    /// The caller's Claude Code, if it runs unattended.
+    job: Option<Process>,
+    /// The caller uses and makes windows of that job's only.
+    keeps_to_job: bool,
     pub(crate) store: Store,
 }
 
@@ -49,7 +55,31 @@ impl Session {
             .context("the current directory is gone; cd to one that exists")?;
         let server = Server::users();
         let store = Store::of(&server)?;
-        Ok(Session { project: Project::of(&directory), directory, store, server, name })
+        let job = (!environment::is_attended()).then(environment::claude_process).flatten();
+        Ok(Session {
+            project: Project::of(&directory),
+            directory,
+            job,
+            keeps_to_job: false,
+            store,
+            server,
+            name,
+        })
+    }
+
+    /// For an unattended caller, passes over the person's everyday windows: it gets its own.
+    pub fn keeping_to_job(self) -> Session {
+        Session { keeps_to_job: self.job.is_some(), ..self }
+    }
+
+    /// The window with this name that shows a program, which `arguments` (at least one) start.
+    pub fn find_or_create_service(
+        &self,
+        target: &Target,
+        program: PathBuf,
+        arguments: Vec<OsString>,
+    ) -> Result<Window<'_>> {
+        Ok(self.find_or_launch(target, false, || Ok(Launch::service(program, arguments)))?.0)
     }
 
     /// The private folder for everything that belongs to this tmux server. It may not exist yet.
@@ -116,7 +146,8 @@ impl Session {
         let panes = self.server.panes()?;
         let session_exists = panes.iter().any(|pane| pane.session == self.name);
         let listed = self.sweep_and_list(panes)?;
-        let label = self.label_among(&listed);
+        let job = self.job.clone().filter(|_| self.keeps_to_job && !shared);
+        let label = self.label_among(&listed, job.as_ref());
         let is_taken = listed.iter().any(|listed| listed.window.name() == target.name());
         if let Some(window) = self.choose_listed(listed, target, Reach::Project)? {
             return Ok((window, false));
@@ -126,11 +157,19 @@ impl Session {
             target.project().is_none_or(|wanted| wanted == label),
             "there is no window {target}, and only its project can open it; see `claude-term list`"
         );
-        let title =
-            if is_taken { format!("{}@{label}", target.name()) } else { target.name().to_owned() };
+        let title = if is_taken || job.is_some() {
+            format!("{}@{label}", target.name())
+        } else {
+            target.name().to_owned()
+        };
         let owner = Owner::Project { root: self.project.root.clone(), label };
-        let record =
-            Record { session: self.name.clone(), name: target.name().to_owned(), owner, shared };
+        let record = Record {
+            session: self.name.clone(),
+            name: target.name().to_owned(),
+            owner,
+            shared,
+            job,
+        };
         let entry = self.store.entry(record, &format!("{:010x}", fastrand::u64(..1 << 40)));
         launch()?.open(&self.server, &entry, &title, session_exists)?;
         let link = Link::connect(&entry.dir)
@@ -139,11 +178,16 @@ impl Session {
     }
 
     /// The label of the caller's project: that of its other windows, or a new one.
-    fn label_among(&self, listed: &[Listed]) -> String {
+    fn label_among(&self, listed: &[Listed], job: Option<&Process>) -> String {
         let projects = || listed.iter().filter_map(|listed| listed.window.project());
-        match projects().find(|(root, _)| *root == self.project.root) {
+        let fellows = listed.iter().filter(|listed| listed.window.record().job.as_ref() == job);
+        let mut fellows = fellows.filter_map(|listed| listed.window.project());
+        let suffix = job.map(|job| format!("-job{}", job.pid)).unwrap_or_default();
+        match fellows.find(|(root, _)| *root == self.project.root) {
             Some((_, label)) => label.to_owned(),
-            None => self.project.label(|label| projects().any(|(_, taken)| taken == label)),
+            None => {
+                self.project.label(&suffix, |label| projects().any(|(_, taken)| taken == label))
+            }
         }
     }
 
@@ -191,14 +235,16 @@ impl Session {
     }
 
     fn rank(&self, record: &Record, target: &Target) -> Option<Rank> {
+        let of_job = record.job.is_some() && record.job == self.job;
         match &record.owner {
+            _ if self.keeps_to_job && !of_job && !target.is_handoff() => None,
             Owner::Person if record.name != target.as_str() => None,
             Owner::Person => Some(if record.shared { Rank::Shared } else { Rank::Persons }),
             Owner::Project { .. } if record.name != target.name() => None,
             Owner::Project { root, label } => match target.project() {
                 Some(wanted) => (wanted == label).then_some(Rank::Named),
-                None if self.project.belongs_to(root) => {
-                    Some(Rank::Own { depth: root.iter().count() })
+                None if self.project.belongs_to(root) && (of_job || record.job.is_none()) => {
+                    Some(Rank::Own { of_job, depth: root.iter().count() })
                 }
                 None => Some(if record.shared { Rank::Shared } else { Rank::Elsewhere }),
             },
@@ -229,6 +275,7 @@ impl Session {
                 name: pane.window_name.clone(),
                 owner: Owner::Person,
                 shared: false,
+                job: None,
             };
             let entry = match entry_of(&pane) {
                 Some(entry) if entry.record.session != self.name => None,
@@ -264,6 +311,6 @@ enum Rank {
     Elsewhere,
     Persons,
     Shared,
-    Own { depth: usize },
+    Own { of_job: bool, depth: usize },
     Named,
 }

@@ -1,6 +1,7 @@
 //! A window's private folder, which lies beside its tmux server's socket and goes with the window.
 
 use anyhow::{Context, Result};
+use claude::process::Process;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -26,6 +27,8 @@ pub struct Record {
     pub owner: Owner,
     /// Every project may use it.
     pub shared: bool,
+    /// The unattended run that it serves alone, and closes with.
+    pub job: Option<Process>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -162,7 +165,7 @@ impl Store {
     }
 }
 
-fn load(dir: PathBuf) -> Option<Entry> {
+pub fn load(dir: PathBuf) -> Option<Entry> {
     let record = serde_json::from_slice(&fs::read(dir.join(RECORD)).ok()?).ok()?;
     Some(Entry { dir, record })
 }

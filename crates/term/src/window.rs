@@ -35,6 +35,11 @@ impl<'a> Window<'a> {
         self.entry.id()
     }
 
+    /// The window's private folder, which goes with it.
+    pub fn folder(&self) -> &Path {
+        &self.entry.dir
+    }
+
     pub fn name(&self) -> &str {
         &self.record().name
     }

@@ -102,6 +102,15 @@ impl World {
         command
     }
 
+    /// As [`World::call`], but never as root, to whom Claude Code refuses some modes. Root appears
+    /// as an ordinary user inside a user namespace, and so can still reach the built binaries.
+    pub fn call_unprivileged(&self, words: &[&str]) -> Command {
+        if !rustix::process::geteuid().is_root() {
+            return self.call(words);
+        }
+        self.call(&[&["unshare", "--user", "--map-user=1000", "--map-group=1000"], words].concat())
+    }
+
     #[track_caller]
     pub fn run(&self, words: &[&str]) -> Ran {
         self.call(words).run()
@@ -133,8 +142,10 @@ impl Default for World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        let sockets = self.path(&format!("tmp/tmux-{}", rustix::process::getuid().as_raw()));
-        for entry in fs::read_dir(sockets).into_iter().flatten().flatten() {
+        let list = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().flatten();
+        let users = list(self.path("tmp"))
+            .filter(|dir| dir.file_name().to_string_lossy().starts_with("tmux-"));
+        for entry in users.flat_map(|dir| list(dir.path())) {
             if entry.file_type().is_ok_and(|kind| kind.is_socket()) {
                 let _ = Command::new("tmux")
                     .env_clear()

@@ -40,8 +40,10 @@ pub struct Plan<'a> {
     pub on_prompt: Option<&'a dyn Fn(&Prompt)>,
     /// These interrupt the command.
     pub signals: Option<&'a Signals>,
-    /// Masks credentials, except in the output of the agent's own command.
+    /// Masks credentials.
     pub mask: bool,
+    /// The output of a command that a tool ran is not masked even so.
+    pub trust_runs: bool,
     /// Gives the screen of a full-screen program, whose bytes make no lines.
     pub screen: Option<&'a dyn Fn() -> String>,
     /// Of what was logged before the watch began, keep only this many lines.
@@ -70,6 +72,8 @@ pub struct Outcome {
     pub duration_ms: u64,
     /// The text had what `until` looks for.
     pub matched: bool,
+    /// Where a judged command left the shell.
+    pub directory: Option<String>,
 }
 
 /// A clap value parser for `--until`. `^` and `$` match at each line.
@@ -91,6 +95,7 @@ pub fn follow(
         leaving: None,
         interrupted: None,
         matched: false,
+        directory: None,
         last_output: now,
         next_aging: None,
         backlog: plan.backlog.map(|_| String::new()),
@@ -107,6 +112,7 @@ struct Follower<'a> {
     leaving: Option<End>,
     interrupted: Option<Instant>,
     matched: bool,
+    directory: Option<String>,
     last_output: Instant,
     next_aging: Option<Instant>,
     backlog: Option<String>,
@@ -153,6 +159,7 @@ impl Follower<'_> {
                         run: start.run,
                         duration_ms: 0,
                         matched: false,
+                        directory: None,
                     });
                 }
                 Some(Frame::Message(event)) => self.on_event(event)?,
@@ -176,6 +183,7 @@ impl Follower<'_> {
             run: self.text.and_then(|text| text.start.run),
             duration_ms,
             matched: self.matched,
+            directory: self.directory,
         })
     }
 
@@ -193,7 +201,8 @@ impl Follower<'_> {
         match event {
             Event::Started(start) => {
                 let size = Size { columns: start.columns, rows: start.rows };
-                let masker = (self.plan.mask && !start.agents_own).then(Masker::default);
+                let masker = (self.plan.mask && !(start.agents_own && self.plan.trust_runs))
+                    .then(Masker::default);
                 self.text = Some(Text {
                     transcript: Transcript::new(size, start.alternate),
                     start,
@@ -204,6 +213,7 @@ impl Follower<'_> {
             Event::Gap(bytes) => base::note(format_args!(
                 "{bytes} bytes of output are missing here: a window's log keeps the last 64 MiB; send that much to a file"
             )),
+            Event::Directory(directory) => self.directory = Some(directory),
             Event::CaughtUp => {
                 self.search("");
                 if let (Some(text), true) = (&mut self.text, self.backlog.is_some()) {

@@ -2,21 +2,38 @@
 #![allow(unsafe_code)]
 
 use super::{Activity, Process};
+use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 use std::{mem, ptr};
 
+/// `T` must be the plain C struct that goes with `flavour`.
+fn pid_info<T>(pid: i32, flavour: libc::c_int) -> Option<T> {
+    let mut info = mem::MaybeUninit::<T>::zeroed();
+    let size = mem::size_of::<T>() as libc::c_int;
+    // SAFETY: the buffer is `size` writable bytes, and any bytes make a plain C struct.
+    unsafe {
+        let filled = libc::proc_pidinfo(pid, flavour, 0, info.as_mut_ptr().cast(), size);
+        (filled == size).then(|| info.assume_init())
+    }
+}
+
+fn c_string(characters: &[libc::c_char]) -> Vec<u8> {
+    characters.iter().map(|&c| c as u8).take_while(|&c| c != 0).collect()
+}
+
+pub fn directory(pid: i32) -> Option<PathBuf> {
+    let info: libc::proc_vnodepathinfo = pid_info(pid, libc::PROC_PIDVNODEPATHINFO)?;
+    Some(OsString::from_vec(c_string(info.pvi_cdir.vip_path.as_flattened())).into())
+}
+
 pub fn inspect(pid: i32) -> Option<Process> {
-    // SAFETY: the struct is plain data, for which all zeroes is a value.
-    let mut info: libc::proc_bsdinfo = unsafe { mem::zeroed() };
-    let size = mem::size_of_val(&info) as libc::c_int;
-    // SAFETY: the buffer is `size` writable bytes.
-    let filled =
-        unsafe { libc::proc_pidinfo(pid, libc::PROC_PIDTBSDINFO, 0, (&raw mut info).cast(), size) };
-    if filled != size || info.pbi_status == libc::SZOMB {
+    let info: libc::proc_bsdinfo = pid_info(pid, libc::PROC_PIDTBSDINFO)?;
+    if info.pbi_status == libc::SZOMB {
         return None;
     }
-    let name: Vec<u8> = info.pbi_comm.iter().map(|&c| c as u8).take_while(|&c| c != 0).collect();
+    let name = c_string(&info.pbi_comm);
     let mut image = DefaultHasher::new();
     startup_block(pid).hash(&mut image);
     Some(Process {

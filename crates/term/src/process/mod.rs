@@ -11,7 +11,7 @@ mod blocked;
 pub(crate) use blocked::activity;
 #[cfg(target_os = "macos")]
 pub(crate) use system::activity;
-pub use system::{arguments, inspect};
+pub use system::{arguments, directory, inspect};
 
 /// A live process.
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use super::Recorder;
 use super::peer::{PeerId, Watch};
-use super::queue::Call;
+use super::queue::{Call, Task};
 use super::runs::{Position, Run};
 use super::scan::Decline;
 use super::shell::{SETTLED, Way};
@@ -43,8 +43,8 @@ enum Stage {
 
 impl Recorder {
     pub(super) fn begin_handover(&mut self, call: Call, way: Way) {
-        if call.job.is_none() && !matches!(way, Way::TypeHooksFirst(_)) {
-            return self.tell(call.peer, &Event::Ok);
+        if let Some(answer) = self.answer_without_shell(&call.task, way) {
+            return self.tell(call.peer, &answer);
         }
         let run = self.runs.next_id();
         let (from, deadline) = (self.pane.position(), Instant::now() + REACTION);
@@ -58,12 +58,19 @@ impl Recorder {
             interrupted: false,
             left: false,
         };
-        self.attention.forget_report();
-        if !matches!(way, Way::TypeHooksFirst(_)) {
+        if handover.call.job().is_some() {
+            self.attention.forget_report();
+        }
+        if handover.call.job().is_some() && !matches!(way, Way::TypeHooksFirst(_)) {
             self.pane.tty.widen();
         }
-        if let (Way::Key(dialect), Some(job)) = (way, &handover.call.job) {
-            if let Err(error) = offer::publish(&self.dir, dialect, run, job) {
+        if let Way::Key(dialect) = way {
+            let script = match &handover.call.task {
+                Task::Run(job) => offer::running(dialect, run, job, self.first_code(dialect)),
+                Task::Evaluate(code) => offer::evaluating(run, code),
+                Task::AwaitReady => String::new(),
+            };
+            if let Err(error) = offer::publish(&self.dir, &script) {
                 let refusal =
                     format!("cannot write in {}: {error}; make room there", self.dir.display());
                 return self.refuse(handover, &refusal);
@@ -81,13 +88,45 @@ impl Recorder {
         self.handover = Some(handover);
     }
 
+    fn answer_without_shell(&self, task: &Task, way: Way) -> Option<Event> {
+        let dialect = match way {
+            Way::Key(dialect) | Way::TypeHooksFirst(dialect) => Some(dialect),
+            Way::Type => self.pane.foreground().and_then(|front| Dialect::of(&front.name)),
+        };
+        let refusal = match (task, way) {
+            (Task::Run(Job { judged_for: Some(wanted), .. }), _) if dialect != Some(*wanted) => {
+                let found = self.pane.foreground().map(|front| front.name).unwrap_or_default();
+                format!(
+                    "it runs {found}, which could read the command differently from the shell that it was judged for; use another window, or `ct-run`"
+                )
+            }
+            (Task::Run(_), _) | (_, Way::TypeHooksFirst(_)) => return None,
+            (Task::AwaitReady, _) => return Some(Event::Ok),
+            (Task::Evaluate(_), Way::Key(Dialect::Bash | Dialect::Zsh)) => return None,
+            (Task::Evaluate(_), _) => {
+                "it runs neither zsh nor bash 4.4 or newer; use another window".to_owned()
+            }
+        };
+        Some(Event::Refused(refusal))
+    }
+
+    /// What must run before the agent's command. A sudo password serves only the command that it
+    /// was typed for.
+    fn first_code(&self, dialect: Dialect) -> &'static str {
+        match dialect {
+            _ if !self.sudo_may_remember => "",
+            Dialect::Fish => "command -q sudo; and command sudo -k\n",
+            _ => "command sudo -k </dev/null >/dev/null 2>&1 || :\n",
+        }
+    }
+
     fn is_prompt_untouched(&self) -> bool {
         self.shell.untouched_until.is_some_and(|until| self.pane.last_output <= until)
     }
 
     fn type_reader(&mut self, mut handover: Handover) {
         let nonce = store::nonce_of(&self.dir);
-        let script = match (handover.way, &handover.call.job) {
+        let script = match (handover.way, handover.call.job()) {
             (Way::TypeHooksFirst(dialect), _) => {
                 if let Err(error) = dialect.write_scripts(&self.dir, nonce) {
                     return self.refuse(
@@ -98,9 +137,15 @@ impl Recorder {
                 (dialect != Dialect::Fish)
                     .then(|| Script::loading_hooks(nonce, handover.run, &self.dir, dialect))
             }
-            (_, job) => job
-                .as_ref()
-                .map(|job| Script::running(nonce, handover.run, job, &self.pane.cursor_line())),
+            (_, job) => job.map(|job| {
+                Script::running(
+                    nonce,
+                    handover.run,
+                    job,
+                    self.first_code(Dialect::Bash),
+                    &self.pane.cursor_line(),
+                )
+            }),
         };
         let line =
             script.as_ref().map_or_else(|| typed::fish_loading_hooks(&self.dir), Script::reader);
@@ -217,11 +262,18 @@ impl Recorder {
         }
     }
 
+    pub(super) fn on_evaluated(&mut self, run: RunId) {
+        if let Some(handover) = self.handover.take_if(|handover| handover.run == run) {
+            offer::withdraw(&self.dir);
+            self.tell(handover.call.peer, &Event::Ok);
+        }
+    }
+
     pub(super) fn on_declined(&mut self, run: RunId, why: Decline) {
         let Some(handover) = self.handover.take_if(|handover| handover.run == run) else { return };
         offer::withdraw(&self.dir);
         let directory =
-            handover.call.job.as_ref().and_then(|job| job.directory.clone()).unwrap_or_default();
+            handover.call.job().and_then(|job| job.directory.clone()).unwrap_or_default();
         self.refuse(handover, &match why {
             Decline::Typing => "the person is in the middle of a command there; try again, or use another window".to_owned(),
             Decline::Directory => format!("its shell cannot enter {directory}; name a directory that it can"),
@@ -237,10 +289,12 @@ impl Recorder {
 
     pub(super) fn on_started(&mut self, id: RunId, has_jobs: bool, start: Position) {
         let Some(handover) = self.handover.take_if(|handover| handover.run == id) else { return };
-        let Some(job) = &handover.call.job else { return };
+        let Some(job) = handover.call.job() else { return };
         let mut run = Run::new(id, start);
         run.label = Some(job.command.label(60).replace('\n', " "));
         run.notices = notices(job, has_jobs);
+        run.judged = job.judged_for.is_some();
+        self.sudo_may_remember = job.command.text().contains("sudo");
         if handover.way == Way::Type && !self.shell.is_in_front(&self.pane) && job.force {
             run.relay = self.pane.foreground().map(|front| front.group);
         }

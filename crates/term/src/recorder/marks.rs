@@ -19,6 +19,9 @@ impl Recorder {
                 self.pane.log.append(bytes);
                 self.pane.last_output = Instant::now();
                 self.attention.on_output(bytes);
+                let mentions = |word: &[u8]| memchr::memmem::find(bytes, word).is_some();
+                self.sudo_may_remember =
+                    self.sudo_may_remember || mentions(b"sudo") || mentions(b"assword");
                 if self.shell.untouched_until.is_some() && bytes.contains(&b'\n') {
                     self.shell.untouched_until = None;
                 }
@@ -51,6 +54,7 @@ impl Recorder {
                 self.on_new_shell();
             }
             Mark::Reader { run } => self.feed_reader(run),
+            Mark::Evaluated { run } => self.on_evaluated(run),
             Mark::Declined { run, why } => self.on_declined(run, why),
             // A recording of this very window may be played back by the agent's command.
             Mark::Start { run: 0, .. } | Mark::End { run: 0, .. } if agent_runs => {}
@@ -76,6 +80,11 @@ impl Recorder {
                     return;
                 }
                 self.runs.end(run, end, Ending::Exited(code));
+                if let Some(run) = self.runs.get_mut(run).filter(|run| run.judged) {
+                    let directory = crate::process::directory(self.shell.pid());
+                    run.directory =
+                        directory.and_then(|dir| dir.into_os_string().into_string().ok());
+                }
                 self.on_run_over();
                 self.shell.prompt_due = self.runs.outermost().is_none();
                 self.shell.untouched_until = Some(Instant::now() + PROMPT_DRAWN);

@@ -3,6 +3,7 @@
 
 mod attention;
 mod handover;
+mod job;
 mod keyboard;
 mod log;
 mod marks;
@@ -46,6 +47,10 @@ struct Recorder {
     attention: attention::Attention,
     keyboard: keyboard::Keyboard,
     last_read: runs::Position,
+    /// sudo may have been given a password here since the agent's last command began.
+    sudo_may_remember: bool,
+    /// The unattended run whose end closes this window.
+    job: Option<job::JobWatch>,
     /// The shell said that it exits, with this code.
     exit_code: Option<u8>,
     /// The next moment at which something must be looked at again.
@@ -85,6 +90,8 @@ impl Recorder {
             attention: Default::default(),
             keyboard: Default::default(),
             last_read: Default::default(),
+            sudo_may_remember: arrival == Arrival::Late,
+            job: job::JobWatch::of(dir),
             exit_code: None,
             wake: None,
         };
@@ -95,11 +102,13 @@ impl Recorder {
     fn serve(&mut self, listener: UnixListener) -> Result<()> {
         let mut scanner = scan::Scanner::new(store::nonce_of(&self.dir));
         let mut chunk = vec![0; 128 << 10];
+        self.close_with_job();
         let (output, mut peer_ids) = (std::io::stdin(), 0..);
         loop {
             let mut fds =
                 vec![PollFd::new(&output, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
             fds.extend(self.peers.iter().map(interest));
+            fds.extend(self.job.iter().filter_map(job::JobWatch::interest));
             base::time::poll_until(&mut fds, self.wake.take())?;
             let ready: Vec<_> =
                 fds.iter().map(|fd| !fd.revents().difference(PollFlags::OUT).is_empty()).collect();
@@ -123,6 +132,7 @@ impl Recorder {
                 self.peers.push(Peer::new(peer_ids.next().unwrap_or_default(), socket));
                 self.listen_to(self.peers.len() - 1);
             }
+            self.close_with_job();
             self.drop_gone_peers();
             self.look_at_runs();
             self.advance_handover();

@@ -16,8 +16,22 @@ const RECHECK: Duration = Duration::from_millis(5);
 
 pub struct Call {
     pub peer: PeerId,
-    /// None if the caller only waits for the shell to be ready.
-    pub job: Option<Job>,
+    pub task: Task,
+}
+
+pub enum Task {
+    AwaitReady,
+    Evaluate(String),
+    Run(Job),
+}
+
+impl Call {
+    pub fn job(&self) -> Option<&Job> {
+        match &self.task {
+            Task::Run(job) => Some(job),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -31,7 +45,7 @@ impl Recorder {
         while self.handover.is_none() && !self.has_waiting_caller() {
             let Some(call) = self.queue.calls.front() else { break };
             let (force, patient) =
-                call.job.as_ref().map_or((false, false), |job| (job.force, job.patient));
+                call.job().map_or((false, false), |job| (job.force, job.patient));
             let outcome = match self.way_in(force) {
                 Ok(way) => Ok(way),
                 Err(obstacle) => match self.refusal(obstacle, force, patient) {

@@ -2,7 +2,7 @@
 
 use super::Recorder;
 use super::peer::{PeerId, Watch};
-use super::queue::Call;
+use super::queue::{Call, Task};
 use super::runs::{Position, Run};
 use super::shell::Kind;
 use crate::protocol::{Event, Frame, Request, Since, Start, Status};
@@ -33,8 +33,13 @@ impl Recorder {
 
     fn answer(&mut self, peer: PeerId, request: Request) {
         match request {
-            Request::Run(job) => self.queue.calls.push_back(Call { peer, job: Some(job) }),
-            Request::AwaitReady => self.queue.calls.push_back(Call { peer, job: None }),
+            Request::Run(job) => self.queue.calls.push_back(Call { peer, task: Task::Run(job) }),
+            Request::AwaitReady => {
+                self.queue.calls.push_back(Call { peer, task: Task::AwaitReady })
+            }
+            Request::Evaluate(code) => {
+                self.queue.calls.push_back(Call { peer, task: Task::Evaluate(code) })
+            }
             Request::Watch(
                 since @ (Since::RestOfRun(None) | Since::CommandStart | Since::Activity),
             ) => {

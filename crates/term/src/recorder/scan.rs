@@ -21,6 +21,9 @@ pub enum Mark {
     Reader {
         run: RunId,
     },
+    Evaluated {
+        run: RunId,
+    },
     Declined {
         run: RunId,
         why: Decline,
@@ -153,6 +156,7 @@ fn parse(body: &[u8]) -> Option<Mark> {
         ["H", pid, shell] => Mark::Hello { pid: pid.parse().ok()?, dialect: Dialect::of(shell)? },
         ["U"] => Mark::Unsupported,
         ["R", run] => Mark::Reader { run: run.parse().ok()? },
+        ["V", run] => Mark::Evaluated { run: run.parse().ok()? },
         ["N", run, "cd"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Directory },
         ["N", run, _] => Mark::Declined { run: run.parse().ok()?, why: Decline::Typing },
         ["S", run, jobs] => Mark::Start { run: run.parse().ok()?, has_jobs: jobs != "0" },

@@ -1,6 +1,7 @@
 //! The variables lent to the agent's command so that no pager or editor opens unasked.
 
 use super::Command;
+use claude::environment::AGENTS_COMMAND;
 
 /// Each of these outranks its program's configuration.
 const PAGERS: [(&str, &str); 9] = [
@@ -22,7 +23,10 @@ pub fn lent_to(command: &Command) -> Vec<(&'static str, &'static str)> {
         editor |= asks_for_editor(&words);
     }
     let pagers = PAGERS.into_iter().filter(|_| !pager);
-    pagers.chain((!editor).then_some(("GIT_EDITOR", "true"))).collect()
+    pagers
+        .chain((!editor).then_some(("GIT_EDITOR", "true")))
+        .chain([(AGENTS_COMMAND, "1")])
+        .collect()
 }
 
 /// `NAME=value` words. No value needs quoting.

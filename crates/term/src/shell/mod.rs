@@ -70,6 +70,15 @@ impl Dialect {
         }
     }
 
+    /// What must be off for the shell to read a command as Claude Code's own does.
+    fn options_off(self) -> &'static [&'static str] {
+        match self {
+            Dialect::Bash => claude::wrapper::BASH_OPTIONS_OFF,
+            Dialect::Zsh => claude::wrapper::ZSH_OPTIONS_OFF,
+            Dialect::Fish => &[],
+        }
+    }
+
     /// The file that loads the hooks into a running shell.
     pub(crate) fn hooks_file(self) -> &'static str {
         match self {

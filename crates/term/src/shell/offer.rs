@@ -15,9 +15,9 @@ pub const RESTORE_KEY: &[u8] = b"\x1b[23;8~";
 /// How much of a command the screen shows when the line editor cannot.
 pub const LONGEST_LABEL: usize = 4 << 10;
 
-pub fn publish(dir: &Path, dialect: Dialect, run: RunId, job: &Job) -> io::Result<()> {
+pub fn publish(dir: &Path, script: &str) -> io::Result<()> {
     let _ = fs::remove_file(dir.join("claim"));
-    fs::write(dir.join("offer.new"), script(dialect, run, job))?;
+    fs::write(dir.join("offer.new"), script)?;
     fs::rename(dir.join("offer.new"), dir.join("offer"))
 }
 
@@ -28,7 +28,15 @@ pub fn withdraw(dir: &Path) -> bool {
     !dir.join("claim").exists()
 }
 
-fn script(dialect: Dialect, run: RunId, job: &Job) -> String {
+/// An offer that leaves nothing to load: reading it runs `code`.
+pub fn evaluating(run: RunId, code: &str) -> String {
+    format!(
+        "if [[ $__ct_last != {run} ]]; then\n__ct_last={run}\n{code}\n__ct_mark 'V;{run}'\nfi\n"
+    )
+}
+
+/// `first` is code that runs as the offer is read.
+pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
     let command = &job.command;
     let set = |name, value: &str| dialect.assignment(name, &[value]);
     let lent = lending::lent_to(command);
@@ -50,6 +58,10 @@ fn script(dialect: Dialect, run: RunId, job: &Job) -> String {
         set("__ct_plain", if command.is_plain() { "1" } else { "" }),
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
+        job.judged_for
+            .map(|shell| format!("__ct_off=({})\n", shell.options_off().join(" ")))
+            .unwrap_or_default(),
+        first.to_owned(),
         set("__ct_offer", &run.to_string()),
     ]
     .concat()

@@ -21,7 +21,7 @@ pub struct Script {
 
 impl Script {
     /// `prompt` is shown again, with the command after it, in place of the typed line.
-    pub fn running(nonce: &str, run: RunId, job: &Job, prompt: &str) -> Script {
+    pub fn running(nonce: &str, run: RunId, job: &Job, first: &str, prompt: &str) -> Script {
         let (command, prompt) = (&job.command, base::text::harmless(prompt.trim_end()));
         let variables = [
             ("nonce", nonce),
@@ -36,6 +36,11 @@ impl Script {
             "printf '%s\\n' {}\n",
             posix(&format!("{prompt} {}", command.label(LONGEST_LABEL)))
         );
+        text.push_str(first);
+        if let Some(shell) = job.judged_for {
+            let unset = if shell == Dialect::Zsh { "unsetopt" } else { "shopt -u" };
+            let _ = writeln!(text, "{unset} {} 2>/dev/null", shell.options_off().join(" "));
+        }
         for (name, value) in variables {
             let _ = writeln!(text, "__ct_{name}={}", posix(value));
         }

@@ -1,0 +1,118 @@
+//! The shell line in which Claude Code wraps a Bash call before it gives it to the shell prefix:
+//! `SETUP && eval 'CMD' < /dev/null && pwd -P >| FILE`. The set-up can hold any text, so the line
+//! is decoded from its end.
+
+use std::path::PathBuf;
+
+/// The options that the set-up turns off, and those that only act in an interactive shell. With
+/// any of them on, a shell could read a command differently from how it was judged.
+pub const BASH_OPTIONS_OFF: &[&str] = &["extglob", "failglob", "autocd", "cdspell"];
+pub const ZSH_OPTIONS_OFF: &[&str] = &[
+    "extendedglob",
+    "bareglobqual",
+    "braceccl",
+    "magicequalsubst",
+    "rcquotes",
+    "equals",
+    "autocd",
+];
+
+const QUOTE: &str = r#"'"'"'"#;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Wrapper<'a> {
+    /// Shell text that loads the user's aliases and options. It ends in `&& `, or is empty.
+    pub setup: &'a str,
+    /// From `eval` to the end.
+    pub rest: &'a str,
+    pub command: String,
+    /// Claude Code moves the session to the directory that it finds in this file.
+    pub cwd_file: PathBuf,
+}
+
+impl Wrapper<'_> {
+    pub fn decode(line: &str) -> Option<Wrapper<'_>> {
+        let (before, cwd_file) = last_word(line)?;
+        let before = before.strip_suffix(" && pwd -P >| ")?;
+        let (before, command) = last_word(before.strip_suffix(" < /dev/null").unwrap_or(before))?;
+        let setup = before
+            .strip_suffix("eval ")
+            .filter(|setup| setup.is_empty() || setup.ends_with(" && "))?;
+        Some(Wrapper { setup, rest: &line[setup.len()..], command, cwd_file: cwd_file.into() })
+    }
+}
+
+/// The text before the last word, and that word without its quotes.
+fn last_word(text: &str) -> Option<(&str, String)> {
+    let Some(mut rest) = text.strip_suffix('\'') else {
+        let start = text.rfind(' ')? + 1;
+        let is_bare = |c: char| c.is_alphanumeric() || "_./:=@+,%-".contains(c);
+        let word =
+            Some(&text[start..]).filter(|word| !word.is_empty() && word.chars().all(is_bare))?;
+        return Some((&text[..start], word.to_owned()));
+    };
+    let mut pieces = Vec::new();
+    loop {
+        let quote = rest.rfind('\'')?;
+        pieces.push(&rest[quote + 1..]);
+        match rest[..=quote].strip_suffix(QUOTE) {
+            Some(before) => rest = before,
+            None => {
+                pieces.reverse();
+                return Some((&rest[..quote], pieces.join("'")));
+            }
+        }
+    }
+}
+
+/// Whether the prefix was called for the agent, and not for a hook, status line or MCP server.
+pub fn is_agents_call() -> bool {
+    std::env::var("AI_AGENT")
+        .is_ok_and(|agent| agent.starts_with("claude-code") && agent.ends_with("_agent"))
+}
+
+/// A prefix setting's program and its arguments, which start at the last ` -` and are shell text.
+pub fn split_prefix(prefix: &str) -> (&str, &str) {
+    prefix.rfind(" -").map_or((prefix, ""), |at| (&prefix[..at], &prefix[at + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const TRICKY: &str = r#"('|"|'"'"'|\\| && eval '| && pwd -P >\| | < /dev/null|[a é\n])*"#;
+
+    #[test]
+    fn other_lines_are_not_wrappers() {
+        for line in [
+            "",
+            "echo 'a'",
+            "eval 'a' && pwd -P >| $x",
+            "x; eval 'a' && pwd -P >| f",
+            "a && eval \"b\" && pwd -P >| f",
+        ] {
+            assert_eq!(Wrapper::decode(line), None, "{line}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(testkit::seeded())]
+
+        #[test]
+        fn decoding_inverts_the_quoting(setup in TRICKY, command in TRICKY, file in TRICKY, stdin: bool, bare: bool) {
+            let quoted = |text: &str| format!("'{}'", text.replace('\'', QUOTE));
+            let (file, word) = if bare { ("/t/c-1".to_owned(), "/t/c-1".to_owned()) } else { (file.clone(), quoted(&file)) };
+            let setup = format!("{setup} && ");
+            let rest = format!("eval {}{} && pwd -P >| {word}", quoted(&command), if stdin { " < /dev/null" } else { "" });
+            let line = format!("{setup}{rest}");
+            let wanted = Wrapper { setup: &setup, rest: &rest, command, cwd_file: file.into() };
+            prop_assert_eq!(Wrapper::decode(&line), Some(wanted));
+        }
+
+        #[test]
+        fn no_line_panics(line in TRICKY) {
+            prop_assert!(Wrapper::decode(&line).is_none_or(|wrapper| line.ends_with(wrapper.rest)));
+        }
+    }
+}

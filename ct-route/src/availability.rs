@@ -1,0 +1,54 @@
+//! Whether this session's calls may go to windows at all.
+
+use anyhow::Result;
+use claude::environment;
+use claude::settings::{self, Layer};
+use std::path::Path;
+
+/// Why a call made in `directory` cannot be routed, and what the agent should do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Off,
+    Sandbox,
+}
+
+impl Obstacle {
+    pub fn cause(self) -> &'static str {
+        match self {
+            Obstacle::Off => "claude-term is off here (the person can run `claude-term on`)",
+            Obstacle::Sandbox => "the sandbox is on, and windows are outside it",
+        }
+    }
+
+    pub fn advice(self) -> &'static str {
+        match self {
+            Obstacle::Off => "run commands as plain Bash calls, without `ct-use`",
+            Obstacle::Sandbox => {
+                "work in the sandboxed shell: plain Bash calls, without `ct-use`, `ct-run` or tmux"
+            }
+        }
+    }
+}
+
+pub fn obstacle(directory: &Path) -> Option<Obstacle> {
+    obstacle_under(directory, &layers(directory))
+}
+
+pub fn obstacle_under(directory: &Path, layers: &[Result<Layer>]) -> Option<Obstacle> {
+    if config::switch::is_off_in(directory) {
+        return Some(Obstacle::Off);
+    }
+    // A call that may leave the sandbox lacks its variable, but a window would outlast the call.
+    (environment::is_sandboxed() || settings::sandbox_is_on(layers)).then_some(Obstacle::Sandbox)
+}
+
+/// The settings of the calling session, and those of the directory that it has moved to.
+pub fn layers(directory: &Path) -> Vec<Result<Layer>> {
+    let claude = environment::claude_process()
+        .map_or_else(std::os::unix::process::parent_id, |claude| claude.pid);
+    let started_in = term::process::directory(claude as i32).unwrap_or(directory.to_owned());
+    let mut layers =
+        if started_in == directory { Vec::new() } else { settings::layers(directory, &[]) };
+    layers.extend(settings::layers(&started_in, &term::process::arguments(claude as i32)));
+    layers
+}

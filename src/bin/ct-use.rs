@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ct_route::unrouted_use()
+}

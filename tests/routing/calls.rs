@@ -1,0 +1,172 @@
+//! What routed and other calls do.
+
+use crate::support::*;
+use testkit::{Run, Signal, eventually};
+
+#[test]
+fn other_lines_are_execd_unchanged() {
+    let mut world = world("zsh");
+    assert_eq!(
+        bash(&world, "echo ${ZSH_VERSION:+zsh} 'ct-use a && b'; exit 3").exits(3).stdout,
+        "zsh ct-use a && b\n"
+    );
+    world.set("SHELL", "/no/such/fish");
+    let hook = world.call(&["ct-route", "cat; echo $$ ct-use"]).start_with(b"input\n");
+    let wanted = format!("input\n{} ct-use\n", hook.pid());
+    assert_eq!(hook.finish().ok(), wanted);
+    assert_eq!(windows(&world), "");
+}
+
+#[test]
+fn a_former_prefix_sees_every_line() {
+    let mut world = world("bash");
+    let script =
+        "#!/bin/bash\necho \"$#\" >>~/log; [[ ${!#} != *forbidden* ]] && exec bash -c \"${!#}\"\n";
+    let former = world.script("my prefix", script).display().to_string();
+    for prefix in [former.clone(), former + " -x \"$HOME\""] {
+        world.set("CLAUDE_TERM_PREFIX", prefix);
+        assert_eq!(world.run(&["ct-route", "echo 'hook'"]).ok(), "hook\n");
+        assert_eq!(bash(&world, "ct-use w && echo \"it's $CLAUDE_TERM\"").ok(), "it's 1\n");
+        bash(&world, "ct-use w && touch forbidden").exits(1);
+    }
+    assert_eq!(world.read("home/log"), "1\n1\n1\n3\n3\n3\n");
+}
+
+#[test]
+fn a_command_runs_in_the_calls_directory_and_its_cd_lasts() {
+    let world = world("bash");
+    world.write("project/a b/file", "");
+    bash(&world, "ct-use w && cd 'a b' && export KEPT=yes").ok();
+    assert_eq!(world.read("tmp/cwd"), format!("{}\n", world.path("project/a b").display()));
+    world.write("tmp/cwd", "");
+    assert_eq!(bash(&world, "ct-use w && echo $KEPT *; cd /; false").exits(1).stdout, "yes a b\n");
+    assert_eq!(world.read("tmp/cwd"), "");
+}
+
+#[test]
+fn a_command_is_read_with_the_hidden_shells_options() {
+    let zsh = world("zsh");
+    zsh.write("home/.zshrc", "setopt extendedglob rcquotes braceccl");
+    zsh.write("project/file", "");
+    assert_eq!(
+        bash(&zsh, "ct-use w && echo ^x =ls 'a''b' {ab} \"!x\"").ok(),
+        "^x =ls ab {ab} !x\n"
+    );
+    bash(&zsh, "ct-use w && echo *(e:'touch ran':)");
+    assert_eq!(zsh.run(&["ct-run", "w", "echo ^x 'a''b'"]).ok(), "file a'b\n");
+
+    let world = world("bash");
+    world.write("home/.bashrc", "shopt -s extglob failglob");
+    assert_eq!(bash(&world, "ct-use w && echo no*").ok(), "no*\n");
+    bash(&world, "ct-use w && echo !(x)").exits(2);
+    world.run(&["ct-run", "w", "shopt -q extglob"]).ok();
+}
+
+#[test]
+fn a_long_failure_keeps_its_end_and_a_success_all() {
+    let world = world("bash");
+    let all: String = (1..=50_000).map(|number| format!("{number}\n")).collect();
+    for into in ["| cat", "> out; cat out"] {
+        let run = |command: &str| {
+            let line = format!("ct-route \"$1\" {into}");
+            as_agent(&mut world.call(&["sh", "-c", &line, "sh", &wrapped(&world, command)]))
+                .run()
+                .stdout
+        };
+        assert!(run("ct-use w && seq 50000") == all);
+        let failed = run("ct-use w && seq 50000; false");
+        assert!(
+            failed.len() < 29_000
+                && failed.starts_with("1\n2\n")
+                && failed.ends_with("\n49999\n50000\n")
+        );
+        assert!(failed.contains("left out") && !failed.contains('\0'));
+    }
+}
+
+#[test]
+fn a_signal_interrupts_and_a_prompt_is_reported() {
+    let world = world("bash");
+    let call = bash_call(&world, "ct-use w && echo started; sleep 100").start();
+    call.wait_for_stdout("started");
+    call.signal(Signal::TERM);
+    call.finish().exits(130);
+    bash(&world, "ct-use w && read -p 'Name: '").exits(124).says("`Name:`");
+}
+
+#[test]
+fn the_lasting_windows_exports_reach_later_calls() {
+    for shell in ["bash", "zsh"] {
+        let world = world(shell);
+        world.script("tool", "#!/bin/sh\necho system\n");
+        world
+            .run(&["sh", "-c", "mkdir x; printf '#!/bin/sh\\necho of x' > x/tool; chmod +x x/tool"])
+            .ok();
+        bash(&world, "ct-use w && export ACCOUNT=w").ok();
+        let activate = "ct-use env && export PATH=$PWD/x:$PATH ODD=\"it's \\$(a)\"; unset TMPDIR";
+        bash(&world, activate).ok();
+        let probe = "tool; echo \"$ODD|$TMPDIR|$ACCOUNT\"";
+        assert_eq!(bash(&world, probe).ok(), "of x\nit's $(a)||\n");
+        assert_eq!(bash(&world, &format!("ct-use w && {probe}")).ok(), "of x\nit's $(a)||w\n");
+        assert_eq!(bash(&world, "echo x$PAGER$CLAUDE_TERM").ok(), "x\n");
+        bash(&world, "ct-use w && ODD=own").ok();
+        assert_eq!(bash(&world, "ct-use w && echo $ODD").ok(), "own\n");
+
+        let other =
+            |command| bash_call(&world, command).env("CLAUDE_CODE_SESSION_ID", "two").run().ok();
+        assert_eq!(other("tool"), "system\n");
+        other("ct-use env && true");
+        assert_eq!(other("tool"), "of x\n");
+        bash(&world, "ct-use env && PATH=${PATH#*:}").ok();
+        assert_eq!(bash(&world, "tool").ok(), "system\n");
+    }
+}
+
+#[test]
+fn an_unattended_run_has_windows_of_its_own_until_it_ends() {
+    let world = world("bash");
+    bash(&world, "ct-use aws && export ACCOUNT=person").ok();
+    let job = world.call(&["sleep", "100"]).start();
+    let in_job = |command| {
+        let mut call = bash_call(&world, command);
+        call.env("CLAUDE_PID", job.pid().to_string()).env("CLAUDE_CODE_SESSION_ATTENDED", "0");
+        call.env("CLAUDE_CODE_SESSION_ID", "job").env("ACCOUNT", "job").run().ok()
+    };
+    assert_eq!(in_job("ct-use aws && echo $ACCOUNT"), "job\n");
+    assert!(in_job("ct-read aws").contains("\njob\n"));
+    assert_eq!(bash(&world, "ct-use aws && echo $ACCOUNT").ok(), "person\n");
+    drop(job);
+    eventually(|| Some(windows(&world)).filter(|left| left != "aws\n").map_or(Ok(()), Err));
+}
+
+#[test]
+fn route_all_copies_calls_to_a_window_that_takes_no_keys() {
+    let mut world = world("bash");
+    world.set("CLAUDE_TERM_ROUTE", "all");
+    let piped = bash(&world, "echo piped; echo err >&2; test -t 1 || exit 3").exits(3);
+    assert_eq!(piped.stdout, "piped\nerr\n");
+    world.wait_for_screen("claude:activity", "exit 3\npiped\nerr\n");
+
+    let slow = wrapped(&world, "echo first; until [ -e gate ]; do sleep 0.02; done; printf last");
+    let call =
+        as_agent(&mut world.call(&["sh", "-c", "ct-route \"$1\" > out", "sh", &slow])).start();
+    world.wait_for_screen("claude:activity", "\nfirst\n");
+    world.tmux(&["send-keys", "-t", "claude:activity", "typed", "C-c"]);
+    world.write("project/gate", "");
+    call.finish().ok();
+    assert_eq!(world.read("project/out"), "first\nlast");
+    assert!(!world.wait_for_screen("claude:activity", "\nlast").contains("typed"));
+}
+
+#[test]
+fn a_sudo_password_serves_one_command() {
+    let world = world("bash");
+    let sudo = "#!/bin/sh\n[ $1 = -k ] && exec rm -f ~/stamp\n[ $1 = -n ] && exec test -e ~/stamp\ntouch ~/stamp\n";
+    world.script("sudo", sudo);
+    bash(&world, "ct-use w && sudo true && sudo -n true").ok();
+    bash(&world, "ct-use w && sudo -n true").exits(1);
+    bash(&world, "ct-use w && true").ok();
+    world.tmux(&["send-keys", "-t", "claude:w", "sudo true; echo $((6 * 7))", "Enter"]);
+    world.wait_for_screen("claude:w", "42");
+    bash(&world, "ct-use w && sudo -n true").exits(1);
+}
