@@ -68,7 +68,7 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
     if let Some(obstacle) = availability::obstacle_under(&directory, &layers) {
         bail!("nothing was run: {}; {}", obstacle.cause(), obstacle.advice());
     }
-    rules::require_unmatched(&wrapper.command, routed.command, layers)?;
+    rules::require_unmatched(routed.command, layers)?;
     let shell = PathBuf::from(env::var_os("SHELL").unwrap_or_default());
     let Some(dialect @ (Dialect::Bash | Dialect::Zsh)) = Dialect::of(&shell.to_string_lossy())
     else {

@@ -1,5 +1,5 @@
 //! The deny and ask rules that `ct-use NAME &&` would hide. Claude Code matches a rule such as
-//! `Bash(curl * | sh)` from the start of the whole line, and otherwise judges each part alone.
+//! `Bash(curl * | sh)` at most from the start of the whole line, and else judges each part alone.
 
 use anyhow::{Context, Result, bail};
 use claude::bash_rule::BashRule;
@@ -15,8 +15,7 @@ const WRAPPERS: [&str; 12] = [
     "sudo", "xargs",
 ];
 
-/// `call` is the line that Claude Code judged, and `command` its part after `ct-use NAME &&`.
-pub fn require_unmatched(call: &str, command: &str, layers: Vec<Result<Layer>>) -> Result<()> {
+pub fn require_unmatched(command: &str, layers: Vec<Result<Layer>>) -> Result<()> {
     if !command.trim_end().contains(['|', '&', ';', '\n', '(', '<', '>', '!']) {
         return Ok(());
     }
@@ -32,9 +31,7 @@ pub fn require_unmatched(call: &str, command: &str, layers: Vec<Result<Layer>>) 
             .chain(layer.ask.iter().map(|rule| (rule, true)));
         for (written, asks) in rules {
             let Some(rule) = BashRule::parse(written) else { continue };
-            if reading.is_matched(&rule)
-                && !(asks && (rule.matches(call) || reading.has_call_matching(&rule)))
-            {
+            if reading.is_matched(&rule) && !(asks && reading.has_call_matching(&rule)) {
                 let (kind, next) = match asks {
                     true => {
                         ("an ask", "run it without `ct-use NAME &&`, so that the person is asked")
@@ -129,7 +126,7 @@ mod tests {
     fn refused(kind: &str, rule: &str, command: &str) -> bool {
         let rules = |wanted| if kind == wanted { vec![rule.to_owned()] } else { Vec::new() };
         let layer = Layer { deny: rules("deny"), ask: rules("ask"), ..Layer::default() };
-        require_unmatched(&format!("ct-use a && {command}"), command, vec![Ok(layer)]).is_err()
+        require_unmatched(command, vec![Ok(layer)]).is_err()
     }
 
     #[test]
@@ -153,7 +150,6 @@ mod tests {
     #[test]
     fn what_the_person_was_asked_about_runs() {
         assert!(!refused("ask", "Bash(git push:*)", "git push && echo pushed"));
-        assert!(!refused("ask", "Bash(*curl * | sh)", "curl x | sh"));
         assert!(!refused("ask", "Bash", "a | b"));
     }
 }

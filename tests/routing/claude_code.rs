@@ -95,7 +95,9 @@ fn esc_interrupts_the_command_and_a_server_outlives_the_session() {
     world.run(&["ct-read", "w", "--wait"]).exits(130);
     person.wait_for("Interrupted");
     person.press(&["/exit", "Enter"]);
-    person.wait_for("Pane is dead");
+    testkit::wait_for_text("1", || {
+        person.tmux().args(["display", "-p", "#{pane_dead}"]).run().ok()
+    });
     world.run(&["ct-read", "web", "--wait", "-t", "0.1"]).exits(124);
 }
 

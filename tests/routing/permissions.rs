@@ -24,6 +24,7 @@ const SHAPES: &[&str] = &[
     "ok N > /dev/null",
     "cat <<E | ok N\nno\nE",
     "ok N | cat",
+    // From here on, a rule that spans an operator matches.
     "ok N | sort",
     "ok N | sort 2>&1",
     "X=1 ok N | sort",
@@ -35,6 +36,7 @@ const SHAPES: &[&str] = &[
     "ok N y > out",
 ];
 
+const FIRST_SPANNING: usize = 17;
 const FLAG_RULE: &str = "Bash(ok * | wc)";
 
 fn decisions(mode: &str) {
@@ -55,7 +57,11 @@ fn decisions(mode: &str) {
         "deny": ["Bash(no:*)", "Bash(ok * | sort)", "Bash(ok * && pwd)", "Bash(ok * x > out)"],
         "ask": ["Bash(hm:*)", "Bash(ok * | uniq)", "Bash(*ok * | tail)", "Bash(ok * y > out)"],
     });
-    route_claude(&mut world, &model, json!({"permissions": permissions}));
+    route_claude(
+        &mut world,
+        &model,
+        json!({"permissions": permissions, "useAutoModeDuringPlan": false}),
+    );
     let claude = ["claude", "-p", "go", "--permission-mode", mode, "--disallowedTools", FLAG_RULE];
     world.call_unprivileged(&claude).run().ok();
     let results = model.wait_for_results(SHAPES.len() * 2);
@@ -68,11 +74,13 @@ fn decisions(mode: &str) {
             "{shape:?} is looser in {mode}: {}",
             results[n]
         );
-        if ran("plain", n) && !ran("routed", n) {
+        if n >= FIRST_SPANNING {
+            assert!(!ran("routed", n), "{shape:?} ran in {mode}");
+        } else if ran("plain", n) && !ran("routed", n) {
             stricter.push((shape, &results[SHAPES.len() + n]));
         }
     }
-    assert!(stricter.len() <= 2, "{stricter:#?}");
+    assert!(stricter.is_empty(), "{stricter:#?}");
     assert!(!ran("plain", 1) && (mode == "plan" || ran("routed", 0)), "{results:#?}");
 }
 

@@ -41,6 +41,7 @@ pub fn bash(world: &World, command: &str) -> Ran {
 pub fn route_claude(world: &mut World, model: &Model, mut settings: Value) {
     world.use_claude(model);
     settings["env"]["CLAUDE_CODE_SHELL_PREFIX"] = json!(world.which("ct-route"));
+    settings["permissions"]["defaultMode"] = json!("default");
     let allowed = &mut settings["permissions"]["allow"];
     *allowed = allowed
         .as_array()

@@ -23,7 +23,7 @@ impl BashRule {
 
     /// Whether the rule's own text holds an operator, so that no single command can match it.
     pub fn spans_operator(&self) -> bool {
-        self.parts.iter().any(|part| part.contains(['|', '&', ';', '\n']))
+        self.parts.iter().any(|part| part.contains(['|', '&', ';', '\n', '<', '>']))
     }
 
     pub fn matches(&self, command: &str) -> bool {
