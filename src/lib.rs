@@ -1,6 +1,7 @@
 //! The `claude-term` command: manages windows and the installation.
 
 mod list;
+mod status;
 mod windows;
 
 use anyhow::Result;
@@ -38,6 +39,8 @@ pub enum Args {
     Attach { name: Option<Target> },
     /// Open a window to all projects, or one that you made to the agent
     Share { name: Target },
+    /// Say in one line what waits for you, for a status bar; nothing if nothing does
+    Status,
     /// Run a command in a window, as ct-run does
     Run(ct_run::Args),
     /// Read a window, as ct-read does
@@ -53,6 +56,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Kill { name } => windows::kill(&name)?,
         Args::Attach { name } => windows::attach(name.as_ref(), out)?,
         Args::Share { name } => windows::share(&name, out)?,
+        Args::Status => status::run(out)?,
         Args::Run(args) => return ct_run::run(args, out),
         Args::Read(args) => return ct_read::run_as_allowed(args, out),
         Args::Send(args) => return ct_send::run(args, out),

@@ -100,7 +100,7 @@ fn in_window(call: &Call) -> Result<ExitCode> {
             .with_context(|| format!("nothing was done in window {}", args.window))?;
     }
 
-    let watch = person::Watch::new(call);
+    let watch = person::Watch::new(call, &window)?;
     let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
     let job = Job {
         command: call.command.clone(),
@@ -112,6 +112,7 @@ fn in_window(call: &Call) -> Result<ExitCode> {
     };
     let link = window.ask(&Request::Run(job))?;
     let plan = Plan {
+        deadline: watch.deadline(),
         until: args.server.until.as_ref(),
         stop_when_started: args.server.detach,
         stop_at_prompt: !watch.waits_for_person(),

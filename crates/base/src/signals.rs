@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 
-pub use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGWINCH};
+pub use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGWINCH};
 
 /// Readable once one of the caught signals has come. They stay caught for the life of the process.
 pub struct Signals(UnixStream);

@@ -40,6 +40,13 @@ impl Wrapper<'_> {
             .filter(|setup| setup.is_empty() || setup.ends_with(" && "))?;
         Some(Wrapper { setup, rest: &line[setup.len()..], command, cwd_file: cwd_file.into() })
     }
+
+    /// The line that this call would have been for another command.
+    pub fn around(&self, command: &str) -> String {
+        let quoted = |text: &str| format!("'{}'", text.replace('\'', QUOTE));
+        let (command, file) = (quoted(command), quoted(&self.cwd_file.to_string_lossy()));
+        format!("{}eval {command} < /dev/null && pwd -P >| {file}", self.setup)
+    }
 }
 
 /// The text before the last word, and that word without its quotes.

@@ -16,6 +16,7 @@ pub use toml::Spanned;
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub gate: Gate,
+    pub notify: Notify,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -24,6 +25,24 @@ pub struct Gate {
     pub allow: Vec<Spanned<String>>,
     pub deny: Vec<Spanned<String>>,
     pub off: Vec<Spanned<String>>,
+}
+
+/// When the desktop is told that a command needs the person, and that it has ended.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notify {
+    pub start: When,
+    pub finish: When,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum When {
+    /// While nobody is attached.
+    #[default]
+    Away,
+    Always,
+    Never,
 }
 
 #[derive(Debug, Default)]

@@ -56,10 +56,10 @@ impl Verdict {
         }
     }
 
-    /// The call to name. A sudo may turn out to need nobody, so any other comes first.
+    /// The call to name: one that is sure to need the person, if there is one.
     pub fn cause(&self) -> Option<&Cause> {
         match self {
-            Verdict::Handoff(causes) => causes.iter().min_by_key(|cause| cause.need == Need::Sudo),
+            Verdict::Handoff(causes) => causes.iter().min_by_key(|cause| cause.may_need_nobody()),
             Verdict::Window(cause) => Some(cause),
             _ => None,
         }
@@ -83,6 +83,11 @@ impl Cause {
         let named = call.source.contains(call.program);
         let call = if named { one_line(call.source) } else { one_line(&spelled_out(call)) };
         Cause { call, rule: rule.name.to_owned(), need: rule.need, elevation }
+    }
+
+    /// Only trying it shows whether a sudo asks for a password.
+    pub fn may_need_nobody(&self) -> bool {
+        self.need == Need::Sudo
     }
 
     pub(crate) fn allowed(pattern: &str, command: &str) -> Cause {

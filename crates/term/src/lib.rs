@@ -12,8 +12,8 @@ mod recorder;
 mod session;
 pub mod shell;
 mod store;
-mod tty;
-mod waiting;
+pub mod tty;
+pub mod waiting;
 mod window;
 
 pub use keys::Stroke;

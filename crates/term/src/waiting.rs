@@ -13,12 +13,7 @@ pub struct Prompt {
 }
 
 /// `tail` is the last of the program's output, up to the cursor.
-pub(crate) fn assess(
-    activity: Activity,
-    modes: Modes,
-    full_screen: bool,
-    tail: &str,
-) -> Option<Prompt> {
+pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -> Option<Prompt> {
     let line = tail.rsplit('\n').next().unwrap_or_default().trim();
     let menu = menu_question(tail).filter(|_| modes.raw);
     let before = tail.trim_end().rsplit('\n').next().unwrap_or_default().trim();
@@ -111,7 +106,7 @@ pub(crate) fn is_shell_prompt(line: &str) -> bool {
         || line.starts_with(['➜', '❯'])
 }
 
-fn is_repl_prompt(line: &str) -> bool {
+pub fn is_repl_prompt(line: &str) -> bool {
     is_shell_prompt(line)
         || matches!(line, "(Pdb)" | "(gdb)" | "(lldb)" | ":" | "(END)")
         || (line.starts_with("In [") && line.ends_with("]:"))

@@ -26,7 +26,7 @@ const RELAYS: [&str; 12] = [
 ];
 
 /// The activity of the foreground job among `root` and its descendants.
-pub(crate) fn activity(root: i32, tty: &Path) -> Activity {
+pub fn activity(root: i32, tty: &Path) -> Activity {
     let mut activity = Activity::default();
     let (mut pending, mut seen, mut found) = (vec![root], 0, false);
     while let Some(pid) = pending.pop() {

@@ -71,6 +71,6 @@ fn startup_block(pid: i32) -> Vec<u8> {
 }
 
 /// macOS does not say what a process waits on.
-pub(crate) fn activity(_root: i32, _tty: &Path) -> Activity {
+pub fn activity(_root: i32, _tty: &Path) -> Activity {
     Activity { hidden: true, ..Activity::default() }
 }

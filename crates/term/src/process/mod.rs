@@ -8,9 +8,9 @@ mod system;
 mod blocked;
 
 #[cfg(target_os = "linux")]
-pub(crate) use blocked::activity;
+pub use blocked::activity;
 #[cfg(target_os = "macos")]
-pub(crate) use system::activity;
+pub use system::activity;
 pub use system::{arguments, directory, inspect};
 
 /// A live process.
@@ -29,7 +29,7 @@ pub struct Process {
 
 /// What the foreground job's threads are doing, taken together.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Activity {
+pub struct Activity {
     /// One is blocked reading the terminal.
     pub reads: bool,
     /// One waits on several things, the terminal among them.

@@ -1,0 +1,33 @@
+//! A desktop notification, through the system's own program. The text is always an argument.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+const APPLESCRIPT: &str =
+    "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
+
+/// It does not wait: with no desktop to reach, notify-send can hang for half a minute.
+pub fn show(title: &str, body: &str) {
+    let mut notifier =
+        Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
+    if cfg!(target_os = "macos") {
+        notifier.args(["-e", APPLESCRIPT, title, body]);
+    } else {
+        notifier.args(["--app-name=claude-term", "--", title, &without_markup(body)]);
+    }
+    notifier.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let _ = notifier.process_group(0).spawn();
+}
+
+/// notify-send reads backslash escapes in the body, and the desktop then reads it as markup.
+fn without_markup(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_command_stays_text() {
+        assert_eq!(super::without_markup(r"a && <b>\n"), r"a &amp;&amp; &lt;b&gt;\\n");
+    }
+}

@@ -1,0 +1,169 @@
+//! What a caller and the watcher say to each other, in the frames of [`term::protocol`].
+
+use base::exports::Exports;
+use notify::Place;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+use tmux::PaneId;
+
+/// How long an unattended run waits with no key from the person.
+pub const UNANSWERED: Duration = Duration::from_secs(600);
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// To withdraw it, the caller closes its sending side.
+    Run(Box<Job>),
+    /// The connection closes when the watcher has gone.
+    Stop,
+    /// Another watcher takes over, once the running command has ended.
+    GiveWay,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub command: String,
+    pub shell: Shell,
+    pub directory: OsString,
+    pub environment: Vec<(OsString, OsString)>,
+    pub umask: u32,
+    pub project: String,
+    /// Its session has a person, so it may wait for ever.
+    pub attended: bool,
+    /// The Claude Code that asked. If that crashes, the caller lives on with nobody to tell.
+    pub agent: Option<i32>,
+    /// Keeps its place in the order if it moves to another watcher.
+    pub asked: SystemTime,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Shell {
+    /// bash or zsh.
+    pub program: OsString,
+    /// Shell text to run before the command. What it exports is not the command's doing.
+    pub preamble: String,
+}
+
+/// Between these come frames of output: plain text, already masked.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// Sent on every connection, before any request, and again to whoever ends the watcher.
+    Hello(Status),
+    /// The job waits behind this many.
+    Queued(usize),
+    /// The person can see it now. This says what it is.
+    Shown(String),
+    /// Sent before the shell starts. Without it, nothing has run.
+    Starting,
+    /// Nothing has run, and the next watcher will take it.
+    AskAgain,
+    Ended(Result<Finished, Cut>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub code: u8,
+    pub effects: Effects,
+}
+
+/// What a command did to its shell. Empty if the shell could not say, as after an `exec`.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Effects {
+    pub directory: Option<OsString>,
+    /// The PATH that the command started with.
+    pub path_before: String,
+    pub(crate) changes: Vec<(OsString, Option<OsString>)>,
+}
+
+impl Effects {
+    pub fn exports(&self) -> Exports {
+        self.changes.iter().cloned().collect()
+    }
+}
+
+/// Why a job did not run to its own end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cut {
+    Refused(String),
+    Declined,
+    /// By the person's Ctrl-C.
+    Interrupted,
+    /// By its caller.
+    Withdrawn,
+    Unanswered,
+    /// This watcher takes no keys, and this is what asked for some.
+    WantsKeys(String),
+    WatcherStopped,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Status {
+    pub pid: u32,
+    pub seat: Seat,
+    pub current: Option<Current>,
+    /// By project root.
+    pub projects: BTreeMap<String, Counts>,
+}
+
+/// Where the watcher shows its commands.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seat {
+    pub in_window: bool,
+    /// The terminal that it takes keys from, if any.
+    pub keyboard: Option<String>,
+    pub pane: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Current {
+    pub id: u32,
+    pub project: String,
+    /// The call that needs the person, masked.
+    pub call: String,
+    pub running: bool,
+    /// False while it works on an answer.
+    pub needs_person: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Counts {
+    /// Queued or under way.
+    pub pending: usize,
+    pub done: usize,
+}
+
+impl Status {
+    pub fn pending(&self) -> usize {
+        self.projects.values().map(|counts| counts.pending).sum()
+    }
+}
+
+impl Seat {
+    pub fn place(&self) -> Place {
+        match (&self.keyboard, self.pane.as_deref().and_then(PaneId::parse)) {
+            (None, _) => Place::Nowhere,
+            (Some(_), Some(pane)) if self.in_window => {
+                Place::Window { name: term::Target::handoff().to_string(), pane }
+            }
+            (Some(device), pane) => Place::Terminal { device: device.clone(), pane },
+        }
+    }
+}
+
+impl std::fmt::Display for Seat {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (&self.keyboard, self.in_window) {
+            (Some(_), true) => f.write_str("in window handoff"),
+            (Some(device), false) => write!(f, "in terminal {device}"),
+            (None, true) => f.write_str("in window handoff, taking no keys"),
+            (None, false) => f.write_str("in the foreground, taking no keys"),
+        }
+    }
+}
+
+/// What a person calls the project at `root`.
+pub fn project_name(root: &str) -> &str {
+    Path::new(root).file_name().and_then(|name| name.to_str()).unwrap_or(root)
+}

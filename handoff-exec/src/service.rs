@@ -1,0 +1,180 @@
+//! `install` and `uninstall`: a user unit that opens the watcher's window at login.
+
+use anyhow::{Context, Result, ensure};
+use base::{Exit, OrExit};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+const UNIT: &str = "handoff-exec.service";
+const LABEL: &str = "claude-term.handoff-exec";
+const MARK: &str = "Written by `handoff-exec install`";
+
+/// What decides which tmux, which session and which config file the watcher uses.
+const CARRIED: [&str; 6] =
+    ["PATH", "SHELL", "LANG", "TMUX_TMPDIR", "CLAUDE_TERM_SESSION", "CLAUDE_CONFIG_DIR"];
+
+const LAUNCHD: bool = cfg!(target_os = "macos");
+
+pub fn install(out: &mut dyn Write) -> Result<()> {
+    let (path, program) = (unit_path()?, crate::link::program()?);
+    let program = program.to_str().context("this program's path is not UTF-8; move it")?;
+    let variables: Vec<_> =
+        CARRIED.iter().filter_map(|name| Some((*name, env::var(name).ok()?))).collect();
+    let text = if LAUNCHD { plist(program, &variables) } else { systemd_unit(program, &variables) };
+    let before = read_ours(&path)?;
+    fs::create_dir_all(path.parent().unwrap_or(&path))?;
+    base::files::write_atomically(&path, text.as_bytes())?;
+    if let Err(error) = enable(&path) {
+        match before {
+            Some(before) => base::files::write_atomically(&path, before.as_bytes())?,
+            None => fs::remove_file(&path)?,
+        }
+        return Err(Exit::Failed.because(format!(
+            "{error:#}; no unit is needed, as the first request starts the watcher"
+        )));
+    }
+    Ok(writeln!(out, "installed {}; the watcher now starts at login", path.display())?)
+}
+
+pub fn uninstall(out: &mut dyn Write) -> Result<()> {
+    let path = unit_path()?;
+    if read_ours(&path)?.is_none() {
+        return Ok(writeln!(out, "no unit is installed")?);
+    }
+    let disabled = if LAUNCHD { unload() } else { systemctl(&["disable", "--now", UNIT]) };
+    if let Err(error) = disabled {
+        base::note(format_args!("{error:#}; removing the unit all the same"));
+    }
+    // systemctl removes a unit that is a link by itself.
+    if path.exists() {
+        let removed = fs::remove_file(&path);
+        removed
+            .with_context(|| format!("cannot remove {}", path.display()))
+            .or_exit(Exit::Failed)?;
+    }
+    if !LAUNCHD {
+        let _ = systemctl(&["daemon-reload"]);
+    }
+    Ok(writeln!(out, "removed {}", path.display())?)
+}
+
+fn unit_path() -> Result<PathBuf> {
+    let home = env::home_dir().context("no home folder is known; set HOME")?;
+    if LAUNCHD {
+        return Ok(home.join(format!("Library/LaunchAgents/{LABEL}.plist")));
+    }
+    let config = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+    Ok(config.unwrap_or(home.join(".config")).join("systemd/user").join(UNIT))
+}
+
+fn read_ours(path: &Path) -> Result<Option<String>> {
+    let text = path.exists().then(|| fs::read_to_string(path)).transpose();
+    let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        text.as_ref().is_none_or(|text| text.contains(MARK)),
+        "{} is a unit of your own; move it away first",
+        path.display()
+    );
+    Ok(text)
+}
+
+fn enable(path: &Path) -> Result<()> {
+    if LAUNCHD {
+        // It fails unless an earlier install is loaded.
+        let _ = unload();
+        return call(Command::new("launchctl").args(["bootstrap", &domain()]).arg(path));
+    }
+    systemctl(&["daemon-reload"]).and_then(|()| systemctl(&["enable", "--now", UNIT]))
+}
+
+fn domain() -> String {
+    format!("gui/{}", rustix::process::getuid().as_raw())
+}
+
+fn unload() -> Result<()> {
+    call(Command::new("launchctl").args(["bootout", &format!("{}/{LABEL}", domain())]))
+}
+
+fn systemctl(words: &[&str]) -> Result<()> {
+    call(Command::new("systemctl").arg("--user").args(words))
+}
+
+fn call(command: &mut Command) -> Result<()> {
+    let program = command.get_program().display().to_string();
+    let output = command.output().with_context(|| format!("cannot start {program}"))?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{program} failed: {}", said.trim());
+    Ok(())
+}
+
+fn systemd_unit(program: &str, variables: &[(&str, String)]) -> String {
+    let quoted = |text: &str| {
+        let text = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+        format!("\"{}\"", text.replace('%', "%%"))
+    };
+    let line = |(name, value): &(&str, String)| {
+        format!("Environment={}\n", quoted(&format!("{name}={value}")))
+    };
+    let environment: String = variables.iter().map(line).collect();
+    // systemd refuses some characters in a program's path that it takes in an argument.
+    let program = format!("/usr/bin/env {}", quoted(program).replace('$', "$$"));
+    format!(
+        "\
+# {MARK}, which replaces any changes.
+[Unit]
+Description=The watcher that runs Claude Code's logins and password prompts in front of you
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart={program} start
+ExecStop={program} stop
+# The unit may have started your tmux server, which must outlive it.
+KillMode=process
+{environment}
+[Install]
+WantedBy=default.target
+"
+    )
+}
+
+fn plist(program: &str, variables: &[(&str, String)]) -> String {
+    let string = |text: &str| {
+        let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        format!("<string>{text}</string>")
+    };
+    let line = |(name, value): &(&str, String)| format!("    <key>{name}</key>{}\n", string(value));
+    let (environment, program) = (variables.iter().map(line).collect::<String>(), string(program));
+    format!(
+        r#"<?xml version="1.0" encoding="UTF-8"?>
+<!-- {MARK}, which replaces any changes. -->
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>{LABEL}</string>
+  <key>ProgramArguments</key><array>{program}<string>start</string></array>
+  <key>RunAtLoad</key><true/>
+  <key>AbandonProcessGroup</key><true/>
+  <key>EnvironmentVariables</key>
+  <dict>
+{environment}  </dict>
+</dict>
+</plist>
+"#
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_and_values_stay_text() {
+        let (program, variables) = ("/a b/%h$x<&", [("PATH", "\"\\\n%h$x<".to_owned())]);
+        let unit = systemd_unit(program, &variables);
+        assert!(unit.contains("ExecStart=/usr/bin/env \"/a b/%%h$$x<&\" start\n"), "{unit}");
+        assert!(unit.contains(r#"Environment="PATH=\"\\\n%%h$x<""#), "{unit}");
+        assert!(plist(program, &variables).contains("<string>/a b/%h$x&lt;&amp;</string>"));
+    }
+}

@@ -1,0 +1,174 @@
+//! The agent's copy of a command's output: plain text, without credentials and without the echo of
+//! what the person typed.
+
+use plain::{Masker, Size, Transcript};
+
+const TYPED: &str = "[typed]";
+/// An answer this short, such as `y` or `2`, is a choice and no secret.
+const LONGEST_CHOICE: usize = 3;
+/// Enough to hold a prompt or a menu.
+const TAIL: usize = 4 << 10;
+
+pub struct AgentsCopy {
+    transcript: Transcript,
+    masker: Masker,
+    typing: Typing,
+    answers: Vec<Answer>,
+    /// How many lines have been given out.
+    lines: usize,
+    tail: String,
+}
+
+/// A typed line whose echo has yet to be given out.
+struct Answer {
+    text: String,
+    /// The line that the cursor was on. A later one that says the same is the program's own.
+    line: usize,
+}
+
+/// The line that the person is typing, as a terminal would edit it.
+#[derive(Default)]
+struct Typing {
+    bytes: Vec<u8>,
+    /// How far into an escape sequence the keys are.
+    escaped: usize,
+}
+
+impl AgentsCopy {
+    pub fn new(size: Size) -> AgentsCopy {
+        let (masker, typing, answers, tail) = Default::default();
+        AgentsCopy {
+            transcript: Transcript::new(size, false),
+            masker,
+            typing,
+            answers,
+            lines: 0,
+            tail,
+        }
+    }
+
+    pub fn on_output(&mut self, bytes: &[u8]) {
+        self.transcript.feed(bytes);
+    }
+
+    /// Keys that the terminal or the program may echo.
+    pub fn on_keys(&mut self, keys: &[u8]) {
+        let mut line = self.lines + self.transcript.held().matches('\n').count();
+        for &key in keys {
+            if let Some(text) = self.typing.press(key) {
+                self.answers.push(Answer { text, line });
+                line += 1;
+            }
+        }
+        self.answers.retain(|answer| answer.text.chars().count() > LONGEST_CHOICE);
+    }
+
+    /// Lets go of the lines that were complete at the last call. Unless `eagerly`, a command that
+    /// redraws keeps its lines until they are final.
+    pub fn age(&mut self, eagerly: bool) {
+        if self.typing.bytes.is_empty() && (eagerly || !self.transcript.has_redrawn()) {
+            self.transcript.age();
+        }
+    }
+
+    pub fn finish(&mut self) {
+        self.on_keys(b"\r");
+        self.transcript.finish();
+    }
+
+    pub fn take(&mut self) -> String {
+        let text = self.transcript.take();
+        if text.is_empty() {
+            return text;
+        }
+        let text = self.without_echo(text);
+        let text = self.masker.mask(&text);
+        self.tail.push_str(&text);
+        self.tail.drain(..self.tail.floor_char_boundary(self.tail.len().saturating_sub(TAIL)));
+        text
+    }
+
+    /// The last of the output, up to the cursor.
+    pub fn tail(&self) -> String {
+        self.tail.clone() + &self.masker.clone().mask(&self.transcript.held())
+    }
+
+    pub fn is_full_screen(&self) -> bool {
+        self.transcript.is_alternate()
+    }
+
+    fn without_echo(&mut self, text: String) -> String {
+        let first = self.lines;
+        self.lines += text.matches('\n').count();
+        if self.answers.is_empty() {
+            return text;
+        }
+        let hide = |(number, line): (usize, &str)| {
+            let shown = line.trim_end().trim_end_matches("^C").trim_end();
+            let echoes = |answer: &Answer| shown.ends_with(&answer.text);
+            let Some(found) = self.answers.iter().position(echoes) else { return line.to_owned() };
+            let start = shown.len() - self.answers[found].text.len();
+            if first + number >= self.answers[found].line {
+                self.answers.remove(found);
+            }
+            [&line[..start], TYPED, &line[shown.len()..]].concat()
+        };
+        text.split_inclusive('\n').enumerate().map(hide).collect()
+    }
+}
+
+impl Typing {
+    /// Gives the line, once a key ends it.
+    fn press(&mut self, key: u8) -> Option<String> {
+        match (self.escaped, key) {
+            (_, b'\r' | b'\n' | 0x03 | 0x04) => {
+                let Typing { bytes, .. } = std::mem::take(self);
+                return Some(String::from_utf8_lossy(&bytes).trim().to_owned());
+            }
+            (_, 0x1b) => self.escaped = 1,
+            (1, b'[' | b'O') | (2.., b' '..=b'?') => self.escaped += 1,
+            (1.., _) => self.escaped = 0,
+            // Backspace takes a whole character, Ctrl-W a word and Ctrl-U the line.
+            (_, 0x7f | 0x08) => while self.bytes.pop().is_some_and(|byte| byte >> 6 == 0b10) {},
+            (_, 0x17) => {
+                let space = self.bytes.trim_ascii_end().iter().rposition(|&byte| byte == b' ');
+                self.bytes.truncate(space.map_or(0, |space| space + 1));
+            }
+            (_, 0x15) => self.bytes.clear(),
+            (_, b' '.. | b'\t') => self.bytes.push(key),
+            _ => {}
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn copy(before: &str, keys: &str, after: &str) -> String {
+        let mut copy = AgentsCopy::new(term::tty::ROOMY);
+        copy.on_output(before.replace('\n', "\r\n").as_bytes());
+        copy.on_keys(keys.as_bytes());
+        copy.on_output(after.replace('\n', "\r\n").as_bytes());
+        copy.finish();
+        copy.take()
+    }
+
+    #[test]
+    fn the_echo_is_hidden_and_the_programs_own_words_stay() {
+        for (before, keys, after, wanted) in [
+            ("Name: ", "alice\r", "alice\nhi alice\n", "Name: [typed]\nhi alice\n"),
+            ("Key: ", "abcé\x7fde\r", "abcé\x08 \x08de\n", "Key: [typed]\n"),
+            ("Key: ", "x\x15a b\x17cde\r", "a cde\n", "Key: [typed]\n"),
+            ("Key: ", "\x1b[200~abcde\x1b[201~\r", "abcde\n", "Key: [typed]\n"),
+            ("Key: ", "abcde\x03", "abcde^C", "Key: [typed]^C"),
+            ("Key: ", "abcde", "abcde", "Key: [typed]"),
+            ("or json\n> ", "json\r", "json\n", "or [typed]\n> [typed]\n"),
+            ("", "first\rsecond\r", "first\nsecond\n", "[typed]\n[typed]\n"),
+            ("Overwrite? ", "y\r", "y\n", "Overwrite? y\n"),
+        ] {
+            assert_eq!(copy(before, keys, after), wanted);
+        }
+    }
+}

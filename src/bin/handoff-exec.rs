@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    term::main(handoff_exec::run)
+}

@@ -1,0 +1,93 @@
+//! sudo and su, with a stand-in that remembers a password as `timestamp_type=global` does.
+
+use crate::support::*;
+use testkit::{Terminal, World};
+
+const SUDO: &str = r#"#!/bin/sh
+while :; do
+    case $1 in -n) never=1 ;; -k) fresh=1 ;; -l) list=1 ;; -u) shift ;; *) break ;; esac
+    shift
+done
+[ "$fresh" ] && [ $# = 0 ] && exec rm -f ~/ticket
+if [ "$list" ]; then
+    [ -e ~/rules ] || exit 1
+    [ $# = 0 ] && exec cat ~/rules
+    exec echo "/usr/bin/$*"
+fi
+if ! grep -qsE "NOPASSWD: (ALL|/usr/bin/$1)" ~/rules && { [ "$fresh" ] || [ ! -e ~/ticket ]; }; then
+    [ "$never" ] || [ ! -t 0 ] && { echo 'sudo: a password is required' >&2; exit 1; }
+    stty -echo; printf '[sudo] password: '; read -r typed; stty echo; echo
+    [ "${#typed}" = 7 ] || exit 1
+    touch ~/ticket
+fi
+exec "$@"
+"#;
+
+pub fn world_with_sudo() -> World {
+    let world = world();
+    world.script("sudo", SUDO);
+    world
+}
+
+pub fn confirm_and_answer(person: &Terminal) {
+    person.wait_for("Press Enter");
+    person.press(&["Enter"]);
+    person.wait_for("[sudo] password:");
+    person.press(&["hunter2", "Enter"]);
+}
+
+#[test]
+fn sudo_waits_for_a_key_and_its_password_serves_one_command() {
+    let world = world_with_sudo();
+    let person = attend(&world);
+    let call = hand_off(&world, "touch began; sudo true && sudo echo one");
+    person.wait_for("Press Enter");
+    person.press(&["x", "Up"]);
+    assert_eq!(status(&world)["current"]["running"], false);
+    assert!(!world.path("project/began").exists());
+    confirm_and_answer(&person);
+    assert_eq!(call.finish().ok(), "[sudo] password: \none\n");
+    world.run(&["sudo", "-n", "true"]).exits(1);
+}
+
+#[test]
+fn the_password_serves_no_other_call_meanwhile_and_none_after_ctrl_c() {
+    let world = world_with_sudo();
+    let person = attend(&world);
+    let first = hand_off(&world, "sudo sh -c 'echo at $((6 * 7)); read x'");
+    confirm_and_answer(&person);
+    person.wait_for("at 42");
+    let _second = hand_off(&world, "sudo touch ran");
+    wait_for_pending(&world, 2);
+    person.press(&["C-c"]);
+    first.finish().exits(130);
+    assert!(!world.path("home/ticket").exists() && !world.path("project/ran").exists());
+}
+
+#[test]
+fn the_person_can_decline_sudo_and_su() {
+    let world = world_with_sudo();
+    let person = attend(&world);
+    world.script("su", "#!/bin/sh\n");
+    for (command, key, code) in [("sudo true", "n", 2), ("su -c true", "C-c", 130)] {
+        let call = hand_off(&world, &format!("touch ran; {command}"));
+        person.wait_for(&format!("{command}\nIt runs as another user"));
+        person.press(&[key]);
+        call.finish().exits(code).says("nothing was run");
+    }
+    assert!(!world.path("project/ran").exists());
+}
+
+#[test]
+fn a_sudo_that_needs_no_password_needs_no_person() {
+    let world = world_with_sudo();
+    world.write("home/rules", "    (ALL) NOPASSWD: ALL\n");
+    assert_eq!(hand_off(&world, "sudo -u x echo a; exit 4").finish().exits(4).stdout, "a\n");
+    world.write("home/rules", "    (ALL) ALL\n    (root) NOPASSWD: /usr/bin/echo\n");
+    assert_eq!(hand_off(&world, "sudo echo b").finish().ok(), "b\n");
+    assert_eq!(status(&world)["running"], false);
+
+    let _calls = ["sudo echo c; sudo touch ran", "sudo echo d; gh auth login"]
+        .map(|command| hand_off(&world, command));
+    wait_for_pending(&world, 2);
+}
