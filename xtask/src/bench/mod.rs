@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: times the release binaries beside their peers, in one run.
 
 mod gate;
+mod handoff;
 pub mod measure;
 mod mirror;
 
@@ -13,7 +14,8 @@ use std::path::Path;
 /// Given the folder of the release binaries, a suite adds its rows to the report.
 type Suite = fn(&Path, &mut Report) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("gate", gate::run), ("mirror", mirror::run)];
+const SUITES: &[(&str, Suite)] =
+    &[("gate", gate::run), ("handoff", handoff::run), ("mirror", mirror::run)];
 
 #[derive(clap::Args)]
 pub struct Args {

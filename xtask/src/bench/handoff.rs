@@ -1,0 +1,129 @@
+//! A handoff's two waits, beside those of a shell that asks the same question by itself.
+
+use super::measure::{Report, Target, medians, time};
+use anyhow::{Result, ensure};
+use pty_process::blocking::Pty;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use testkit::{Run, World};
+
+const ROUNDS: usize = 61;
+/// The prompt differs from the command's own text, which is shown first.
+const ASKS: &str = "printf 'Ready%s' '?'; read answer";
+const PROMPT: &str = "Ready?";
+const TARGET: Target = Target::AtMostMsMore(20.0);
+
+#[derive(Clone, Copy)]
+enum Leg {
+    ToPrompt,
+    ToResult,
+}
+
+pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
+    for seat in ["foreground", "window"] {
+        let mut world = World::with_binaries(binaries);
+        world.write("home/.claude/claude-term/config.toml", "[gate]\nallow = ['(printf|seq) .*']");
+        world.set("CLAUDE_CODE_SHELL_PREFIX", binaries.join("ct-route"));
+        // With a tmux server up, its clients are looked for too.
+        world.run(&["claude-term", "new", "work"]).ok();
+        let mut person = if seat == "window" {
+            world.run(&["handoff-exec", "start"]).ok();
+            Screen::open(world.call(&["claude-term", "attach", "handoff"]))?
+        } else {
+            Screen::open(world.call(&["handoff-exec", "start", "--foreground"]))?
+        };
+        person.read_until("watching")?;
+
+        let quoted = ASKS.replace('\'', r#"'"'"'"#);
+        let line =
+            format!("true && eval 'ct-use handoff && {quoted}' < /dev/null && pwd -P >| cwd");
+        for words in [&["handoff-exec", "run", ASKS][..], &["ct-route", &line]] {
+            for (leg, what) in
+                [(Leg::ToPrompt, "request to prompt"), (Leg::ToResult, "finish to result")]
+            {
+                let ours = &mut || {
+                    let start = Instant::now();
+                    let call = world.call(words).stdout(Stdio::null()).spawn()?;
+                    let took = person.answer(start, call, leg)?;
+                    person.read_until("exit 0").map(|()| took)
+                };
+                let shell = &mut || {
+                    let start = Instant::now();
+                    let (mut screen, shell) = Screen::with(world.call(&["bash", "-c", ASKS]))?;
+                    screen.answer(start, shell, leg)
+                };
+                let [ours, shell] = medians(ROUNDS, [ours, shell])?;
+                let measure = format!("Handoff: {what}, {}, {seat} watcher", words[0]);
+                report.compare(&measure, ours, ("bash on a terminal", shell), TARGET)?;
+            }
+        }
+        if seat == "foreground" {
+            output(&world, &mut person, report)?;
+        }
+        let status = &mut || time(&mut world.call(&["claude-term", "status"]));
+        let tmux = &mut || time(&mut world.call(&["tmux", "list-windows"]));
+        let [status, tmux] = medians(ROUNDS, [status, tmux])?;
+        let measure = format!("`claude-term status`, {seat} watcher");
+        report.compare(&measure, status, ("tmux list-windows", tmux), Target::None)?;
+        world.call(&["handoff-exec", "stop"]).run().ok();
+    }
+    Ok(())
+}
+
+fn output(world: &World, person: &mut Screen, report: &mut Report) -> Result<()> {
+    let ours = &mut || {
+        let start = Instant::now();
+        let mut call = world.call(&["handoff-exec", "run", "seq 200000"]);
+        let mut call = call.stdout(Stdio::null()).spawn()?;
+        person.read_until("exit 0")?;
+        Ok(call.wait().map(|_| start.elapsed())?)
+    };
+    let shell = &mut || {
+        let start = Instant::now();
+        let (mut screen, mut shell) = Screen::with(world.call(&["seq", "200000"]))?;
+        screen.read_until("200000")?;
+        Ok(shell.wait().map(|_| start.elapsed())?)
+    };
+    let [ours, shell] = medians(7, [ours, shell])?;
+    report.compare("Handoff: 200,000 lines", ours, ("seq on a terminal", shell), Target::None)
+}
+
+/// A terminal that is read with no tmux in between.
+struct Screen(Pty);
+
+impl Screen {
+    /// The program ends when the terminal is dropped.
+    fn open(command: Command) -> Result<Screen> {
+        Ok(Screen::with(command)?.0)
+    }
+
+    fn with(command: Command) -> Result<(Screen, Child)> {
+        let (master, device) = pty_process::blocking::open()?;
+        master.resize(pty_process::Size::new(500, 120))?;
+        Ok((Screen(master), pty_process::blocking::Command::from(command).spawn(device)?))
+    }
+
+    fn read_until(&mut self, wanted: &str) -> Result<()> {
+        let (mut seen, mut buffer) = (Vec::<u8>::new(), [0; 4096]);
+        while !seen.windows(wanted.len()).any(|found| found == wanted.as_bytes()) {
+            seen.drain(..seen.len().saturating_sub(wanted.len()));
+            let count = self.0.read(&mut buffer)?;
+            ensure!(count > 0, "the terminal closed before it showed {wanted:?}");
+            seen.extend(&buffer[..count]);
+        }
+        Ok(())
+    }
+
+    fn answer(&mut self, start: Instant, mut call: Child, leg: Leg) -> Result<Duration> {
+        self.read_until(PROMPT)?;
+        let to_prompt = start.elapsed();
+        self.0.write_all(b"\r")?;
+        ensure!(call.wait()?.success(), "the call failed");
+        Ok(match leg {
+            Leg::ToPrompt => to_prompt,
+            Leg::ToResult => start.elapsed() - to_prompt,
+        })
+    }
+}
