@@ -1,0 +1,106 @@
+//! Plans an installation or an upgrade. It reads the config folder and changes nothing.
+
+use crate::bundle::{Bundle, Part, State};
+use crate::disk::{self, Mode};
+use crate::plan::{Change, Plan};
+use crate::receipt::{self, Receipt};
+use crate::settings::{self, Before, Settings, Wanted};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+struct Planner<'a> {
+    root: &'a Path,
+    receipt: Receipt,
+    /// An installation came through dotfiles without its receipt, so files under our names are not
+    /// the user's own to restore.
+    is_inherited: bool,
+    copies: Plan,
+    changes: Plan,
+}
+
+pub fn plan(root: &Path, bundle: &Bundle, wanted: &Wanted, is_new_root: bool) -> Result<Plan> {
+    let (old, settings) = crate::read_settings(root)?;
+    let receipt = Receipt::load(root)?;
+    let is_inherited = receipt.is_none() && settings.is_routed();
+    let receipt = receipt.unwrap_or_else(|| Receipt {
+        settings: if is_inherited { Before::default() } else { settings.survey() },
+        ..Receipt::default()
+    });
+    let (copies, changes) = (Plan::new(root), Plan::new(root));
+    let mut planner = Planner { root, receipt, is_inherited, copies, changes };
+    planner.receipt.folders.extend(is_new_root.then(PathBuf::new));
+    for (path, part) in bundle.programs() {
+        planner.place(&path, &part)?;
+    }
+    planner.merge(old, settings, wanted)?;
+    for (path, part) in bundle.guidance() {
+        planner.place(&path, &part)?;
+    }
+
+    // Whatever is overwritten has been copied, and whatever is written has been recorded.
+    let Planner { copies: mut plan, changes, receipt, .. } = planner;
+    let (old, new) = (disk::read(&root.join(receipt::FILE))?, receipt.to_bytes()?);
+    plan.add(receipt::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o666) });
+    plan.then(changes);
+    Ok(plan)
+}
+
+impl Planner<'_> {
+    fn merge(&mut self, old: Option<Vec<u8>>, settings: Settings, wanted: &Wanted) -> Result<()> {
+        let former = settings.former_prefix();
+        let new = settings.add(wanted, &mut self.receipt.settings).into_bytes();
+        let chained = Settings::parse(Some(&new))?.former_prefix();
+        if let Some(prefix) = chained.as_ref().filter(|_| chained != former) {
+            let replaced = former.map_or(String::new(), |former| format!(", in place of {former}"));
+            self.changes.notes.push(format!(
+                "your shell prefix {prefix} keeps running, as CLAUDE_TERM_PREFIX{replaced}"
+            ));
+        }
+        self.changes.add(settings::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o600) });
+        Ok(())
+    }
+
+    fn place(&mut self, path: &Path, part: &Part) -> Result<()> {
+        let file = self.root.join(path);
+        let missing = path.ancestors().skip(1).filter(|folder| !self.root.join(folder).exists());
+        self.receipt.folders.extend(missing.map(Path::to_owned));
+        let new = part.bytes()?;
+        let old = match (part.state(self.root, path)?, part) {
+            (State::Current, Part::Link(_)) => return Ok(()),
+            (State::Current, _) => new.clone(),
+            (State::Missing, _) => None,
+            (State::Other(found), _) => {
+                self.keep_if_users(path, &found)?;
+                Some(found)
+            }
+        };
+        if let Part::Link(binary) = part {
+            let folder = disk::resolve(file.parent().unwrap_or(&file))?;
+            let binary = disk::resolve(&self.root.join(binary))?;
+            self.changes.add(path, Change::Link(disk::relative(&folder, &binary)));
+        }
+        let Some(new) = new else { return Ok(()) };
+        if !(part.is_itself(&file) && self.receipt.files.contains_key(path)) {
+            self.receipt.will_write(path, old.as_deref(), &new);
+        }
+        let mode = match (part, disk::mode_of(&file)) {
+            (Part::Binary(_), Some(mode)) if mode & 0o100 == 0 => {
+                Mode::Exactly(mode | (mode & 0o444) >> 2)
+            }
+            (Part::Binary(_), _) => Mode::KeptOr(0o777),
+            _ => Mode::KeptOr(0o666),
+        };
+        self.changes.add(path, Change::Write { old, new, mode });
+        Ok(())
+    }
+
+    fn keep_if_users(&mut self, path: &Path, found: &[u8]) -> Result<()> {
+        if !self.receipt.wrote(path, found) {
+            let copy = self.copies.keep(path, found)?;
+            if !self.is_inherited && !self.receipt.files.contains_key(path) {
+                self.receipt.displaced.insert(path.to_owned(), copy);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+//! What is installed: the binaries, a plugin with the skill and the hooks, and the rule.
+
+use crate::disk;
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+/// Claude Code loads this folder as a plugin, and names the skill after it.
+const PLUGIN: &str = "skills/shared-terminals";
+const WEEK_IN_SECONDS: u32 = 7 * 24 * 3600;
+
+pub struct Bundle {
+    /// The folder that holds the binaries to copy.
+    pub source: PathBuf,
+    pub binaries: Vec<&'static str>,
+    /// The tools that the skill describes.
+    pub tools: Vec<clap::Command>,
+}
+
+pub enum Part {
+    Binary(PathBuf),
+    /// A link to this binary, which puts it on the `PATH` of Bash calls.
+    Link(PathBuf),
+    Text(String),
+}
+
+/// How an installed part stands.
+pub enum State {
+    Current,
+    Missing,
+    /// There, but not what this release installs.
+    Other(Vec<u8>),
+}
+
+impl Bundle {
+    /// What must be in place before the settings name it.
+    pub fn programs(&self) -> Vec<(PathBuf, Part)> {
+        let installed = |name: &str| Path::new("bin").join(name);
+        let names = || self.binaries.iter();
+        let copies = names().map(|name| (installed(name), Part::Binary(self.source.join(name))));
+        let links = names()
+            .map(|name| (Path::new(PLUGIN).join(installed(name)), Part::Link(installed(name))));
+        let manifest = json!({
+            "name": "claude-term",
+            "description": "Shared terminals: watch, answer and take over what the agent runs",
+        });
+        let manifest = (Path::new(PLUGIN).join(".claude-plugin/plugin.json"), as_text(&manifest));
+        copies.chain(links).chain([manifest]).collect()
+    }
+
+    /// What sends the agent to windows, and so must wait for the settings.
+    pub fn guidance(&self) -> Vec<(PathBuf, Part)> {
+        vec![
+            (Path::new(PLUGIN).join("hooks/hooks.json"), as_text(&hooks())),
+            (Path::new(PLUGIN).join("SKILL.md"), Part::Text(crate::skill::skill(&self.tools))),
+            ("rules/claude-term.md".into(), Part::Text(crate::skill::rule(&self.tools))),
+        ]
+    }
+}
+
+fn as_text(json: &Value) -> Part {
+    Part::Text(format!("{json:#}\n"))
+}
+
+/// With `args`, even none, a hook starts with no shell and no prefix.
+fn hooks() -> Value {
+    let hook = |tool: &str, args: &[&str]| {
+        let command = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{tool}");
+        json!({"type": "command", "command": command, "args": args})
+    };
+    let mut request = hook("ct-mirror", &["hook"]);
+    // It lasts as long as the permission dialog does.
+    request["timeout"] = WEEK_IN_SECONDS.into();
+    json!({"hooks": {
+        "PreToolUse": [{"matcher": "Bash", "hooks": [hook("handoff-gate", &[])]}],
+        "SessionStart": [{"hooks": [hook("ct-use", &["--session-start"])]}],
+        "PermissionRequest": [{"hooks": [request]}],
+    }})
+}
+
+impl Part {
+    /// What the file is to hold; nothing for a link.
+    pub fn bytes(&self) -> Result<Option<Vec<u8>>> {
+        match self {
+            Part::Binary(source) => disk::read(source)?.map(Some).with_context(|| {
+                format!(
+                    "{} is missing; install from a folder that has all the binaries, or with \
+                     `cargo xtask install`",
+                    source.display()
+                )
+            }),
+            Part::Link(_) => Ok(None),
+            Part::Text(text) => Ok(Some(text.clone().into_bytes())),
+        }
+    }
+
+    /// Whether `file` is its own source, as when the installed `claude-term` runs. Only the receipt
+    /// can then tell whether it was edited.
+    pub fn is_itself(&self, file: &Path) -> bool {
+        matches!(self, Part::Binary(source) if source.canonicalize().ok() == file.canonicalize().ok())
+    }
+
+    pub fn state(&self, root: &Path, path: &Path) -> Result<State> {
+        let file = root.join(path);
+        if let (Part::Link(binary), true) = (self, file.is_symlink()) {
+            let leads_to = file.canonicalize().ok();
+            let is_right = leads_to.is_some() && leads_to == root.join(binary).canonicalize().ok();
+            return Ok(if is_right { State::Current } else { State::Missing });
+        }
+        let Some(found) = disk::read(&file)? else { return Ok(State::Missing) };
+        let is_current = self.bytes().ok().flatten().is_some_and(|wanted| wanted == found);
+        Ok(if is_current { State::Current } else { State::Other(found) })
+    }
+}

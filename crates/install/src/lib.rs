@@ -1,0 +1,175 @@
+//! What goes into Claude Code's config folder, and how it comes out again. Every change is planned
+//! and checked before the first is made.
+
+mod add;
+mod bundle;
+mod disk;
+mod json;
+pub mod on_path;
+mod plan;
+mod receipt;
+mod remove;
+pub mod settings;
+mod skill;
+
+pub use bundle::Bundle;
+
+use anyhow::{Context, Result, ensure};
+use bundle::{Part, State};
+use plan::Plan;
+use receipt::Receipt;
+use settings::{Route, SHELL_PREFIX, Settings, Wanted};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub const ROUTER: &str = "bin/ct-route";
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// Show the changes as a diff, and make none
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Claude Code's config folder [default: $CLAUDE_CONFIG_DIR, else ~/.claude]
+    #[arg(long, value_name = "DIR")]
+    pub config_dir: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    pub place: Place,
+    /// Which Bash calls are shown in windows [default: as last installed, at first `named`]
+    #[arg(long, value_name = "WHICH")]
+    pub route: Option<Route>,
+}
+
+impl Place {
+    pub fn root(&self) -> Result<PathBuf> {
+        let chosen = self.config_dir.as_ref().map(|dir| Ok(std::path::absolute(dir)?));
+        let root = chosen.unwrap_or_else(claude::environment::config_dir)?;
+        // The prefix's path must outlast whichever folder `..` leads out of.
+        let has_dots = root.iter().any(|part| part == "..");
+        if has_dots { disk::resolve(&root) } else { Ok(root.components().collect()) }
+    }
+}
+
+pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
+    let root = args.place.root()?;
+    let router = root.join(ROUTER);
+    let usable = router.to_str().filter(|path| !path.contains(" -"));
+    let usable = usable.with_context(|| {
+        format!(
+            "Claude Code cannot start a shell prefix in {}, since that path holds ` -` or is not \
+             UTF-8; give --config-dir a link to it",
+            root.display()
+        )
+    })?;
+    let wanted =
+        Wanted { router: usable.to_owned(), exported: exported_prefix(), route: args.route };
+    let is_new_root = !root.exists();
+    let plan = || add::plan(&root, bundle, &wanted, is_new_root);
+    if is_new_root && !args.place.dry_run {
+        plan()?.check()?;
+        fs::create_dir_all(&root).with_context(|| format!("cannot create {}", root.display()))?;
+    }
+    match carry_out(&args.place, plan, out)? {
+        _ if args.place.dry_run => return Ok(()),
+        true => writeln!(out, "Installed in {}. Restart Claude Code to use it.", root.display())?,
+        false => writeln!(out, "Already installed in {}; nothing changed.", root.display())?,
+    }
+    if claude::environment::config_dir().ok().and_then(|dir| dir.canonicalize().ok())
+        != root.canonicalize().ok()
+    {
+        writeln!(
+            out,
+            "Claude Code and the tools use that folder when CLAUDE_CONFIG_DIR names it."
+        )?;
+    }
+    if read_settings(&root)?.1.routes_all() {
+        writeln!(out, "Every Bash call is shown; `claude-term install --route named` ends that.")?;
+    }
+    Ok(writeln!(out, "{}", on_path::advice(&root.join("bin")))?)
+}
+
+pub fn uninstall(place: &Place, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
+    let root = place.root()?;
+    match carry_out(place, || remove::plan(&root, bundle), out)? {
+        _ if place.dry_run => {}
+        true => writeln!(out, "Removed claude-term from {}.", root.display())?,
+        false if root.join(receipt::FILE).exists() => {}
+        false => writeln!(out, "claude-term is not installed in {}.", root.display())?,
+    }
+    Ok(())
+}
+
+/// Whether there was anything to change.
+fn carry_out(place: &Place, plan: impl Fn() -> Result<Plan>, out: &mut dyn Write) -> Result<bool> {
+    let root = place.root()?;
+    ensure!(root.is_dir() || !root.exists(), "{} is not a folder; name one", root.display());
+    // Some network file systems have no locks; each write still checks what it replaces.
+    let _one_at_a_time = File::open(&root).inspect(|folder| drop(folder.lock()));
+    let plan = plan()?;
+    if place.dry_run {
+        plan.show(out)?;
+        out.flush()?;
+    }
+    plan.check()?;
+    // Said first, so that no failure further on leaves it unsaid.
+    let tense = if place.dry_run { "without --dry-run: " } else { "" };
+    plan.notes.iter().for_each(|note| base::note(format_args!("{tense}{note}")));
+    if !place.dry_run {
+        plan.apply()?;
+    }
+    Ok(!plan.is_empty())
+}
+
+/// A prefix of the user's own in this process's environment.
+pub fn exported_prefix() -> Option<String> {
+    let exported = std::env::var(SHELL_PREFIX).ok();
+    exported.filter(|prefix| !prefix.is_empty() && !settings::is_router(prefix))
+}
+
+/// The user's settings, and the bytes that they were read from.
+pub fn read_settings(root: &Path) -> Result<(Option<Vec<u8>>, Settings)> {
+    let path = root.join(settings::FILE);
+    let bytes = disk::read(&path)?;
+    let settings = Settings::parse(bytes.as_deref()).with_context(|| path.display().to_string())?;
+    Ok((bytes, settings))
+}
+
+/// What can be wrong with an installed file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    Missing,
+    NotExecutable,
+    /// Another release wrote it.
+    Outdated,
+    Edited,
+}
+
+pub fn flaws(root: &Path, bundle: &Bundle) -> Result<Vec<(PathBuf, Flaw)>> {
+    let receipt = Receipt::load(root)?.unwrap_or_default();
+    let mut flaws = Vec::new();
+    for (path, part) in bundle.programs().into_iter().chain(bundle.guidance()) {
+        let is_binary = matches!(part, Part::Binary(_));
+        let mode = disk::mode_of(&root.join(&path)).unwrap_or(0);
+        let flaw = match part.state(root, &path)? {
+            State::Missing => Flaw::Missing,
+            _ if is_binary && mode & 0o111 == 0 => Flaw::NotExecutable,
+            State::Other(found) if receipt.wrote(&path, &found) => Flaw::Outdated,
+            State::Other(_) => Flaw::Edited,
+            State::Current
+                if part.is_itself(&root.join(&path)) && receipt.files.contains_key(&path) =>
+            {
+                if receipt.wrote(&path, &part.bytes()?.unwrap_or_default()) {
+                    continue;
+                }
+                Flaw::Edited
+            }
+            State::Current => continue,
+        };
+        flaws.push((path, flaw));
+    }
+    Ok(flaws)
+}
