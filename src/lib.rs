@@ -1,7 +1,10 @@
 //! The `claude-term` command: manages windows and the installation.
 
+mod bundle;
+mod doctor;
 mod list;
 mod status;
+mod switch;
 mod windows;
 
 use anyhow::Result;
@@ -12,6 +15,7 @@ use term::Target;
 
 const EXAMPLES: &str = "\
 Examples:
+  claude-term install
   claude-term list
   claude-term new api ~/src/api
   claude-term attach api
@@ -47,6 +51,18 @@ pub enum Args {
     Read(ct_read::Args),
     /// Type into a window, as ct-send does
     Send(ct_send::Args),
+    /// Install the tools, the skill and the rule into Claude Code's config folder
+    #[command(after_help = bundle::EXAMPLES)]
+    Install(install::Args),
+    /// Take out all that `install` put in
+    #[command(after_help = bundle::EXAMPLES)]
+    Uninstall(install::Place),
+    /// Suspend routing and handoff, at once, also in running sessions
+    Off(switch::Args),
+    /// Resume after `off`
+    On(switch::Args),
+    /// Check tmux, the shell, the installation and a round trip; say how to fix what fails
+    Doctor,
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
@@ -57,6 +73,11 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Attach { name } => windows::attach(name.as_ref(), out)?,
         Args::Share { name } => windows::share(&name, out)?,
         Args::Status => status::run(out)?,
+        Args::Install(args) => install::install(&args, &bundle::of_this_release()?, out)?,
+        Args::Uninstall(place) => install::uninstall(&place, &bundle::of_this_release()?, out)?,
+        Args::Off(args) => switch::off(&args, out)?,
+        Args::On(args) => switch::on(&args, out)?,
+        Args::Doctor => return doctor::run(out),
         Args::Run(args) => return ct_run::run(args, out),
         Args::Read(args) => return ct_read::run_as_allowed(args, out),
         Args::Send(args) => return ct_send::run(args, out),

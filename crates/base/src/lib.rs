@@ -4,6 +4,7 @@ mod entry;
 mod exit;
 pub mod exports;
 pub mod files;
+pub mod program;
 pub mod quote;
 pub mod signals;
 pub mod socket;

@@ -49,6 +49,11 @@ impl Wrapper<'_> {
     }
 }
 
+/// A line of that shape for `command`, with no set-up, to try a prefix without Claude Code.
+pub fn sample(command: &str) -> String {
+    format!("eval '{}' < /dev/null && pwd -P >| /dev/null", command.replace('\'', QUOTE))
+}
+
 /// The text before the last word, and that word without its quotes.
 fn last_word(text: &str) -> Option<(&str, String)> {
     let Some(mut rest) = text.strip_suffix('\'') else {

@@ -1,0 +1,17 @@
+//! Finds a program as a shell would.
+
+use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// The executable file that a path names, or that a bare name means on `PATH`.
+pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
+    let name = Path::new(&name);
+    let can_run = |file: &PathBuf| {
+        file.is_file() && file.metadata().is_ok_and(|file| file.mode() & 0o111 != 0)
+    };
+    if name.components().count() > 1 {
+        return std::path::absolute(name).ok().filter(can_run);
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(can_run)
+}

@@ -1,0 +1,10 @@
+//! The installer, the skill and rule, the switch and the doctor, through the built binaries.
+
+mod claude_code;
+mod doctor;
+mod dotfiles;
+mod faults;
+mod settings;
+mod skill;
+mod support;
+mod switch;
