@@ -16,6 +16,8 @@ use std::process::ExitCode;
 enum Chore {
     /// Get tmux if it is missing, build, install, and run a first command in a shared window
     Install(install::Args),
+    /// Take out all that `install` put in
+    Uninstall(install::Place),
     /// Get what the tests need, then run them
     Test(test::Args),
     /// Time the tools beside their peers and baselines
@@ -28,7 +30,8 @@ fn main() -> ExitCode {
 
 fn run(chore: Chore, out: &mut dyn Write) -> Result<ExitCode> {
     match chore {
-        Chore::Install(args) => install::run(args)?,
+        Chore::Install(args) => install::run(args, out)?,
+        Chore::Uninstall(place) => install::undo(place)?,
         Chore::Test(args) => test::run(args)?,
         Chore::Bench(args) => bench::run(args, out)?,
     }
