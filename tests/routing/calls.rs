@@ -69,7 +69,7 @@ fn a_long_failure_keeps_its_end_and_a_success_all() {
     for into in ["| cat", "> out; cat out"] {
         let run = |command: &str| {
             let line = format!("ct-route \"$1\" {into}");
-            as_agent(&mut world.call(&["sh", "-c", &line, "sh", &wrapped(&world, command)]))
+            as_agent(&mut world.call(&["sh", "-c", &line, "sh", &world.wrapped("true", command)]))
                 .run()
                 .stdout
         };
@@ -147,7 +147,8 @@ fn route_all_copies_calls_to_a_window_that_takes_no_keys() {
     assert_eq!(piped.stdout, "piped\nerr\n");
     world.wait_for_screen("claude:activity", "exit 3\npiped\nerr\n");
 
-    let slow = wrapped(&world, "echo first; until [ -e gate ]; do sleep 0.02; done; printf last");
+    let slow =
+        world.wrapped("true", "echo first; until [ -e gate ]; do sleep 0.02; done; printf last");
     let call =
         as_agent(&mut world.call(&["sh", "-c", "ct-route \"$1\" > out", "sh", &slow])).start();
     world.wait_for_screen("claude:activity", "\nfirst\n");

@@ -63,7 +63,7 @@ fn without_the_prefix_ct_use_stops_its_shell() {
             "(ct-use w && true; touch ran); touch ran",
             "u=ct-; ${u}use w && true; touch ran",
         ] {
-            let ran = world.run(&[shell, "-c", &wrapped(&world, call)]).says("was not run");
+            let ran = world.run(&[shell, "-c", &world.wrapped("true", call)]).says("was not run");
             assert_ne!(ran.code, 0);
             assert_nothing_ran(&world);
         }

@@ -13,12 +13,7 @@ pub fn world(shell: &str) -> World {
     world
 }
 
-pub fn wrapped(world: &World, command: &str) -> String {
-    let (command, file) = (command.replace('\'', r#"'"'"'"#), world.path("tmp/cwd"));
-    format!("true && eval '{command}' < /dev/null && pwd -P >| {}", file.display())
-}
-
-pub fn as_agent<'a>(command: &'a mut Command) -> &'a mut Command {
+pub fn as_agent(command: &mut Command) -> &mut Command {
     command.envs([
         ("CLAUDECODE", "1"),
         ("AI_AGENT", "claude-code_2-1-358_agent"),
@@ -27,7 +22,7 @@ pub fn as_agent<'a>(command: &'a mut Command) -> &'a mut Command {
 }
 
 pub fn bash_call(world: &World, command: &str) -> Command {
-    let mut call = world.call(&["ct-route", &wrapped(world, command)]);
+    let mut call = world.call(&["ct-route", &world.wrapped("true", command)]);
     as_agent(&mut call);
     call
 }

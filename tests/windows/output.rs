@@ -99,9 +99,10 @@ fn the_screen_shows_the_command_and_nothing_of_ours(shell: &str) {
     let world = world(shell);
     world.ct("echo one").ok();
     world.ct("echo two").ok();
-    let screen = world.shows("two\nready$");
+    world.shows("two\nready$");
+    let screen = world.tmux(&["capture-pane", "-p", "-t", "claude:w"]);
     let words: Vec<_> = screen.split_whitespace().collect();
-    assert_eq!(words.join(" "), "ready$ echo one one ready$ echo two two ready$");
+    assert_eq!(words.join(" "), "ready$ echo one one ready$ echo two two ready$", "{screen}");
 }
 
 in_shells!(state_lasts_and_windows_are_apart: bash zsh fish dash ksh);

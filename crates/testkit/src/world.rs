@@ -122,6 +122,12 @@ impl World {
         self.command("tmux").args(args).run().ok()
     }
 
+    /// The line that Claude Code gives its shell prefix for a Bash call, after `setup`.
+    pub fn wrapped(&self, setup: &str, command: &str) -> String {
+        let (command, file) = (command.replace('\'', r#"'"'"'"#), self.path("tmp/cwd"));
+        format!("{setup} && eval '{command}' < /dev/null && pwd -P >| {}", file.display())
+    }
+
     /// A pane's screen and history.
     #[track_caller]
     pub fn screen(&self, target: &str) -> String {

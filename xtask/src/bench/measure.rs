@@ -1,7 +1,7 @@
 //! Timing, and the table that the benchmark prints.
 
 use crate::{shell, test};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -29,6 +29,13 @@ pub fn time(command: &mut Command) -> Result<Duration> {
     let took = start.elapsed();
     ensure!(status.success(), "{:?} failed: {status}", command.get_program());
     Ok(took)
+}
+
+/// A number from the kernel's status of a process, such as `VmHWM`.
+pub fn figure(pid: u32, name: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let value = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1));
+    Ok(value.with_context(|| format!("the kernel gives no {name}"))?.parse()?)
 }
 
 /// Installs a peer from PyPI in an environment of its own, and gives the path of its program.

@@ -3,7 +3,7 @@
 use super::measure::{Report, Target, medians, time};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -120,10 +120,7 @@ impl Piped {
 
     /// A number from the kernel's status of the process.
     fn figure(&self, name: &str) -> Result<f64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let value =
-            status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().nth(1));
-        Ok(value.with_context(|| format!("the kernel gives no {name}"))?.parse()?)
+        super::measure::figure(self.child.id(), name)
     }
 }
 

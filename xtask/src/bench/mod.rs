@@ -4,6 +4,8 @@ mod gate;
 mod handoff;
 pub mod measure;
 mod mirror;
+mod routing;
+mod windows;
 
 use crate::{shell, test};
 use anyhow::{Result, ensure};
@@ -14,8 +16,13 @@ use std::path::Path;
 /// Given the folder of the release binaries, a suite adds its rows to the report.
 type Suite = fn(&Path, &mut Report) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] =
-    &[("gate", gate::run), ("handoff", handoff::run), ("mirror", mirror::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("windows", windows::run),
+    ("routing", routing::run),
+    ("gate", gate::run),
+    ("handoff", handoff::run),
+    ("mirror", mirror::run),
+];
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,0 +1,192 @@
+//! The window tools beside a hidden shell, tmux itself and `tmux-cli`.
+
+use super::measure::{Report, Target, figure, medians, python_peer, time};
+use anyhow::{Context, Result};
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use testkit::{Run, World};
+
+pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
+    for shell in ["bash", "zsh", "fish", "dash"] {
+        per_shell(&world(binaries, shell), shell, report)?;
+    }
+    let world = world(binaries, "bash");
+    beside_peer(&world, report)?;
+    other_verbs(&world, "1 window", report)?;
+    much_output(&world, report)?;
+    for number in 1..100 {
+        world.run(&["ct-run", &format!("w{number}"), "true"]).ok();
+    }
+    other_verbs(&world, "100 windows", report)
+}
+
+fn world(binaries: &Path, shell: &str) -> World {
+    let mut world = World::with_binaries(binaries);
+    world.set("SHELL", world.which(shell));
+    world.write("home/.zshrc", "");
+    world.write("home/.local/share/fish/generated_completions/.keep", "");
+    world.run(&["ct-run", "w", "true"]).ok();
+    world
+}
+
+/// Times a call, with its program's path found beforehand.
+pub fn trial<'a>(world: &'a World, words: &'a [&str]) -> impl FnMut() -> Result<Duration> + 'a {
+    let program = world.which(words[0]);
+    move || time(world.command(&program).args(&words[1..]))
+}
+
+fn per_shell(world: &World, shell: &str, report: &mut Report) -> Result<()> {
+    let hidden = &mut trial(world, &["bash", "-c", "true"]);
+    let [ours, theirs] = medians(501, [&mut trial(world, &["ct-run", "w", "--", "true"]), hidden])?;
+    let target = match shell {
+        "fish" => Target::AtMostTimes(5.0),
+        "dash" => Target::None,
+        _ => Target::AtMostTimes(2.0),
+    };
+    report.compare(
+        &format!("Warm `ct-run w -- true`, {shell}"),
+        ours,
+        ("bash -c true", theirs),
+        target,
+    )?;
+
+    let first = &mut || {
+        let took = time(&mut world.call(&["ct-run", "new", "true"]));
+        world.run(&["claude-term", "kill", "new"]).ok();
+        took
+    };
+    let own_start = &mut || {
+        time(
+            world
+                .call(&[shell, "-l", "-i", "-c", "true"])
+                .stdin(Stdio::null())
+                .stderr(Stdio::null()),
+        )
+    };
+    let [ours, theirs] = medians(21, [first, own_start])?;
+    let target = if shell == "dash" { Target::None } else { Target::AtMostMsMore(25.0) };
+    report.compare(
+        &format!("First command in a new window, {shell}"),
+        ours,
+        ("its own start", theirs),
+        target,
+    )
+}
+
+fn beside_peer(world: &World, report: &mut Report) -> Result<()> {
+    let peer = python_peer("claude-code-tools", "tmux-cli")?;
+    let pane = world.tmux(&["new-window", "-d", "-P", "-F", "#{pane_id}", "-n", "peer"]);
+    let inside = world.tmux(&["display", "-p", "#{socket_path},#{pid},0"]);
+    let by_peer = |words: &[&str]| {
+        let mut call = world.command(&peer);
+        time(call.args(words).arg(format!("--pane={}", pane.trim())).env("TMUX", inside.trim()))
+    };
+    let [ours, theirs] = medians(
+        7,
+        [&mut trial(world, &["ct-run", "w", "true"]), &mut || by_peer(&["execute", "true"])],
+    )?;
+    report.compare(
+        "Warm `ct-run w -- true`",
+        ours,
+        ("tmux-cli execute", theirs),
+        Target::TimesFaster(20.0),
+    )?;
+    let [ours, theirs] =
+        medians(7, [&mut trial(world, &["ct-read", "w"]), &mut || by_peer(&["capture"])])?;
+    report.compare("`ct-read`", ours, ("tmux-cli capture", theirs), Target::TimesFaster(2.0))?;
+    world.tmux(&["kill-pane", "-t", pane.trim()]);
+
+    for (seconds, rounds) in [("0.05", 31), ("1", 5)] {
+        let routed = ["ct-run", "w", "sleep", seconds];
+        let [ours, theirs] =
+            medians(rounds, [&mut trial(world, &routed), &mut trial(world, &routed[2..])])?;
+        report.compare(
+            &format!("`ct-run w -- sleep {seconds}`"),
+            ours,
+            ("sleep alone", theirs),
+            Target::AtMostMsMore(5.0),
+        )?;
+    }
+    Ok(())
+}
+
+fn other_verbs(world: &World, among: &str, report: &mut Report) -> Result<()> {
+    let verbs: [(&[&str], &[&str]); 5] = [
+        (&["ct-run", "w", "true"], &["bash", "-c", "true"]),
+        (&["ct-read", "w"], &["tmux", "capture-pane", "-p", "-t", "claude:=w"]),
+        (&["ct-read", "w", "--new"], &["tmux", "capture-pane", "-p", "-t", "claude:=w"]),
+        (&["ct-send", "w", "C-e"], &["tmux", "send-keys", "-t", "claude:=w", "C-e"]),
+        (&["claude-term", "list"], &["tmux", "list-windows"]),
+    ];
+    for (verb, floor) in verbs {
+        let [ours, theirs] = medians(101, [&mut trial(world, verb), &mut trial(world, floor)])?;
+        report.compare(
+            &format!("`{}`, {among}", verb.join(" ")),
+            ours,
+            (&floor[..2].join(" "), theirs),
+            Target::None,
+        )?;
+    }
+    Ok(())
+}
+
+fn much_output(world: &World, report: &mut Report) -> Result<()> {
+    let drawn = &mut || {
+        let start = Instant::now();
+        world.tmux(&[
+            "new-window",
+            "-d",
+            "seq 1000000; tmux wait-for -S drawn",
+            ";",
+            "wait-for",
+            "drawn",
+        ]);
+        Ok(start.elapsed())
+    };
+    let [ours, theirs] = medians(7, [&mut trial(world, &["ct-run", "w", "seq 1000000"]), drawn])?;
+    report.compare(
+        "`ct-run w -- seq 1000000`",
+        ours,
+        ("tmux drawing it", theirs),
+        Target::AtMostTimes(1.2),
+    )?;
+
+    let gigabyte = "yes $(printf %0149d 0) | head -c 1100000000";
+    let mut call =
+        world.call(&["ct-run", "w", "-t", "3000", gigabyte]).stdout(Stdio::piped()).spawn()?;
+    let mut output = call.stdout.take().context("no stdout")?;
+    io::copy(&mut output.by_ref().take(1 << 30), &mut io::sink())?;
+    report.limit(
+        "Memory of `ct-run` after 1 GB",
+        figure(call.id(), "VmHWM")? / 1024.0,
+        16.0,
+        "MB",
+    )?;
+    io::copy(&mut output, &mut io::sink())?;
+    call.wait()?;
+    let server = world.tmux(&["display", "-p", "#{pid}"]);
+    let recorder = world
+        .call(&["pgrep", "-P", server.trim(), "-f", "ct-recorder"])
+        .run()
+        .ok()
+        .trim()
+        .parse()?;
+    report.limit(
+        "Memory of the recorder after 1 GB",
+        figure(recorder, "VmHWM")? / 1024.0,
+        16.0,
+        "MB",
+    )?;
+
+    std::thread::sleep(Duration::from_secs(1));
+    let before = figure(recorder, "voluntary_ctxt_switches")?;
+    std::thread::sleep(Duration::from_secs(3));
+    report.limit(
+        "An idle recorder, in 3 s",
+        figure(recorder, "voluntary_ctxt_switches")? - before,
+        0.0,
+        "wake-ups",
+    )
+}
