@@ -5,6 +5,7 @@ mod exit;
 pub mod exports;
 pub mod files;
 pub mod program;
+pub mod process;
 pub mod quote;
 pub mod signals;
 pub mod socket;

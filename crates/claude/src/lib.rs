@@ -7,7 +7,7 @@ pub mod environment;
 pub mod inbox;
 pub mod permission_request;
 pub mod pre_tool_use;
-pub mod process;
+pub use base::process;
 pub mod session_settings;
 pub mod sessions;
 pub mod settings;

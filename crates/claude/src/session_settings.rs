@@ -1,7 +1,7 @@
 //! The settings of a running session that decide whether it can be answered from outside.
 
 use crate::sessions::{Session, entries};
-use crate::settings::MANAGED;
+use crate::settings::{self, MANAGED, flag_values, read_given};
 use serde_json::Value;
 use std::path::Path;
 
@@ -19,16 +19,12 @@ pub struct SessionSettings {
 impl SessionSettings {
     pub fn of(session: &Session) -> SessionSettings {
         let arguments = session.process.arguments();
-        let values = |flag: &'static str| {
-            let pairs = arguments.windows(2).filter(move |pair| pair[0] == flag);
-            let joined = move |word: &'_ String| {
-                Some(word.strip_prefix(flag)?.strip_prefix('=')?.to_owned())
-            };
-            pairs.map(|pair| pair[1].clone()).chain(arguments.iter().filter_map(joined))
-        };
-        let given = values("--settings").last().map_or(Value::Null, |value| {
-            serde_json::from_str(&value).unwrap_or_else(|_| read(&session.cwd.join(value)))
-        });
+        let values =
+            |flag| flag_values(&arguments, flag).filter_map(|words| words.first().copied());
+        let given = values("--settings")
+            .last()
+            .and_then(|value| read_given(&session.cwd, value).ok())
+            .unwrap_or_default();
         let sources = values("--setting-sources").last();
         let source = |name: &str, path: &Path| match &sources {
             Some(sources) if !sources.contains(name) => Value::Null,
@@ -76,11 +72,7 @@ impl SessionSettings {
     }
 }
 
+/// Claude Code goes on without a file that it cannot read.
 fn read(path: &Path) -> Value {
-    // A pipe, as from `<(…)`, was the session's to read.
-    if path.starts_with("/dev") || !path.is_file() {
-        return Value::Null;
-    }
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    settings::read(path).ok().flatten().unwrap_or_default()
 }

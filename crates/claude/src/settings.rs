@@ -65,58 +65,82 @@ fn main_checkout(project: &Path) -> Option<PathBuf> {
     Some(git_dir.ancestors().find(|dir| dir.ends_with(".git"))?.parent()?.to_owned())
 }
 
-fn from_file(file: &Path) -> Result<Option<Layer>> {
-    let source = file.display().to_string();
+/// A settings file's JSON; none if there is no such file.
+pub(crate) fn read(file: &Path) -> Result<Option<Value>> {
     match fs::read_to_string(file) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
         text => {
-            from_text(&text.with_context(|| format!("cannot read {source}"))?, source).map(Some)
+            parse(&text.with_context(|| format!("cannot read {}", file.display()))?, file.display())
+                .map(Some)
         }
     }
 }
 
-fn from_text(text: &str, source: String) -> Result<Layer> {
+fn parse(text: &str, source: impl std::fmt::Display) -> Result<Value> {
     let text = text.trim_start_matches('\u{feff}').trim();
-    let json: Value = serde_json::from_str(if text.is_empty() { "{}" } else { text })
-        .with_context(|| format!("{source} is not valid JSON"))?;
-    let rules = |kind: &str| {
-        let listed = json["permissions"][kind].as_array().into_iter().flatten();
-        listed.filter_map(|rule| Some(rule.as_str()?.to_owned())).collect()
-    };
-    let sandbox = json["sandbox"]["enabled"].as_bool();
-    Ok(Layer { source, allow: rules("allow"), ask: rules("ask"), deny: rules("deny"), sandbox })
+    serde_json::from_str(if text.is_empty() { "{}" } else { text })
+        .with_context(|| format!("{source} is not valid JSON"))
+}
+
+/// The JSON that a value of `--settings` holds or names.
+pub(crate) fn read_given(project: &Path, value: &str) -> Result<Value> {
+    if value.trim_start().starts_with('{') {
+        return parse(value, "--settings");
+    }
+    // A pipe, as from `<(…)`, could only be read once.
+    let file = Some(project.join(value)).filter(|file| file.is_file() && !file.starts_with("/dev"));
+    let json = file.map(|file| read(&file)).transpose()?.flatten();
+    json.with_context(|| format!("--settings {value} can no longer be read"))
+}
+
+/// For each use of `flag`, the words up to the next flag.
+pub(crate) fn flag_values<'a>(
+    arguments: &'a [String],
+    flag: &'a str,
+) -> impl Iterator<Item = Vec<&'a str>> {
+    arguments.iter().enumerate().filter_map(move |(index, argument)| {
+        let rest = argument.strip_prefix(flag)?;
+        let attached = if rest.is_empty() { None } else { Some(rest.strip_prefix('=')?) };
+        let following = arguments[index + 1..].iter().map(String::as_str);
+        Some(
+            attached
+                .into_iter()
+                .chain(following.take_while(|word| !word.starts_with('-')))
+                .collect(),
+        )
+    })
+}
+
+impl Layer {
+    fn new(json: &Value, source: String) -> Layer {
+        let rules = |kind: &str| {
+            let listed = json["permissions"][kind].as_array().into_iter().flatten();
+            listed.filter_map(|rule| Some(rule.as_str()?.to_owned())).collect()
+        };
+        let sandbox = json["sandbox"]["enabled"].as_bool();
+        Layer { source, allow: rules("allow"), ask: rules("ask"), deny: rules("deny"), sandbox }
+    }
+}
+
+fn from_file(file: &Path) -> Result<Option<Layer>> {
+    Ok(read(file)?.map(|json| Layer::new(&json, file.display().to_string())))
 }
 
 fn from_arguments(project: &Path, arguments: &[String]) -> Vec<Result<Layer>> {
     let mut layers = Vec::new();
-    for (index, argument) in arguments.iter().enumerate() {
-        let (flag, attached) = argument
-            .split_once('=')
-            .map_or((&**argument, None), |(flag, value)| (flag, Some(value)));
-        let following = arguments[index + 1..]
-            .iter()
-            .map(String::as_str)
-            .take_while(|word| !word.starts_with('-'));
-        let mut values = attached.into_iter().chain(following);
-        match flag {
-            "--disallowedTools" | "--disallowed-tools" => {
-                let deny = values.flat_map(split_rules).collect();
-                layers.push(Ok(Layer { source: flag.to_owned(), deny, ..Layer::default() }));
-            }
-            "--settings" | "--managed-settings" => layers.extend(values.next().map(|value| {
-                if value.trim_start().starts_with('{') {
-                    return from_text(value, flag.to_owned());
-                }
-                // A pipe, as from `<(…)`, could only be read once.
-                let file = Some(project.join(value))
-                    .filter(|file| file.is_file() && !file.starts_with("/dev"));
-                let layer = file.map(|file| from_file(&file)).transpose()?.flatten();
-                layer.with_context(|| format!("{flag} {value} can no longer be read"))
-            })),
-            _ => {}
-        }
+    for flag in ["--disallowedTools", "--disallowed-tools"] {
+        layers.extend(flag_values(arguments, flag).map(|lists| {
+            let deny = lists.into_iter().flat_map(split_rules).collect();
+            Ok(Layer { source: flag.to_owned(), deny, ..Layer::default() })
+        }));
+    }
+    for flag in ["--settings", "--managed-settings"] {
+        let values = flag_values(arguments, flag).filter_map(|words| words.first().copied());
+        layers.extend(
+            values.map(|value| Ok(Layer::new(&read_given(project, value)?, flag.to_owned()))),
+        );
     }
     layers
 }

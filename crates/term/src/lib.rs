@@ -1,6 +1,8 @@
 //! Shared windows: finding and creating them, the hooks in their shells, and the recorder that
 //! stands between a window and the tools.
 
+#[cfg(target_os = "linux")]
+mod blocked;
 pub mod client;
 mod keys;
 mod launch;

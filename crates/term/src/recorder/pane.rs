@@ -2,9 +2,10 @@
 
 use super::log::Log;
 use super::runs::Position;
-use crate::process::{self, Process};
+use crate::process;
 use crate::tty::Tty;
 use crate::waiting::{self, Prompt};
+use base::process::Facts;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -64,9 +65,9 @@ impl Pane {
     }
 
     /// The leader of the job that has the terminal.
-    pub fn foreground(&self) -> Option<Process> {
+    pub fn foreground(&self) -> Option<Facts> {
         let own = process::inspect(self.pid)?;
-        Some(process::inspect(own.foreground).unwrap_or(Process {
+        Some(process::inspect(own.foreground).unwrap_or(Facts {
             group: own.foreground,
             name: "a pipeline".to_owned(),
             ..own

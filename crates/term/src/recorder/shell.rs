@@ -1,11 +1,12 @@
 //! What the window's shell is, and whether it can take a command now.
 
 use super::pane::Pane;
-use crate::process::{self, Process};
+use crate::process;
 use crate::protocol::State;
 use crate::shell::{Dialect, is_interactive_shell};
 use crate::tty::{Modes, Tty};
 use crate::waiting;
+use base::process::Facts;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -158,12 +159,12 @@ fn replaced_by(pane: &Pane) -> Obstacle {
     }
 }
 
-fn bare_shell_at_prompt(pane: &Pane) -> Option<Process> {
+fn bare_shell_at_prompt(pane: &Pane) -> Option<Facts> {
     let front = pane.foreground().filter(|_| pane.quiet_for() >= SETTLED && !pane.alternate)?;
     is_at_prompt(&front, pane.tty.modes(), &pane.tty_path, &pane.cursor_line()).then_some(front)
 }
 
-fn is_at_prompt(front: &Process, modes: Modes, tty: &Path, line: &str) -> bool {
+fn is_at_prompt(front: &Facts, modes: Modes, tty: &Path, line: &str) -> bool {
     let arguments = process::arguments(front.group);
     if !is_interactive_shell(&arguments) || waiting::is_question(line) {
         return false;

@@ -1,10 +1,13 @@
 //! Process facts from `/proc`.
 
-use super::Process;
+use super::Facts;
+use rustix::process::{Pid, PidfdFlags};
 use std::fs;
 use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
 
-pub fn inspect(pid: i32) -> Option<Process> {
+pub fn inspect(pid: i32) -> Option<Facts> {
     let mut buffer = [0; 1024];
     let length = fs::File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut buffer).ok()?;
     let stat = String::from_utf8_lossy(&buffer[..length]);
@@ -15,7 +18,7 @@ pub fn inspect(pid: i32) -> Option<Process> {
     if matches!(field(3)?, "Z" | "X") {
         return None;
     }
-    Some(Process {
+    Some(Facts {
         name: name.to_owned(),
         parent: field(4)?.parse().ok()?,
         group: field(5)?.parse().ok()?,
@@ -27,10 +30,22 @@ pub fn inspect(pid: i32) -> Option<Process> {
 }
 
 pub fn arguments(pid: i32) -> Vec<String> {
-    let bytes = fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    strings(pid, "cmdline")
+}
+
+pub fn environment(pid: i32) -> Vec<String> {
+    strings(pid, "environ")
+}
+
+fn strings(pid: i32, file: &str) -> Vec<String> {
+    let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
     String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect()
 }
 
-pub fn directory(pid: i32) -> Option<std::path::PathBuf> {
+pub fn directory(pid: i32) -> Option<PathBuf> {
     fs::read_link(format!("/proc/{pid}/cwd")).ok()
+}
+
+pub fn exit_descriptor(pid: i32) -> Option<OwnedFd> {
+    rustix::process::pidfd_open(Pid::from_raw(pid.max(0))?, PidfdFlags::empty()).ok()
 }

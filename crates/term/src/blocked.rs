@@ -1,6 +1,7 @@
 //! Finds what each thread of the foreground job is blocked in, from `/proc/PID/syscall`.
 
-use super::{Activity, inspect};
+use crate::process::Activity;
+use base::process::inspect;
 use std::fs;
 use std::io::ErrorKind;
 use std::os::unix::fs::FileExt;

@@ -1,11 +1,12 @@
 //! Process facts from libproc and sysctl.
 #![allow(unsafe_code)]
 
-use super::{Activity, Process};
+use super::Facts;
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{mem, ptr};
 
 /// `T` must be the plain C struct that goes with `flavour`.
@@ -28,7 +29,7 @@ pub fn directory(pid: i32) -> Option<PathBuf> {
     Some(OsString::from_vec(c_string(info.pvi_cdir.vip_path.as_flattened())).into())
 }
 
-pub fn inspect(pid: i32) -> Option<Process> {
+pub fn inspect(pid: i32) -> Option<Facts> {
     let info: libc::proc_bsdinfo = pid_info(pid, libc::PROC_PIDTBSDINFO)?;
     if info.pbi_status == libc::SZOMB {
         return None;
@@ -36,7 +37,7 @@ pub fn inspect(pid: i32) -> Option<Process> {
     let name = c_string(&info.pbi_comm);
     let mut image = DefaultHasher::new();
     startup_block(pid).hash(&mut image);
-    Some(Process {
+    Some(Facts {
         name: String::from_utf8_lossy(&name).into_owned(),
         parent: info.pbi_ppid as i32,
         group: info.pbi_pgid as i32,
@@ -47,12 +48,24 @@ pub fn inspect(pid: i32) -> Option<Process> {
 }
 
 pub fn arguments(pid: i32) -> Vec<String> {
+    let (count, mut strings) = startup_strings(pid);
+    strings.truncate(count);
+    strings
+}
+
+pub fn environment(pid: i32) -> Vec<String> {
+    let (count, strings) = startup_strings(pid);
+    strings.into_iter().skip(count).collect()
+}
+
+/// The number of arguments; then those and the environment's entries.
+fn startup_strings(pid: i32) -> (usize, Vec<String>) {
     let block = startup_block(pid);
-    let Some((count, strings)) = block.split_first_chunk() else { return Vec::new() };
+    let Some((count, strings)) = block.split_first_chunk() else { return (0, Vec::new()) };
     // The executable's path and its padding come first.
     let strings = strings.split(|&byte| byte == 0).skip(1).skip_while(|string| string.is_empty());
-    let arguments = strings.take(u32::from_ne_bytes(*count) as usize);
-    arguments.map(|argument| String::from_utf8_lossy(argument).into_owned()).collect()
+    let strings = strings.map(|string| String::from_utf8_lossy(string).into_owned());
+    (u32::from_ne_bytes(*count) as usize, strings.collect())
 }
 
 /// The argument count, arguments and environment that the process was started with.
@@ -70,7 +83,20 @@ fn startup_block(pid: i32) -> Vec<u8> {
     block
 }
 
-/// macOS does not say what a process waits on.
-pub fn activity(_root: i32, _tty: &Path) -> Activity {
-    Activity { hidden: true, ..Activity::default() }
+/// A kqueue can itself be polled.
+pub fn exit_descriptor(pid: i32) -> Option<OwnedFd> {
+    let exit = libc::kevent {
+        ident: pid as usize,
+        filter: libc::EVFILT_PROC,
+        flags: libc::EV_ADD,
+        fflags: libc::NOTE_EXIT,
+        data: 0,
+        udata: ptr::null_mut(),
+    };
+    // SAFETY: the new descriptor is ours alone, and kevent reads one event and writes none.
+    unsafe {
+        let queue = OwnedFd::from_raw_fd(Some(libc::kqueue()).filter(|&fd| fd >= 0)?);
+        (libc::kevent(queue.as_raw_fd(), &exit, 1, ptr::null_mut(), 0, ptr::null()) == 0)
+            .then_some(queue)
+    }
 }
