@@ -13,9 +13,6 @@ use std::process::{Command, ExitCode};
 /// Where the installer keeps the prefix that ct-route replaced.
 const FORMER_PREFIX: &str = "CLAUDE_TERM_PREFIX";
 
-/// Set while the former prefix runs ct-route again, for a routed call.
-const REENTERED: &str = "CLAUDE_CODE_PREFIX_REENTERED";
-
 /// A hook, a status line, an MCP server, or a call of an unknown shape.
 pub fn unchanged(line: &OsStr) -> Result<ExitCode> {
     exec(shell_for(line, wrapper::is_agents_call()))
@@ -39,20 +36,16 @@ pub fn agents_call(line: &OsStr, call: &Wrapper) -> Result<ExitCode> {
 
 /// A former prefix may log, forbid or confine commands, so routed ones pass through it too.
 pub fn within_former_prefix(line: &OsStr) -> Option<Result<ExitCode>> {
-    former_prefix().filter(|_| env::var_os(REENTERED).is_none())?;
+    former_prefix()?;
     Some(env::current_exe().map_err(Into::into).and_then(|this| {
-        let again = format!(
-            "{REENTERED}=1 exec {} {}",
-            posix(&this.to_string_lossy()),
-            posix(&line.to_string_lossy())
-        );
+        let again =
+            format!("exec {} {}", posix(&this.to_string_lossy()), posix(&line.to_string_lossy()));
         exec(shell_for(again.as_ref(), true))
     }))
 }
 
 fn former_prefix() -> Option<String> {
-    let former = env::var(FORMER_PREFIX).ok().filter(|prefix| !prefix.is_empty());
-    former.filter(|prefix| !wrapper::split_prefix(prefix).0.ends_with("/ct-route"))
+    env::var(FORMER_PREFIX).ok().filter(|prefix| !prefix.is_empty())
 }
 
 fn shell_for(line: &OsStr, agents: bool) -> Command {
@@ -71,7 +64,8 @@ fn shell_for(line: &OsStr, agents: bool) -> Command {
             command.args(["-c", &format!("exec {} {arguments} \"$1\"", posix(program)), "sh"])
         }
     };
-    command.arg(line);
+    // The former prefix may lead back here, and must not be called twice.
+    command.arg(line).env_remove(FORMER_PREFIX);
     command
 }
 

@@ -51,7 +51,7 @@ fn any_shape_of_command_works(shell: &str) {
     for broken in ["echo 'open", "if true; then", "echo )", "echo a |", "echo $(", "echo ${a b}"] {
         let ran = world.ct(broken);
         assert!(
-            ![0, 124, 125].contains(&ran.code) && ran.stdout != "" && ran.stderr == "",
+            ![0, 124, 125].contains(&ran.code) && !ran.stdout.is_empty() && ran.stderr.is_empty(),
             "{broken}: {ran:?}"
         );
         assert_eq!(world.ct("echo fine").ok(), "fine\n");

@@ -21,8 +21,7 @@ pub fn cargo() -> Command {
 }
 
 pub fn is_on_path(program: &str) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|dir| dir.join(program).is_file())
+    base::program::find(program).is_some()
 }
 
 /// Builds the binaries as users get them, and gives their folder.

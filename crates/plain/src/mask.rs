@@ -1,39 +1,44 @@
 //! Hides well-known credential shapes in text that arrives in whole lines.
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 const MASK: &str = "[masked]";
 
-/// Tokens that give themselves away.
-const TOKENS: &[&str] = &[
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
-    r"gh[pousr]_\w{20,}",
-    r"github_pat_\w{20,}",
-    r"gl(?:pat|rt|dt|ptt|cbt|oas)-[\w.-]{16,}",
-    r"(?:xox[a-z]|xapp)-[\w-]{10,}",
-    r"sk-[\w-]{20,}",
-    r"[sr]k_(?:live|test)_\w{10,}",
-    r"AIza[\w-]{30,}",
-    r"(?:ya29\.|GOCSPX-|hv[sbr]\.|tskey-|ops_eyJ|pypi-AgE|dckr_pat_|AGE-SECRET-KEY-)[\w.-]{16,}",
-    r"(?:npm|hf|whsec|do[por]_v1|shpat)_[A-Za-z0-9]{24,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",
-    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+/// Each shape's pattern, whose one group is the secret, after the words of which the text must
+/// hold one in lower case. Compiling them all would take longer than the rest of a read.
+const SHAPES: [(&str, &str); 16] = [
+    ("akia asia abia acca", r"\b((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})"),
+    ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\b((?:gh[pousr]|github_pat)_\w{20,})"),
+    ("glpat- glrt- gldt- glptt- glcbt- gloas-", r"\b(gl(?:pat|rt|dt|ptt|cbt|oas)-[\w.-]{16,})"),
+    ("xox xapp-", r"\b((?:xox[a-z]|xapp)-[\w-]{10,})"),
+    ("sk-", r"\b(sk-[\w-]{20,})"),
+    ("k_live_ k_test_", r"\b([sr]k_(?:live|test)_\w{10,})"),
+    ("aiza", r"\b(AIza[\w-]{30,})"),
+    (
+        "ya29. gocspx- hvs. hvb. hvr. tskey- ops_eyj pypi-age dckr_pat_ age-secret-key-",
+        r"\b((?:ya29\.|GOCSPX-|hv[sbr]\.|tskey-|ops_eyJ|pypi-AgE|dckr_pat_|AGE-SECRET-KEY-)[\w.-]{16,})",
+    ),
+    ("npm_ hf_ whsec_ _v1_ shpat_", r"\b((?:npm|hf|whsec|do[por]_v1|shpat)_[A-Za-z0-9]{24,})"),
+    ("sg.", r"\b(SG\.[\w-]{16,}\.[\w-]{16,})"),
+    ("eyj", r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
+    (
+        "secret= token= password= passwd= passphrase= key= op_session_",
+        r#"(?:SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|OP_SESSION_\w+)=["']?([^\s"'$`(][^\s"']{5,})"#,
+    ),
+    (
+        "secret token password key \"auth\"",
+        r#"(?i:secret|token|password|(?:api|access|account|secret)[_ -]?key(?:[_-]?id)?|"auth"|client-key-data)["']?[ \t]*[=:][ \t]*["']?([\w+/.~-]{20,}=*)"#,
+    ),
+    (
+        "authorization: bearer",
+        r"(?:(?i:authorization): *(?i:basic|token|bearer)|Bearer) +([\w+/.~-]{12,}=*)",
+    ),
+    ("://", r"://[^\s/:@]*:([^\s/@]+)@"),
+    ("hooks.slack.com", r"hooks\.slack\.com/services/([\w/]+)"),
 ];
 
-/// Values that their label gives away. The one group is the value.
-const LABELLED: &[&str] = &[
-    r#"(?:SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|OP_SESSION_\w+)=["']?([^\s"'$`(][^\s"']{5,})"#,
-    r#"(?i:secret|token|password|(?:api|access|account|secret)[_ -]?key(?:[_-]?id)?|"auth"|client-key-data)["']?[ \t]*[=:][ \t]*["']?([\w+/.~-]{20,}=*)"#,
-    r"(?:(?i:authorization): *(?i:basic|token|bearer)|Bearer) +([\w+/.~-]{12,}=*)",
-    r"://[^\s/:@]*:([^\s/@]+)@",
-    r"hooks\.slack\.com/services/([\w/]+)",
-];
-
-static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = format!(r"\b({})|{}", TOKENS.join("|"), LABELLED.join("|"));
-    RegexBuilder::new(&pattern).unicode(false).build().expect("the shapes are valid")
-});
+static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
 
 #[derive(Clone, Default)]
 pub struct Masker {
@@ -42,13 +47,17 @@ pub struct Masker {
 
 impl Masker {
     pub fn mask(&mut self, text: &str) -> String {
-        let text = self.mask_private_keys(text);
-        let masked = SHAPES.replace_all(text.as_bytes(), |found: &Captures| {
-            let whole = found.get_match();
-            let secret = found.iter().skip(1).flatten().next().unwrap_or(whole);
-            [&text[whole.start()..secret.start()], MASK, &text[secret.end()..whole.end()]].concat()
-        });
-        String::from_utf8_lossy(&masked).into_owned()
+        let lower = text.to_ascii_lowercase();
+        let mut text = self.mask_private_keys(text).into_bytes();
+        for ((words, pattern), compiled) in SHAPES.iter().zip(&COMPILED) {
+            if words.split(' ').any(|word| lower.contains(word)) {
+                let compile = || {
+                    RegexBuilder::new(pattern).unicode(false).build().expect("the shapes are valid")
+                };
+                text = compiled.get_or_init(compile).replace_all(&text, masked).into_owned();
+            }
+        }
+        String::from_utf8_lossy(&text).into_owned()
     }
 
     fn mask_private_keys(&mut self, text: &str) -> String {
@@ -82,6 +91,13 @@ impl Masker {
     }
 }
 
+fn masked(found: &Captures) -> Vec<u8> {
+    let whole = found.get_match();
+    let secret = found.get(1).unwrap_or(whole);
+    let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
+    [&whole.as_bytes()[..before], MASK.as_bytes(), &whole.as_bytes()[after..]].concat()
+}
+
 /// The start and end of a private key's armour in a line.
 fn armour(line: &str, opening: &str) -> Option<(usize, usize)> {
     line.match_indices(opening).find_map(|(start, _)| {
@@ -113,6 +129,14 @@ mod tests {
             ("id ", format!("AKIA{}", "A1".repeat(8)), " x"),
             ("", format!("ghp_{filler}"), "\n"),
             ("key: ", format!("sk-ant-api03-{filler}"), ""),
+            ("", format!("glpat-{filler}"), ""),
+            ("", format!("xoxb-{filler}"), ""),
+            ("", format!("sk_live_{filler}"), ""),
+            ("", format!("AIza{filler}"), ""),
+            ("", format!("ya29.{filler}"), ""),
+            ("", format!("dop_v1_{filler}"), ""),
+            ("", format!("SG.{filler}.{filler}"), ""),
+            ("https://hooks.slack.com/services/", format!("T0/B0/{filler}"), ""),
             ("aws_secret_access_key = ", filler.clone(), ""),
             ("\"SecretAccessKey\": \"", filler.clone(), "\","),
             ("export DB_PASSWORD='", "hunter22é".to_owned(), "'"),

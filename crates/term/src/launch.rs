@@ -8,7 +8,6 @@ use crate::tty::ROOMY;
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,8 +35,8 @@ impl Launch {
     pub fn shell(directory: &Path) -> Result<Launch> {
         let wanted = env::var_os("SHELL").filter(|shell| !shell.is_empty());
         let shell = match &wanted {
-            Some(shell) => find_program(shell),
-            None => find_program("bash".as_ref()).or_else(|| find_program("/bin/sh".as_ref())),
+            Some(shell) => base::program::find(shell),
+            None => base::program::find("bash").or_else(|| base::program::find("/bin/sh")),
         };
         let shell = shell.with_context(|| {
             format!(
@@ -101,16 +100,6 @@ impl Launch {
         }
         base::files::write_atomically(&dir.join(LAUNCH), &bytes)
     }
-}
-
-fn find_program(name: &OsStr) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.mode() & 0o111 != 0)
-    };
-    if name.as_bytes().contains(&b'/') {
-        return std::path::absolute(name).ok().filter(is_program);
-    }
-    env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(name)).find(is_program)
 }
 
 fn new_window(

@@ -316,7 +316,10 @@ impl Follower<'_> {
         let hold = match self.plan.streaming {
             Streaming::Live => LIVE_HOLD,
             Streaming::Held if !transcript.has_redrawn() => HOLD,
-            _ => return Ok(self.next_aging = None),
+            _ => {
+                self.next_aging = None;
+                return Ok(());
+            }
         };
         if self.next_aging.take_if(|moment| *moment <= now).is_some() {
             transcript.age();

@@ -1,0 +1,61 @@
+//! The steps of a handover to a shell without our hooks.
+
+use super::{Handover, REACTION, Stage};
+use crate::protocol::RunId;
+use crate::recorder::Recorder;
+use crate::recorder::shell::Way;
+use crate::shell::Dialect;
+use crate::shell::typed::{self, Script};
+use crate::store;
+use std::time::Instant;
+
+impl Recorder {
+    pub(super) fn is_prompt_untouched(&self) -> bool {
+        self.shell.untouched_until.is_some_and(|until| self.pane.last_output <= until)
+    }
+
+    pub(super) fn type_reader(&mut self, mut handover: Handover) {
+        let nonce = store::nonce_of(&self.dir);
+        let script = match (handover.way, handover.call.job()) {
+            (Way::TypeHooksFirst(dialect), _) => {
+                if let Err(error) = dialect.write_scripts(&self.dir, nonce) {
+                    return self.refuse(
+                        handover,
+                        &format!("cannot write in {}: {error}", self.dir.display()),
+                    );
+                }
+                (dialect != Dialect::Fish)
+                    .then(|| Script::loading_hooks(nonce, handover.run, &self.dir, dialect))
+            }
+            (_, job) => job.map(|job| {
+                Script::running(
+                    nonce,
+                    handover.run,
+                    job,
+                    self.first_code(Dialect::Bash),
+                    &self.pane.cursor_line(),
+                )
+            }),
+        };
+        let line =
+            script.as_ref().map_or_else(|| typed::fish_loading_hooks(&self.dir), Script::reader);
+        // Ctrl-U takes care of a key that the person pressed a moment ago.
+        self.pane.type_bytes(format!("\x15{line}").as_bytes());
+        handover.stage = script.map_or(Stage::Taken, Stage::Probing);
+        (handover.from, handover.deadline) = (self.pane.position(), Instant::now() + REACTION);
+        self.wake_at(handover.deadline);
+        self.handover = Some(handover);
+    }
+
+    pub(in crate::recorder) fn feed_reader(&mut self, run: RunId) {
+        if let Some((_, nothing)) = self.abandoned.take_if(|(abandoned, _)| *abandoned == run) {
+            return self.pane.type_bytes(nothing.as_bytes());
+        }
+        let Some(handover) = self.handover.as_mut().filter(|handover| handover.run == run) else {
+            return;
+        };
+        let Stage::Probing(script) = &handover.stage else { return };
+        self.pane.type_bytes(script.payload(self.pane.rows_since(handover.from.offset)).as_bytes());
+        (handover.stage, handover.deadline) = (Stage::Taken, Instant::now() + REACTION * 6);
+    }
+}
