@@ -30,10 +30,10 @@ fn an_attached_person_gets_a_tmux_message_in_which_the_command_stays_text() {
     world.run(&["claude-term", "new", "w"]).ok();
     let person = world.terminal((160, 30), &["claude-term", "attach", "w"]);
     wait_for_text("claude", || world.tmux(&["list-clients"]));
-    let call = ask(&world, "read x # #(touch ran) #{pid} %Y");
+    let call = ask(&world, "read x # #(ls) #{pid} %Y");
     eventually(|| {
         let screen = person.screen();
-        let wanted = "window handoff: project: : ask; read x # #(touch ran) #{pid} %Y";
+        let wanted = "window handoff: project: : ask; read x # #(ls) #{pid} %Y";
         if screen.contains(wanted) { Ok(()) } else { Err(screen) }
     });
     assert!(!status_line(&world).contains('#'));

@@ -10,7 +10,8 @@ use term::client::End;
 use term::{Prompt, Session, Window};
 
 /// A login line counts if the command is still there this much later, and has said little more.
-const AFTER_LOGIN_LINE: Duration = Duration::from_millis(500);
+/// It is longer than the hold on the lines that follow.
+const AFTER_LOGIN_LINE: Duration = Duration::from_secs(1);
 const MOST_LINES_AFTER: usize = 12;
 /// The prompts of one dialogue make one call.
 const BETWEEN_CALLS: Duration = Duration::from_secs(60);

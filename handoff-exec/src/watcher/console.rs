@@ -52,7 +52,7 @@ impl Console {
 
     pub fn greet(&mut self) {
         self.say(if self.takes_keys() {
-            "handoff-exec: watching; commands that need you run here. Ctrl-C stops the watcher."
+            "handoff-exec: watching for commands that need you; Ctrl-C stops the watcher."
         } else {
             "handoff-exec: watching, not attended; only flows that need no keys are served."
         });
