@@ -11,7 +11,9 @@ fn unattended(world: &World, command: &str) -> testkit::Running {
 fn requests_that_find_no_watcher_start_one_which_only_the_person_types_into() {
     let world = world();
     let calls = [(); 3].map(|()| ask(&world, "read -sp 'Secret: ' x; echo ${#x}"));
-    wait_for_pending(&world, 3);
+    for call in &calls {
+        call.wait_for_stderr("attach -t claude:0");
+    }
     assert_eq!(world.tmux(&["list-windows", "-a", "-F", "#W"]), "handoff\n");
     world.run(&["ct-send", "handoff", "x", "Enter"]).exits(2);
     world.run(&["ct-run", "handoff", "-f", "true"]).exits(2);
@@ -24,7 +26,7 @@ fn requests_that_find_no_watcher_start_one_which_only_the_person_types_into() {
         person.press(&["open sesame", "Enter"]);
     }
     for call in calls {
-        assert_eq!(call.finish().says("attach -t claude:0").ok(), "Secret: 11\n");
+        assert_eq!(call.finish().ok(), "Secret: 11\n");
     }
     assert_stored_nowhere(&world, "open sesame");
 }
