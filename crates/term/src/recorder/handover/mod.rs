@@ -142,7 +142,7 @@ impl Recorder {
             true if again => self.queue.calls.push_front(handover.call),
             true => self.refuse(handover, "what it shows did not answer as a shell's prompt does; read it, or use another window"),
             false if was_taken => self.lose(handover, "the shell took the command but never marked its start"),
-            Err(handover) => self.handover = Some(Handover { stage: Stage::Taken, deadline: now + REACTION * 6, ..handover }),
+            false => self.handover = Some(Handover { stage: Stage::Taken, deadline: now + REACTION * 6, ..handover }),
         }
         self.wake_at(now);
     }
