@@ -70,8 +70,6 @@ pub fn run(session: &Session, start: Start, keys: bool) -> Result<()> {
         closing: None,
     };
     watcher.console.greet();
-    // The masker's patterns are compiled now, not while a command waits.
-    plain::Masker::default().mask("");
     watcher.serve(&ending, &changes)
 }
 
