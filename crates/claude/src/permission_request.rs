@@ -23,11 +23,6 @@ impl Input {
     }
 }
 
-/// Whether Claude Code told this hook that nobody is there, as under `claude -p`.
-pub fn unattended() -> bool {
-    std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "0")
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Decision {
     Allow,

@@ -186,6 +186,19 @@ impl Sessions {
         dated.max().map(|(_, file)| file)
     }
 
+    /// The id of the conversation that `claude -p --continue` takes up in `cwd`.
+    pub fn latest_in(&self, cwd: &Path) -> Option<String> {
+        let folder = project_folder(cwd);
+        let is_ours = |project: &PathBuf| match folder.len() > LONGEST_FOLDER {
+            true => project.to_string_lossy().contains(&folder[..LONGEST_FOLDER]),
+            false => project.ends_with(&folder),
+        };
+        let files = self.projects().filter(is_ours).flat_map(|project| entries(&project));
+        let dated =
+            files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, stem(&file)?)));
+        dated.filter(|(_, id)| !id.starts_with("agent-")).max().map(|(_, id)| id)
+    }
+
     fn projects(&self) -> impl Iterator<Item = PathBuf> + use<> {
         entries(&self.config.join("projects"))
     }
@@ -201,9 +214,7 @@ impl Session {
     /// Its transcript, or where that will appear. Under a very long directory the place cannot
     /// be foretold, and this is `None` until the file exists.
     pub fn transcript(&self) -> Option<PathBuf> {
-        let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-        let cwd = self.cwd.to_string_lossy();
-        let folder: String = cwd.encode_utf16().map(|u| plain(u).unwrap_or(b'-') as char).collect();
+        let folder = project_folder(&self.cwd);
         let expected = (folder.len() <= LONGEST_FOLDER)
             .then(|| self.config.join("projects").join(folder).join(format!("{}.jsonl", self.id)));
         if expected.as_ref().is_some_and(|path| path.exists()) {
@@ -211,6 +222,11 @@ impl Session {
         }
         Sessions::under(&self.config).transcript(&self.id).or(expected)
     }
+}
+
+fn project_folder(cwd: &Path) -> String {
+    let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
+    cwd.to_string_lossy().encode_utf16().map(|unit| plain(unit).unwrap_or(b'-') as char).collect()
 }
 
 /// The folder that holds the transcripts of a session's subagents.

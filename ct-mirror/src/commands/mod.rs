@@ -36,7 +36,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
             driver::act(&live(&session)?, Action::Prompt { text: &text, patience: wait.timeout })
         }
         Command::Verdict { session, request, answer, message, wait } => {
-            crate::permission::require_person(&Sessions::users()?)?;
+            crate::permission::require_person(&Sessions::users()?, "verdicts")?;
             let decide = &|request: &Request| decide(request, answer, message.as_deref());
             let action = Action::Verdict { request_id: &request, decide, patience: wait.timeout };
             driver::act(&live(&session)?, action)
@@ -46,7 +46,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Model { session, model } => act(&session, Action::Model(&model)),
         Command::Slash { session, words } => act(&session, Action::Command(&words.join(" "))),
         Command::Attach { session } => act(&session, Action::Attach),
-        Command::Resume { session } => act(&session, Action::Resume),
+        Command::Resume { session } => resume(&session, out),
         Command::Channel => crate::channel::run(&Sessions::users()?).or_exit(Exit::Failed),
         // Exit 2 from a hook would deny the request.
         Command::Hook { .. } => hook::run(out).or_exit(Exit::Failed),
@@ -58,7 +58,17 @@ fn live(name: &str) -> Result<Session> {
     match Sessions::users()?.find(name)? {
         Found::Live(session) => Ok(*session),
         Found::Ended { id, .. } => {
-            bail!("session {id} has ended; `claude --resume {id}` starts it again")
+            bail!("session {id} has ended; `ct-mirror resume {id}` starts it again")
+        }
+    }
+}
+
+fn resume(name: &str, out: &mut dyn Write) -> Result<()> {
+    let sessions = Sessions::users()?;
+    match sessions.find(name)? {
+        Found::Live(session) => driver::act(&session, Action::Resume),
+        Found::Ended { id, transcript } => {
+            Ok(writeln!(out, "{}", driver::resume(&sessions, &id, &transcript)?.id)?)
         }
     }
 }

@@ -34,7 +34,7 @@ pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     }
     let interactive = io::stdin().is_terminal()
         && io::stdout().is_terminal()
-        && require_person(sessions).inspect_err(|error| base::note(error)).is_ok();
+        && require_person(sessions, "verdicts").inspect_err(|error| base::note(error)).is_ok();
     let mut failed = false;
     for (session, request) in &open {
         show(session, request, out)?;

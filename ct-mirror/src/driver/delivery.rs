@@ -33,7 +33,7 @@ impl Delivery {
                     Kind::Queued { text } if is_ours(text) => {
                         (queued, deadline) = (true, Instant::now() + DEQUEUED);
                     }
-                    Kind::Prompt { text, origin: Some("peer" | "channel"), .. } => {
+                    Kind::Prompt { text, origin: Some("peer" | "channel" | "human"), .. } => {
                         arrived |= is_ours(text);
                     }
                     Kind::Notice { text, .. } => {

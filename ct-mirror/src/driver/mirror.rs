@@ -81,6 +81,8 @@ impl Mirror<'_> {
         let settings = SessionSettings::of(self.0);
         if let Some(cause) = settings.hooks_off() {
             Some(format!("{cause} keeps the session's hooks off; answer in its terminal"))
+        } else if config::switch::is_off_in(&self.0.cwd) {
+            Some("claude-term is off in the session's folder; run `claude-term on`".to_owned())
         } else if !self.0.interactive {
             Some("the session is a background job, which takes no verdict from a hook".to_owned())
         } else if requests.is_empty() && !settings.has_permission_hook("ct-mirror") {

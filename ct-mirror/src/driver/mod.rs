@@ -1,7 +1,11 @@
 //! Acts on a session through its one driver.
 
 mod delivery;
+mod held;
 mod mirror;
+mod resume;
+
+pub use resume::resume;
 
 use crate::permission::Request;
 use anyhow::{Result, bail};
@@ -22,12 +26,19 @@ pub trait Driver {
 /// The driver of a running session. It follows from how the session was started, so there is
 /// never a second.
 pub fn of(session: &Session) -> Box<dyn Driver + '_> {
-    Box::new(mirror::Mirror(session))
+    match ::held::Held::of(session) {
+        Some(found) => Box::new(held::Holder(session, found)),
+        None => Box::new(mirror::Mirror(session)),
+    }
 }
 
 /// Performs an action, or refuses it with the driver's reason.
 pub fn act(session: &Session, action: Action) -> Result<()> {
-    let (driver, control) = (of(session), action.control());
+    act_through(&*of(session), action)
+}
+
+fn act_through(driver: &dyn Driver, action: Action) -> Result<()> {
+    let control = action.control();
     if let Some(reason) = driver.lacks(control) {
         bail!("{} is not available: {reason}", control.name());
     }

@@ -5,7 +5,8 @@ use anyhow::{Result, ensure};
 use claude::process::Process;
 use claude::sessions::Sessions;
 
-pub fn require_person(sessions: &Sessions) -> Result<()> {
+/// `things` names what is being guarded.
+pub fn require_person(sessions: &Sessions, things: &str) -> Result<()> {
     let in_window = std::env::var_os("CLAUDE_TERM").is_some_and(|value| value == "1");
     let is_agent = |process: Process| {
         sessions.of_pid(process.pid).is_some()
@@ -15,7 +16,7 @@ pub fn require_person(sessions: &Sessions) -> Result<()> {
         !in_window
             && !claude::environment::called_by_agent()
             && !Process::current().ancestors().any(is_agent),
-        "verdicts are the person's, and this call comes from Claude Code or an agent window; \
+        "{things} are the person's, and this call comes from Claude Code or an agent window; \
          run it from a terminal of your own"
     );
     Ok(())

@@ -4,22 +4,24 @@ use super::Route;
 use super::serve::{Asking, serve};
 use anyhow::Result;
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
-use claude::permission_request::{Input, unattended};
-use claude::sessions::{Sessions, subagent_transcript};
+use claude::permission_request::Input;
+use claude::sessions::{Session, Sessions, subagent_transcript};
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 
 pub fn run(out: &mut dyn Write) -> Result<()> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
-    if unattended() {
+    if !claude::environment::is_attended() {
         return Ok(());
     }
     let input = Input::parse(&bytes)?;
     let sessions = Sessions::users()?;
     let by_id = || sessions.live().into_iter().find(|session| session.id == input.session_id);
     let session = sessions.surrounding().or_else(by_id);
-    let Some(session) = session.filter(|session| session.interactive) else { return Ok(()) };
+    let is_served =
+        |session: &Session| session.interactive && !config::switch::is_off_in(&session.cwd);
+    let Some(session) = session.filter(is_served) else { return Ok(()) };
     let asking = Asking {
         id: std::iter::repeat_with(|| fastrand::digit(16)).take(8).collect(),
         route: Route::Hook,

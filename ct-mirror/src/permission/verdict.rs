@@ -23,7 +23,7 @@ pub fn give_verdict(
     decide: &dyn Fn(&Request) -> Result<Decision>,
     patience: Duration,
 ) -> Result<()> {
-    super::require_person(&Sessions::under(&session.config))?;
+    super::require_person(&Sessions::under(&session.config), "verdicts")?;
     let store = Store::of(session);
     let stale = || {
         format!(
@@ -62,6 +62,9 @@ pub fn give_verdict(
     confirm(session, &request, decision.behavior(), was_waiting, deadline).or_exit(Exit::Failed)
 }
 
+/// How often to look whether a session that is ending has ended.
+const ENDING: Duration = Duration::from_millis(50);
+
 fn confirm(
     session: &Session,
     request: &Request,
@@ -74,7 +77,8 @@ fn confirm(
         && (given == Behavior::Allow || request.tool_use_id.is_none());
     let mut working_since = None;
     loop {
-        let now = session.refreshed();
+        // An ending session removes its status file before it writes its last rows.
+        let (alive, now) = (session.process.is_alive(), session.refreshed());
         if let Some(call) = &request.tool_use_id
             && let Some(fate) = calls.fate(call)?
         {
@@ -87,8 +91,9 @@ fn confirm(
             );
             return Ok(());
         }
-        let now = now.context("the session ended before it showed the verdict")?;
-        let working = status_tells && now.status != Status::Waiting;
+        ensure!(alive, "the session ended before it showed the verdict");
+        let ending = now.is_none().then(|| Instant::now() + ENDING);
+        let working = status_tells && now.is_some_and(|now| now.status != Status::Waiting);
         working_since = working.then(|| working_since.unwrap_or_else(Instant::now));
         let shown_at = working_since.map(|since| since + WORKS_ON);
         if shown_at.is_some_and(|at| Instant::now() >= at) {
@@ -99,7 +104,7 @@ fn confirm(
         }
         watcher.watch(&request.transcript);
         watcher.watch(&session.status_file);
-        watcher.wait(&mut [], shown_at.into_iter().chain([deadline]).min())?;
+        watcher.wait(&mut [], [shown_at, ending, Some(deadline)].into_iter().flatten().min())?;
     }
 }
 

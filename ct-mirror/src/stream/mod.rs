@@ -12,3 +12,4 @@ mod usage;
 pub use event::{About, Ending, Event, Kind, Sink, Stamp, VERSION};
 pub use feed::{Begin, Feed, Place, Pumped};
 pub use mapper::Mapper;
+pub use transcripts::{Read, Transcripts};

@@ -1,0 +1,125 @@
+//! Reads prompts from a file or from stdin, and never past a timeout or a signal.
+
+use crate::follow::Limits;
+use anyhow::{Context, Result, ensure};
+use claude::interactive::prompt::LONGEST;
+use rustix::event::{PollFd, PollFlags};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read};
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// As long as `claude -p` gives a silent stdin when it has an argument.
+const SILENCE: Duration = Duration::from_secs(3);
+/// Room for a byte order mark and a line end; and in a JSON line, for escapes.
+const LONGEST_FILE: u64 = LONGEST as u64 + 8;
+const LONGEST_LINE: u64 = 8 * LONGEST as u64;
+
+/// Unbuffered stdin that gives up when the run must end.
+pub struct Stdin<'a>(pub &'a Limits);
+
+impl Stdin<'_> {
+    fn is_ready_by(&self, by: Option<Instant>) -> io::Result<bool> {
+        let stdin = io::stdin();
+        loop {
+            let mut fds = [stdin.as_fd(), self.0.canceller.descriptor()]
+                .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            base::time::poll_until(&mut fds, by.into_iter().chain(self.0.deadline).min())?;
+            self.0.check().map_err(io::Error::other)?;
+            let is_ready = !fds[0].revents().is_empty();
+            if is_ready || by.is_some_and(|by| Instant::now() >= by) {
+                return Ok(is_ready);
+            }
+        }
+    }
+}
+
+impl Read for Stdin<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.is_ready_by(None)?;
+        Ok(rustix::io::read(io::stdin(), buffer)?)
+    }
+}
+
+/// Whether stdin has something to read, or soon will.
+pub fn is_fed() -> bool {
+    let stdin = io::stdin();
+    !stdin.is_terminal()
+        && base::time::poll_until(
+            &mut [PollFd::new(&stdin, PollFlags::IN)],
+            Some(Instant::now() + SILENCE),
+        )
+        .is_ok()
+        && rustix::io::ioctl_fionread(&stdin).is_ok_and(|waiting| waiting > 0)
+}
+
+fn text(source: impl Read, name: &str) -> Result<String> {
+    let mut bytes = Vec::new();
+    source
+        .take(LONGEST_FILE + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() as u64 <= LONGEST_FILE,
+        "{name} is over 1 MiB; name the file in a shorter prompt"
+    );
+    let text = String::from_utf8(bytes)
+        .ok()
+        .with_context(|| format!("{name} is not UTF-8; save it as UTF-8"))?;
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// The argument and stdin, joined as `claude -p` joins them.
+pub fn given(argument: Option<String>, stdin: Stdin) -> Result<String> {
+    if io::stdin().is_terminal() {
+        return Ok(argument.unwrap_or_default());
+    }
+    if !stdin.is_ready_by(argument.is_some().then(|| Instant::now() + SILENCE))? {
+        base::note(
+            "stdin gave nothing in 3 s, so the prompt is the argument alone; add < /dev/null to skip the wait",
+        );
+        return Ok(argument.unwrap_or_default());
+    }
+    let parts = [argument.unwrap_or_default(), text(stdin, "stdin")?];
+    Ok(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
+}
+
+pub fn file(path: &Path, mut stdin: Stdin) -> Result<String> {
+    let mut prompt = if path == Path::new("-") {
+        text(stdin, "stdin")?
+    } else {
+        let name = path.display().to_string();
+        let prompt =
+            text(std::fs::File::open(path).with_context(|| format!("cannot read {name}"))?, &name)?;
+        let soon = Instant::now() + Duration::from_millis(50);
+        let is_piped = !io::stdin().is_terminal()
+            && !path.starts_with("/dev")
+            && stdin.is_ready_by(Some(soon))?;
+        ensure!(
+            !is_piped || stdin.read(&mut [0]).unwrap_or(0) == 0,
+            "--input-file and a prompt on stdin exclude each other; add < /dev/null"
+        );
+        prompt
+    };
+    let end = ["\r\n", "\n"].into_iter().find(|end| prompt.ends_with(end));
+    prompt.truncate(prompt.len() - end.map_or(0, str::len));
+    Ok(prompt)
+}
+
+/// The prompts of `--input-format stream-json`, each as it comes.
+pub fn lines(stdin: Stdin) -> impl Iterator<Item = Result<String>> {
+    let (mut stdin, mut number) = (BufReader::new(stdin), 0);
+    std::iter::from_fn(move || {
+        loop {
+            number += 1;
+            let mut line = String::new();
+            let prompt = match stdin.by_ref().take(LONGEST_LINE).read_line(&mut line) {
+                Ok(0) => return None,
+                Ok(_) if line.trim().is_empty() => continue,
+                Ok(_) => claude::print::prompt_in(line.trim_start_matches('\u{feff}')),
+                Err(error) => Err(error.into()),
+            };
+            return Some(prompt.with_context(|| format!("line {number} of stdin")));
+        }
+    })
+}

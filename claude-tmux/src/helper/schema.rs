@@ -1,0 +1,84 @@
+//! `--json-schema`: an MCP server with one tool, which takes the answer if it fits.
+
+use super::{MISFITS, OUTPUT, Rules, count_one, write};
+use anyhow::{Context, Result, anyhow, ensure};
+use jsonschema::Validator;
+use serde_json::{Value, json};
+use std::io::{self, BufRead, Write};
+use std::path::Path;
+
+pub const SERVER: &str = "claude-tmux";
+const TOOL: &str = "StructuredOutput";
+pub const FULL_NAME: &str = "mcp__claude-tmux__StructuredOutput";
+pub const ATTEMPTS: u64 = 5;
+
+pub fn parse(text: &str) -> Result<Value> {
+    let schema: Value = serde_json::from_str(text).context("--json-schema is not valid JSON")?;
+    ensure!(
+        schema.is_object() && (schema["type"].is_null() || schema["type"] == "object"),
+        "--json-schema must describe an object, as a tool's input does; wrap the value in one"
+    );
+    validator(&schema).map(|_| schema)
+}
+
+fn validator(schema: &Value) -> Result<Validator> {
+    let options = jsonschema::options().should_validate_formats(false);
+    options
+        .build(schema)
+        .map_err(|error| anyhow!("--json-schema is not a valid JSON Schema: {error}"))
+}
+
+pub fn reminder() -> String {
+    format!("This request is complete only once you have called the {FULL_NAME} tool. Call it now.")
+}
+
+pub fn serve(folder: &Path) -> Result<()> {
+    let mut schema = Rules::read(folder)?.schema.context("the run has no schema")?;
+    schema["type"] = "object".into();
+    let validator = validator(&schema)?;
+    for line in io::stdin().lock().lines() {
+        let call: Value = serde_json::from_str(&line?).unwrap_or_default();
+        let (key, reply) = match call["method"].as_str() {
+            _ if call["id"].is_null() => continue,
+            Some("initialize") => (
+                "result",
+                json!({
+                    "protocolVersion": call["params"]["protocolVersion"],
+                    "capabilities": {"tools": {}},
+                    "serverInfo": {"name": SERVER, "version": env!("CARGO_PKG_VERSION")},
+                }),
+            ),
+            Some("tools/list") => (
+                "result",
+                json!({"tools": [{
+                    "name": TOOL,
+                    "description": "Gives your final answer in the required structure. You must call it once, as your last step.",
+                    "inputSchema": schema,
+                    "annotations": {"readOnlyHint": true},
+                }]}),
+            ),
+            Some("tools/call") => {
+                ("result", judge(folder, &validator, &call["params"]["arguments"])?)
+            }
+            Some("ping") => ("result", json!({})),
+            _ => ("error", json!({"code": -32601, "message": "Method not found"})),
+        };
+        writeln!(io::stdout(), "{}", json!({"jsonrpc": "2.0", "id": call["id"], key: reply}))?;
+    }
+    Ok(())
+}
+
+fn judge(folder: &Path, validator: &Validator, value: &Value) -> Result<Value> {
+    let faults: Vec<_> = validator
+        .iter_errors(value)
+        .map(|fault| format!("root{}: {fault}", fault.instance_path()))
+        .collect();
+    let text = if faults.is_empty() {
+        write(folder, OUTPUT, value)?;
+        "Structured output provided successfully".to_owned()
+    } else {
+        count_one(folder, MISFITS)?;
+        format!("Output does not match required schema: {}", faults.join(", "))
+    };
+    Ok(json!({"content": [{"type": "text", "text": text}], "isError": !faults.is_empty()}))
+}

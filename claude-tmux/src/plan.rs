@@ -1,0 +1,303 @@
+//! Turns a request into the launch of an interactive session that behaves as `claude -p` would.
+
+use crate::Request;
+use crate::helper::{self, Rules};
+use crate::runner::Host;
+use anyhow::{Context, Result, bail, ensure};
+use claude::environment::UNATTENDED;
+use claude::interactive::flags::{self, Flag};
+use claude::interactive::hooks::{self, HookEvent};
+use claude::interactive::setup::Setup;
+use claude::interactive::{ASKING_TOOLS, LIKE_PRINT};
+use held::{HELPER_FLAG, Launch};
+use serde_json::{Value, json};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+/// These differ from one call to the next without meaning anything to the session.
+const VOLATILE: [&str; 16] = [
+    "_",
+    "PWD",
+    "OLDPWD",
+    "SHLVL",
+    "TERM",
+    "COLUMNS",
+    "LINES",
+    "TMUX_PANE",
+    "SSH_CLIENT",
+    "SSH_CONNECTION",
+    "SSH_TTY",
+    "XDG_SESSION_ID",
+    "INVOCATION_ID",
+    "JOURNAL_STREAM",
+    "SYSTEMD_EXEC_PID",
+    "PYTEST_CURRENT_TEST",
+];
+
+pub struct Plan {
+    /// All but those that choose the conversation.
+    flags: Vec<Flag>,
+    /// Files that only this process could read, such as `<(…)`, by the path that named them.
+    piped: Vec<(String, Vec<u8>)>,
+    /// What `--settings` held, when a status line must be added to it.
+    settings: Option<Value>,
+    rules: Rules,
+    ask: bool,
+    pub has_hooks: bool,
+    pub has_mcp: bool,
+    pub warnings: Vec<String>,
+    pub fingerprint: u64,
+}
+
+impl Plan {
+    pub fn new(host: &Host, request: &Request) -> Result<Plan> {
+        let mut flags: Vec<_> =
+            request.flags.iter().filter(|flag| !flag.chooses_session()).cloned().collect();
+        check(request)?;
+        let piped = read_piped(&flags)?;
+        // The settings decide what follows, so they must be readable here too.
+        let mut readable = flags.clone();
+        for value in readable
+            .iter_mut()
+            .filter(|flag| flag.name == "--settings")
+            .flat_map(|flag| &mut flag.values)
+        {
+            if let Some((_, text)) = piped.iter().find(|(path, _)| path == value) {
+                *value = String::from_utf8_lossy(text).into_owned();
+            }
+        }
+        let setup = Setup::read(&host.place, &readable);
+        let fingerprint = fingerprint(host, request, &flags, &piped, setup.print_mode());
+        let limit = request
+            .max_turns
+            .map(|_| "--max-turns")
+            .or(request.max_budget_usd.map(|_| "--max-budget-usd"));
+        if let Some((limit, cause)) = limit.zip(setup.hooks_off()) {
+            bail!("{limit} needs a hook, and {cause} turns hooks off; drop one of the two");
+        }
+        ensure!(
+            request.json_schema.is_none() || !flags::has(&flags, "--safe-mode"),
+            "--json-schema needs an MCP server, and --safe-mode turns those off; drop one of the two"
+        );
+        let unreadable = flags::has(&flags, "--settings") && !setup.given().is_object();
+        let settings =
+            request.max_budget_usd.filter(|_| !unreadable).map(|_| setup.given().clone());
+        let mut warnings = Vec::new();
+        let permissions = permission_flags(host, request, &setup, &mut warnings)?;
+        flags.retain(|flag| flag.name != "--permission-mode");
+        flags.extend(permissions);
+        let rules = Rules {
+            max_turns: request.max_turns,
+            budget: request.max_budget_usd,
+            schema: request.json_schema.as_deref().map(helper::schema::parse).transpose()?,
+            others_may_permit: setup.has_permission_hook(),
+            mcp_log: None,
+        };
+        Ok(Plan {
+            has_hooks: setup.hooks_off().is_none(),
+            has_mcp: setup.has_mcp_servers() || rules.schema.is_some(),
+            ask: request.ask,
+            flags,
+            piped,
+            settings,
+            rules,
+            warnings,
+            fingerprint,
+        })
+    }
+
+    /// Writes the session's files into `folder`. `choice` says which conversation to open.
+    pub fn launch(
+        &self,
+        host: &Host,
+        folder: &Path,
+        choice: &[Flag],
+        prompt: Option<&str>,
+    ) -> Result<Launch> {
+        let write = |name: &str, bytes: &[u8]| -> Result<String> {
+            std::fs::write(folder.join(name), bytes)
+                .with_context(|| format!("cannot write in {}", folder.display()))?;
+            Ok(folder.join(name).to_string_lossy().into_owned())
+        };
+        let (mut flags, mut rules) = ([&self.flags, choice].concat(), self.rules.clone());
+        for (index, (path, bytes)) in self.piped.iter().enumerate() {
+            let copy = write(&format!("piped-{index}"), bytes)?;
+            let uses =
+                flags.iter_mut().flat_map(|flag| &mut flag.values).filter(|value| *value == path);
+            uses.for_each(|value| value.clone_from(&copy));
+        }
+        if let Some(mut settings) = self.settings.clone() {
+            let helper = base::quote::posix(&host.helper.to_string_lossy());
+            hooks::add_status_line(&mut settings, &format!("{helper} {HELPER_FLAG} status"));
+            flags.retain(|flag| flag.name != "--settings");
+            flags.push(Flag::new(
+                "--settings",
+                [write("settings.json", settings.to_string().as_bytes())?],
+            ));
+        }
+        if rules.schema.is_some() {
+            let config = hooks::mcp_config(
+                helper::schema::SERVER,
+                &host.helper,
+                &[HELPER_FLAG, "schema", &folder.to_string_lossy()],
+            );
+            flags.push(Flag::new(
+                "--mcp-config",
+                [write("mcp.json", json!(config).to_string().as_bytes())?],
+            ));
+            flags.push(Flag::new("--allowedTools", [helper::schema::FULL_NAME]));
+        }
+        if self.has_mcp {
+            rules.mcp_log = Some(debug_log(host, folder, &mut flags));
+        }
+        let limited = rules.max_turns.is_some() || rules.schema.is_some();
+        let events = [
+            (HookEvent::SessionStart, self.has_mcp),
+            (HookEvent::PermissionRequest, !self.ask),
+            (HookEvent::PreToolUse, rules.budget.is_some()),
+            (HookEvent::PostToolBatch, limited),
+            (HookEvent::Stop, rules.schema.is_some()),
+        ];
+        let events: Vec<_> =
+            events.into_iter().filter_map(|(event, wanted)| wanted.then_some(event)).collect();
+        if self.has_hooks && !events.is_empty() {
+            let args = [HELPER_FLAG, "hook", &folder.to_string_lossy()];
+            hooks::write_plugin(&folder.join("plugin"), &events, &host.helper, &args)?;
+            flags.push(Flag::new("--plugin-dir", [folder.join("plugin").to_string_lossy()]));
+        }
+        write(Rules::FILE, &serde_json::to_vec(&rules)?)?;
+        let mut environment = host.environment.0.clone();
+        for (name, value) in LIKE_PRINT.into_iter().chain((!self.ask).then_some((UNATTENDED, "1")))
+        {
+            environment.entry(name.into()).or_insert(value.into());
+        }
+        Ok(Launch {
+            program: host.claude.clone(),
+            flags,
+            cwd: host.place.cwd.clone(),
+            config: host.place.config.clone(),
+            environment: environment.into_iter().collect(),
+            prompt: prompt
+                .map(|text| write("prompt", text.as_bytes()))
+                .transpose()?
+                .map(Into::into),
+            fingerprint: self.fingerprint,
+        })
+    }
+}
+
+fn check(request: &Request) -> Result<()> {
+    for flag in &request.flags {
+        if let Some(reason) = flags::unworkable(flag) {
+            bail!("{} cannot work here: {reason}; leave it out, or use `claude -p`", flag.name);
+        }
+        let own = [
+            "--print",
+            "--output-format",
+            "--input-format",
+            "--max-turns",
+            "--max-budget-usd",
+            "--json-schema",
+        ];
+        ensure!(
+            !own.contains(&flag.name.as_str()),
+            "{} is print-only; use the request's own field",
+            flag.name
+        );
+        ensure!(flag.name.starts_with('-'), "{:?} is not a flag; give it its dashes", flag.name);
+    }
+    let has = |name| flags::has(&request.flags, name);
+    ensure!(
+        !has("--session-id") || has("--fork-session") || !has("--resume") && !has("--continue"),
+        "--session-id with --resume or --continue needs --fork-session; add that"
+    );
+    Ok(())
+}
+
+fn read_piped(flags: &[Flag]) -> Result<Vec<(String, Vec<u8>)>> {
+    let is_piped = |value: &&String| {
+        value.starts_with("/dev/fd/")
+            || value.starts_with("/proc/self/fd/")
+            || *value == "/dev/stdin"
+    };
+    let read = |path: &String| {
+        Ok((path.clone(), std::fs::read(path).with_context(|| format!("cannot read {path}"))?))
+    };
+    let inputs = flags.iter().filter(|flag| flag.name != "--debug-file");
+    inputs.flat_map(|flag| &flag.values).filter(is_piped).map(read).collect()
+}
+
+/// With no hook to deny a request, only `dontAsk` mode keeps a dialog from opening.
+fn permission_flags(
+    host: &Host,
+    request: &Request,
+    setup: &Setup,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Flag>> {
+    let mut flags =
+        Vec::from_iter((!request.ask).then(|| Flag::new("--disallowedTools", [ASKING_TOOLS])));
+    let mode = match (setup.print_mode(), setup.hooks_off().filter(|_| !request.ask)) {
+        ("manual", Some(_)) => "dontAsk",
+        ("acceptEdits", Some(cause)) => {
+            let added =
+                flags::values(&request.flags, "--add-dir").map(|dir| host.place.cwd.join(dir));
+            let folders =
+                added.chain([host.place.cwd.clone()]).filter_map(|dir| dir.canonicalize().ok());
+            let is_literal =
+                |dir: &String| !dir.contains(['*', '?', '[', '(', ')', '\\', ',', '!']);
+            let folders = folders.map(|dir| dir.to_string_lossy().into_owned()).filter(is_literal);
+            flags.extend(
+                folders.map(|dir| Flag::new("--allowedTools", [format!("Edit(/{dir}/**)")])),
+            );
+            warnings.push(format!(
+                "under {cause}, acceptEdits covers the editing tools, but no shell command"
+            ));
+            "dontAsk"
+        }
+        (mode @ ("plan" | "auto"), Some(cause)) => {
+            bail!(
+                "{mode} mode needs a hook to deny requests, and {cause} turns hooks off; choose another mode, or add --ask"
+            )
+        }
+        (mode, _) => mode,
+    };
+    flags.push(Flag::new("--permission-mode", [mode]));
+    Ok(flags)
+}
+
+/// The log that tells when MCP servers are up, and how much of it is old.
+fn debug_log(host: &Host, folder: &Path, flags: &mut Vec<Flag>) -> (std::path::PathBuf, u64) {
+    let log = match flags::value(flags, "--debug-file") {
+        Some(given) => host.place.cwd.join(given),
+        None => {
+            let lasting = host.place.config.join(format!("debug/{}.txt", claude::print::uuid()));
+            let log = if flags::has(flags, "--debug") { lasting } else { folder.join("debug.log") };
+            flags.push(Flag::new("--debug-file", [log.to_string_lossy()]));
+            log
+        }
+    };
+    let old = log.metadata().map_or(0, |log| log.len());
+    (log, old)
+}
+
+fn fingerprint(
+    host: &Host,
+    request: &Request,
+    flags: &[Flag],
+    piped: &[(String, Vec<u8>)],
+    mode: &str,
+) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    // A resumed conversation keeps its model and name anyway.
+    let lasting = flags.iter().filter(|flag| flag.name != "--model" && flag.name != "--name");
+    lasting.for_each(|flag| flag.hash(&mut hasher));
+    let variables = host
+        .environment
+        .0
+        .iter()
+        .filter(|(name, _)| !VOLATILE.iter().any(|volatile| name == volatile));
+    variables.for_each(|variable| variable.hash(&mut hasher));
+    let limits = (request.max_turns, request.max_budget_usd.is_some(), &request.json_schema);
+    (&host.claude, &host.place.cwd, request.ask, limits, piped, mode).hash(&mut hasher);
+    hasher.finish()
+}

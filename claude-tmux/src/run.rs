@@ -1,0 +1,286 @@
+//! One run: gets each prompt into a session by a way that keeps it intact, and gives the results.
+
+use crate::follow::{End, Following, Limits, Seen};
+use crate::helper::{self, Rules};
+use crate::options::Sink;
+use crate::plan::Plan;
+use crate::runner::Host;
+use crate::target::Target;
+use crate::{Canceller, Ending, Error, Event, Outcome, Request};
+use anyhow::{Context, Result, ensure};
+use base::{Exit, OrExit};
+use claude::interactive::{flags, mcp, prompt, trust};
+use claude::print::Ledger;
+use claude::sessions::{Sessions, Status};
+use held::keyboard::Keyboard;
+use held::{Folder, Lease};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+/// A conversation of one or more prompts. Dropping it ends the session, unless the request keeps it.
+pub struct Run {
+    host: Arc<Host>,
+    request: Request,
+    plan: Plan,
+    limits: Limits,
+    lease: Option<Lease>,
+    target: Option<Target>,
+    seen: Seen,
+    results: usize,
+}
+
+impl Run {
+    pub(crate) fn new(host: Arc<Host>, request: Request, canceller: Canceller) -> Result<Run> {
+        let plan = Plan::new(&host, &request)?;
+        let deadline = request.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let limits = Limits { canceller, deadline, no_progress: request.no_progress_timeout };
+        Ok(Run {
+            host,
+            request,
+            plan,
+            limits,
+            lease: None,
+            target: None,
+            seen: Seen::default(),
+            results: 0,
+        })
+    }
+
+    /// What cancels this run.
+    pub fn canceller(&self) -> Canceller {
+        self.limits.canceller.clone()
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Runs a prompt, and leaves the session up for the next. The cost is not known yet.
+    pub fn turn(
+        &mut self,
+        prompt: &str,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Outcome, Error> {
+        self.attempt(prompt, false, &mut on_event)
+    }
+
+    /// Runs a prompt, and ends the session unless the request keeps it.
+    pub fn last_turn(
+        &mut self,
+        prompt: &str,
+        mut on_event: impl FnMut(Event),
+    ) -> Result<Outcome, Error> {
+        self.attempt(prompt, self.request.keep.is_none(), &mut on_event)
+    }
+
+    /// What the session showed at the end of the last turn that failed.
+    pub fn last_screen(&self) -> Option<&str> {
+        self.seen.screen.as_deref()
+    }
+
+    fn attempt(&mut self, prompt: &str, ending: bool, sink: Sink) -> Result<Outcome, Error> {
+        self.seen.screen = None;
+        let done = self.converse(prompt, ending, sink);
+        if !done.as_ref().is_ok_and(|outcome| !outcome.is_error()) && self.seen.screen.is_none() {
+            self.seen.screen =
+                self.lease.as_ref().and_then(|lease| Some(lease.held().screen().ok()?.0));
+        }
+        let error = match done {
+            Ok(outcome) => {
+                self.lease.take_if(|_| ending);
+                return Ok(outcome);
+            }
+            Err(_) if self.limits.canceller.is_cancelled() => Limits::interrupted(),
+            Err(error) => error,
+        };
+        match self.lease.take() {
+            // A refusal does nothing, so a session that was there before stays.
+            Some(lease) if Exit::of(&error) == Exit::Refused && self.was_kept(&lease) => {
+                lease.keep(None)
+            }
+            Some(lease) if Exit::of(&error) == Exit::Refused && self.results > 0 => {
+                self.lease = Some(lease)
+            }
+            _ => {}
+        }
+        Err(Error {
+            session_id: self.seen.session_id.clone(),
+            screen: self.seen.screen.clone(),
+            ..error.into()
+        })
+    }
+
+    fn was_kept(&self, lease: &Lease) -> bool {
+        let kept = self.target.as_ref().and_then(|target| target.kept.as_ref());
+        kept.is_some_and(|(held, _)| held.folder() == lease.held().folder())
+    }
+
+    fn converse(&mut self, prompt: &str, ending: bool, sink: Sink) -> Result<Outcome> {
+        let began = Instant::now();
+        prompt::check(prompt)?;
+        self.limits.check()?;
+        self.plan.warnings.drain(..).for_each(|warning| sink(Event::Warning(&warning)));
+        if self.target.is_none() {
+            self.take_up(sink)?;
+        }
+        let commands_run = !flags::has(&self.request.flags, "--disable-slash-commands");
+        let mut command = prompt::command(prompt).filter(|_| commands_run);
+        let ledger = loop {
+            // Rows are stamped in whole milliseconds, and an earlier turn's are long written.
+            let since = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+            let sent = self.deliver(prompt, command.is_some(), sink)?;
+            let lease = self.lease.as_mut().context("the session is gone")?;
+            let following =
+                Following::new(lease, &self.limits, Ledger::since(since), &mut self.seen);
+            match following.until_done(sent, command, ending, sink).or_exit(Exit::Failed)? {
+                End::Done(ledger) => break ledger,
+                // `claude -p` sends it as text.
+                End::UnknownCommand => {
+                    self.forget_attempt();
+                    command = None;
+                }
+            }
+        };
+        self.host.log(format_args!("the turn is over"));
+        self.conclude(&ledger, began, sink)
+    }
+
+    /// Finds the conversation, and takes over its kept session if there is one.
+    fn take_up(&mut self, sink: Sink) -> Result<()> {
+        let mut target = Target::find(&self.host.place, &self.request.flags)?;
+        if self.request.trust {
+            trust::record(&self.host.place)?;
+        }
+        if let Some((held, session)) = target.kept.clone() {
+            ensure!(
+                session.status.is_idle()
+                    || session.waiting_for.as_deref() == Some("dialog open") && !held.is_attached(),
+                "session {} is {}; wait for it, or use `ct-mirror interrupt`",
+                session.id,
+                session.status.as_str()
+            );
+            // A budget counts from the start of a process.
+            let suits = held
+                .suits(self.plan.fingerprint, flags::value(&self.request.flags, "--model"))
+                && self.request.max_budget_usd.is_none();
+            ensure!(
+                suits || !held.is_attached(),
+                "a person has session {} open, and this run would restart it with other options; \
+                 use `ct-mirror prompt`",
+                session.id
+            );
+            self.lease = Some(Lease::take(&held)?).filter(|_| suits);
+            if !suits {
+                sink(Event::Warning(
+                    "the kept session has other flags or variables, so it starts again",
+                ));
+            }
+            target.settle_on(&session.id);
+        }
+        self.target = Some(target);
+        Ok(())
+    }
+
+    /// Gives the text that the session should show as its prompt.
+    fn deliver<'a>(&mut self, prompt: &'a str, is_command: bool, sink: Sink) -> Result<&'a str> {
+        let boxed = prompt.strip_suffix('\n').unwrap_or(prompt);
+        let fits_box = is_command || prompt::is_plain_in_box(boxed);
+        let is_ready = |lease: &Lease| {
+            lease.held().session().is_some_and(|session| session.status != Status::Waiting)
+        };
+        if !fits_box || !self.lease.as_ref().is_some_and(is_ready) {
+            // Only a hook can hold a first prompt back until the MCP servers are up.
+            let waits_here = self.plan.has_mcp && !self.plan.has_hooks;
+            ensure!(
+                fits_box || !waits_here,
+                "with MCP servers and no hooks, a prompt cannot start with ! or / or end in white \
+                 space; change that, or turn hooks on"
+            );
+            if !is_command && !waits_here {
+                return self.start(Some(prompt)).map(|()| prompt);
+            }
+            self.start(None)?;
+            self.wait_until_ready(waits_here).or_exit(Exit::Failed)?;
+        }
+        if boxed != prompt && !is_command {
+            sink(Event::Warning("the session's input box drops the prompt's last newline"));
+        }
+        let held = self.lease.as_ref().context("the session is gone")?.held();
+        helper::begin_turn(held.folder());
+        self.host.log(format_args!("entering the prompt"));
+        Keyboard::take(held)?.enter(boxed)?;
+        Ok(boxed)
+    }
+
+    fn start(&mut self, prompt: Option<&str>) -> Result<()> {
+        self.lease = None;
+        let choice = self.target.as_ref().map_or(&[][..], |target| &target.choice);
+        let folder = Folder::create(&self.host.place.config, &self.host.environment)?;
+        let launch = self.plan.launch(&self.host, folder.path(), choice, prompt)?;
+        let names: Vec<_> = launch.flags.iter().map(|flag| flag.name.as_str()).collect();
+        self.host.log(format_args!(
+            "starting {} with {} in {}",
+            launch.program.display(),
+            names.join(" "),
+            folder.path().display()
+        ));
+        self.lease = Some(Lease::start(folder, &self.host.helper, &launch)?);
+        self.host.log(format_args!("Claude Code is starting"));
+        Ok(())
+    }
+
+    fn wait_until_ready(&mut self, for_mcp: bool) -> Result<()> {
+        let lease = self.lease.as_mut().context("the session is gone")?;
+        lease.wait_until_ready(|| self.limits.check())?;
+        let Some((log, from)) = Rules::read(lease.held().folder())?.mcp_log.filter(|_| for_mcp)
+        else {
+            return Ok(());
+        };
+        let mut connections = mcp::Connections::in_log(log, from);
+        while !connections.are_settled() {
+            self.limits.check()?;
+            std::thread::sleep(mcp::LOOK_AGAIN);
+        }
+        Ok(())
+    }
+
+    /// Ends a session that only refused a command, and removes the transcript if it is its own.
+    fn forget_attempt(&mut self) {
+        self.lease = None;
+        if self.target.as_ref().is_some_and(|target| target.is_new) {
+            let sessions = Sessions::under(&self.host.place.config);
+            let transcript = self.seen.session_id.take().and_then(|id| sessions.transcript(&id));
+            transcript.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
+        }
+    }
+
+    fn conclude(&mut self, ledger: &Ledger, began: Instant, sink: Sink) -> Result<Outcome> {
+        let mut outcomes = ledger.outcomes();
+        let mut last =
+            outcomes.pop().context("the session showed no turn").or_exit(Exit::Failed)?;
+        let folder = self.lease.as_ref().context("the session is gone")?.held().folder();
+        helper::apply_limits(folder, ledger, &mut last)?;
+        last.earlier = outcomes
+            .iter()
+            .filter(|one| one.ending != Ending::Interrupted)
+            .map(|one| one.text.clone())
+            .collect();
+        for outcome in outcomes.iter_mut().chain([&mut last]) {
+            (outcome.index, outcome.duration) = (self.results, began.elapsed());
+            outcome.session_id = self.seen.session_id.clone().unwrap_or_default();
+            self.results += 1;
+            sink(Event::Result(outcome));
+        }
+        self.target.iter_mut().for_each(|target| target.settle_on(&last.session_id));
+        Ok(last)
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let limit = self.request.keep.filter(|_| self.limits.check().is_ok());
+        if let Some(lease) = self.lease.take().filter(|_| limit.is_some()) {
+            lease.keep(limit);
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Which prompts the interactive Claude Code passes on unchanged, and by which way in.
+
+use anyhow::{Result, bail, ensure};
+
+pub const LONGEST: usize = 1 << 20;
+
+const QUITTING: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
+
+/// Built-in commands that open a dialog, save a default or print another text than in print mode.
+const LOCAL_COMMANDS: &str = "add-dir advisor agents auto-mode-setup autocompact background bashes \
+    bg branch btw bug cd checkpoint chrome clear color config context continue copy cost desktop diff \
+    effort exit export fast feedback focus fork heapdump help hooks ide keybindings login logout mcp \
+    memory mobile model new output-style permissions plan plugin plugins quit rc reload-plugins \
+    remote-control reset resume rewind sandbox settings skills stats status tasks teleport \
+    terminal-setup theme tui upgrade usage vim voice";
+
+/// Refuses a prompt that no way in would carry as it is.
+pub fn check(prompt: &str) -> Result<()> {
+    ensure!(!prompt.trim().is_empty(), "the prompt is empty; give it as an argument or on stdin");
+    ensure!(
+        prompt.len() <= LONGEST,
+        "the prompt is over 1 MiB; put the text in a file and name that"
+    );
+    ensure!(
+        !QUITTING.contains(&prompt.trim()),
+        "the prompt {:?} would quit an interactive session; add a word to it",
+        prompt.trim()
+    );
+    if let Some(name) = command(prompt).filter(|name| LOCAL_COMMANDS.split(' ').any(|c| c == *name))
+    {
+        bail!("/{name} acts differently in an interactive session; use `claude -p` for it");
+    }
+    let before = [' '].into_iter().chain(prompt.chars());
+    let lost = prompt.char_indices().zip(before).find(|&((_, c), before)| is_lost(c, before));
+    let Some(((at, lost), _)) = lost else { return Ok(()) };
+    let line = prompt[..at].matches('\n').count() + 1;
+    match lost {
+        '\r' => bail!(
+            "line {line} of the prompt has a carriage return (CRLF line ends), which an \
+             interactive session would change; remove them with `tr -d '\\r'`"
+        ),
+        _ => bail!(
+            "line {line} of the prompt has the control or invisible character U+{:04X}, which an \
+             interactive session would drop; remove it, or put the text in a file and name that",
+            u32::from(lost)
+        ),
+    }
+}
+
+fn is_lost(c: char, before: char) -> bool {
+    match u32::from(c) {
+        0x09 | 0x0a => false,
+        // These stay where they shape an emoji or a script's letters.
+        0xfe0e | 0xfe0f => before.is_ascii() && !matches!(before, '0'..='9' | '#' | '*'),
+        0x200c | 0x200d => before < '\u{600}',
+        0xe0020..=0xe007f => !matches!(u32::from(before), 0x1f3f4 | 0xe0020..=0xe007e),
+        0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f => true,
+        0x200b..=0x200f | 0x2028..=0x202e | 0x2060..=0x206f | 0x3164 | 0xfe00..=0xfe0d => true,
+        0xfeff | 0xffa0 | 0xfff0..=0xfffb | 0x13430..=0x1343f | 0x1bca0..=0x1bca3 => true,
+        0x1d173..=0x1d17a | 0xe0000..=0xe0fff => true,
+        _ => c.is_control(),
+    }
+}
+
+/// The name of the slash command that a prompt may be. It runs only from the input box.
+pub fn command(prompt: &str) -> Option<&str> {
+    let name = prompt.strip_prefix('/')?.split(char::is_whitespace).next()?;
+    let fits = |c: char| c.is_alphanumeric() || ":_-.".contains(c);
+    (!name.is_empty() && name.chars().all(fits)).then_some(name)
+}
+
+/// Whether the input box sends this as the text that it is. It trims the end, and reads a first
+/// `!` or `/` as a command.
+pub fn is_plain_in_box(prompt: &str) -> bool {
+    prompt == prompt.trim_end() && !prompt.trim_start().starts_with(['!', '/'])
+}
+
+/// What to put in the input box. The space keeps Enter from continuing a line after `\` or from
+/// taking a completion.
+pub fn for_box(prompt: &str) -> String {
+    format!("{prompt} ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_would_change_is_refused() {
+        for kept in [
+            "a\tb\n",
+            "👨\u{200d}👩 ❤\u{fe0f} 1\u{fe0f}\u{20e3}",
+            "می\u{200c}خ",
+            "/mine x",
+            "exit now",
+        ] {
+            assert!(check(kept).is_ok(), "{kept:?}");
+        }
+        for lost in ["a\r\n", "a\u{200d}b", "\x1b[0m", "a\0", " exit\n", "/model x", " \n"] {
+            assert!(check(lost).is_err(), "{lost:?}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_no_command() {
+        assert_eq!(
+            [command("/a:b c"), command("/tmp/x"), command("/ a")],
+            [Some("a:b"), None, None]
+        );
+    }
+}

@@ -1,0 +1,26 @@
+//! Holds an interactive Claude Code on a tmux server of its own.
+//!
+//! The pane runs a [`keeper`], and Claude Code is its child. Whoever drives the session has a
+//! [`Lease`], a connection to the keeper: when that closes, even by SIGKILL, the keeper ends the
+//! session and removes every trace, unless it was told to keep it.
+
+mod folder;
+pub mod keeper;
+pub mod keyboard;
+mod launch;
+mod lease;
+mod session;
+
+pub use folder::{Folder, sweep};
+pub use launch::{Environment, Launch, find_helper};
+pub use lease::{Claim, Lease, Startup};
+pub use session::Held;
+
+/// Names the session's folder, for the helper programs that Claude Code starts.
+pub const FOLDER_VARIABLE: &str = "CLAUDE_TERM_HELD";
+
+/// The first argument of `claude-tmux` when it runs as one of those helpers.
+pub const HELPER_FLAG: &str = "--held-helper";
+
+/// How long a kept session may idle by default.
+pub const IDLE_LIMIT: std::time::Duration = std::time::Duration::from_secs(30 * 60);

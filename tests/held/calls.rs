@@ -1,0 +1,139 @@
+//! The command line, the prompt's sources and the environment.
+
+use crate::stage::{Stage, bash, last_prompt, steps};
+use serde_json::{Value, json};
+use testkit::{Run, claude_binary};
+
+#[test]
+fn wrong_calls_are_refused_before_anything_starts() {
+    let stage = Stage::new();
+    stage.write("project/crlf", "a\r\nb\r\n");
+    stage.write("project/large", "a".repeat((1 << 20) + 1));
+    let calls: [(&[&str], &str); 16] = [
+        (&[], "the prompt is empty"),
+        (&["a", "b"], "more than one prompt"),
+        (&["a", "--input-file", "crlf"], "exclude each other"),
+        (&["--input-file", "crlf"], "line 1 of the prompt has a carriage return"),
+        (&["--input-file", "large"], "over 1 MiB"),
+        (&["a\x1b[0m"], "U+001B"),
+        (&["exit"], "would quit"),
+        (&["/model sonnet"], "acts differently"),
+        (&["a", "--timeout", "0"], "from 1 to 86400"),
+        (&["a", "--output-format", "xml"], "choose text, json"),
+        (&["a", "--", "--no-session-persistence"], "cannot work here"),
+        (&["a", "--bare", "--max-turns", "1"], "turns hooks off"),
+        (&["a", "--json-schema", r#"{"required":3}"#], "not a valid JSON Schema"),
+        (&["a", "--cwd", "missing"], "not a folder"),
+        (&["a", "--claude-bin", "missing"], "not a program"),
+        (&["a", "--no-such-flag"], "unknown option"),
+    ];
+    for (words, cause) in calls {
+        assert_eq!(stage.tmux_run(words).exits(2).says(cause).stdout, "");
+    }
+    assert!(stage.model.requests().is_empty());
+    assert_eq!(stage.leftovers(), "");
+}
+
+#[test]
+fn a_file_loses_its_byte_order_mark_and_one_newline() {
+    let stage = Stage::new();
+    stage.write("project/task", "\u{feff}do it\n\n");
+    stage
+        .tmux_run(&["--input-file", "task", "--include-hook-events"])
+        .exits(0)
+        .says("going on without");
+    assert_eq!(last_prompt(&stage.last_request()), "do it\n");
+}
+
+#[test]
+fn without_tmux_only_the_version_works() {
+    let mut stage = Stage::new();
+    let program = stage.which("claude-tmux");
+    let only_claude = stage.path("bin");
+    stage.set("PATH", only_claude);
+    assert!(stage.command(&program).arg("-v").run().ok().starts_with(testkit::CLAUDE_VERSION));
+    stage.command(&program).arg("hello").run().exits(2).says("tmux is not on PATH");
+    stage.set("PATH", std::env::var_os("PATH").unwrap());
+}
+
+#[test]
+fn a_newer_flag_gets_its_arity_from_claudes_help() {
+    let stage = Stage::new();
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" = --help ] && exec printf '  --on  A\\n  --to <x>  B\\n'\n\
+         echo \"$1 $2 $3\" > seen; shift 3; {} \"$@\"",
+        claude_binary().display()
+    );
+    stage.script("newer", &script);
+    assert_eq!(
+        stage.tmux_run(&["--claude-bin", "newer", "--to", "-x", "--on", "hello"]).ok(),
+        "heard hello\n"
+    );
+    assert!(stage.read("project/seen").starts_with("--to -x --on"));
+}
+
+#[test]
+fn the_callers_variables_arrive_and_show_in_no_process_list() {
+    let mut stage = Stage::new();
+    stage.set("TOKEN", "s3cret-of-this-test");
+    stage.set("TMUX", "/callers/socket,1,0");
+    stage.set("CLAUDECODE", "1");
+    stage.set("CLAUDE_CODE_CHILD_SESSION", "1");
+    let prompt = steps(json!([bash(
+        "echo $TOKEN $TMUX $CLAUDE_TERM_UNATTENDED; ps -A -ww -o args > listed"
+    )]));
+    stage.tmux_run(&[&prompt, "--allowedTools", "Bash"]).ok();
+    assert_eq!(stage.model.wait_for_results(1), ["s3cret-of-this-test /callers/socket,1,0 1"]);
+    assert!(!stage.read("project/listed").contains("s3cret-of-this-test"));
+}
+
+#[test]
+fn login_files_are_loaded_when_claude_is_not_on_path() {
+    let mut stage = Stage::new();
+    let (program, tmux) = (stage.which("claude-tmux"), stage.which("tmux"));
+    std::os::unix::fs::symlink(tmux, stage.path("bin/tmux")).unwrap();
+    let profile =
+        format!("echo noise; export PATH={}:$PATH A=file B=file", stage.path("bin").display());
+    stage.write("home/.profile", profile);
+    stage.set("PATH", "/usr/bin:/bin");
+    stage.set("B", "caller");
+    let words = [&steps(json!([bash("echo $A $B")])), "--allowedTools", "Bash"];
+    stage.command(&program).args(words).arg("--no-rc").run().exits(2).says("claude is not on PATH");
+    assert_eq!(stage.command(&program).args(words).run().ok(), "done\n");
+    assert_eq!(stage.model.wait_for_results(1), ["file caller"]);
+}
+
+#[test]
+fn an_untrusted_folder_needs_trust() {
+    let stage = Stage::new();
+    let state = || serde_json::from_str::<Value>(&stage.read("home/.claude/.claude.json")).unwrap();
+    let is_trusted = |name: &str| {
+        state()["projects"][stage.path(name).to_str().unwrap()]["hasTrustDialogAccepted"] == true
+    };
+    let folders = ["a", "b", "c", "d"];
+    folders.iter().for_each(|name| drop(stage.write(&format!("{name}/file"), "")));
+    stage
+        .tmux_run(&["--cwd", "../a", "--no-pre-trust", "hello"])
+        .exits(1)
+        .says("pass --trust")
+        .says("last screen");
+    assert!(!is_trusted("a"));
+    let runs = folders.map(|name| {
+        stage.call(&["claude-tmux", "--trust", "--cwd", &format!("../{name}"), name]).start()
+    });
+    for (run, name) in runs.into_iter().zip(folders) {
+        assert_eq!(run.finish().ok(), format!("heard {name}\n"));
+    }
+    assert!(folders.into_iter().all(is_trusted) && is_trusted("project"));
+}
+
+#[test]
+fn sixteen_runs_in_one_folder_get_their_own_answers() {
+    let stage = Stage::new();
+    let runs: Vec<_> =
+        (0..16).map(|n| stage.call(&["claude-tmux", &format!("say {n}")]).start()).collect();
+    for (n, run) in runs.into_iter().enumerate() {
+        assert_eq!(run.finish().ok(), format!("heard {n}\n"));
+    }
+    assert_eq!(stage.leftovers(), "");
+}

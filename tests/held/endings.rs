@@ -1,0 +1,71 @@
+//! Timeouts, signals and crashes leave nothing behind.
+
+use crate::stage::{Stage, bash, steps};
+use serde_json::json;
+use testkit::{Run, Running, Signal};
+
+fn hanging(stage: &Stage, words: &[&str]) -> Running {
+    let run = stage.call(&["claude-tmux", &steps(json!([null]))]).args(words).start();
+    stage.wait_for_prompt("DO [null]");
+    run
+}
+
+#[test]
+fn a_timeout_gives_the_session_and_its_screen() {
+    let stage = Stage::new();
+    let ran = stage.tmux_run(&["--timeout", "8", "--keep", &steps(json!([null]))]);
+    ran.exits(124).says("timed out").says("session id: ").says("DO [null]");
+    assert_eq!(stage.leftovers(), "");
+}
+
+#[test]
+fn a_hung_request_is_a_stall_and_a_long_call_is_not() {
+    let stage = Stage::new();
+    hanging(&stage, &["--no-progress-timeout", "4000"]).finish().exits(124).says("no progress");
+    let prompt = steps(json!([bash("sleep 6")]));
+    assert_eq!(stage.tmux_run(&["--no-progress-timeout", "4000", &prompt]).ok(), "done\n");
+}
+
+#[test]
+fn each_signal_ends_everything() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        let stage = Stage::new();
+        let run = hanging(&stage, &["--keep"]);
+        run.signal(signal);
+        run.finish().exits(130);
+        assert_eq!(stage.leftovers(), "");
+    }
+}
+
+#[test]
+fn a_killed_run_is_cleaned_up_by_its_keeper() {
+    let stage = Stage::new();
+    hanging(&stage, &[]).signal(Signal::KILL);
+    stage.wait_until_clean();
+    assert!(stage.sessions().is_empty());
+}
+
+#[test]
+fn claudes_death_fails_the_run() {
+    let stage = Stage::new();
+    let run = hanging(&stage, &[]);
+    stage.run(&["sh", "-c", &format!("kill -9 {}", stage.wait_for_status("busy")["pid"])]).ok();
+    run.finish().exits(1).says("Claude Code exited");
+    assert_eq!(stage.leftovers(), "");
+}
+
+#[test]
+fn a_later_run_sweeps_up_a_crash_and_spares_a_live_run() {
+    let stage = Stage::new();
+    stage.keep(&["one"]);
+    let pid = &stage.sessions()[0]["pid"];
+    stage.run(&["sh", "-c", &format!("kill -9 $(ps -o ppid= -p {pid})")]).ok();
+    testkit::eventually(|| stage.sessions().is_empty().then_some(()).ok_or(String::new()));
+    assert_ne!(stage.leftovers(), "");
+    let live = hanging(&stage, &[]);
+    stage.tmux_run(&["two"]).ok();
+    stage.wait_for_status("busy");
+    live.signal(Signal::INT);
+    live.finish().exits(130);
+    assert_eq!(stage.leftovers(), "");
+}

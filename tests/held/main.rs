@@ -1,0 +1,9 @@
+//! claude-tmux and the held driver, with the real Claude Code and tmux.
+
+mod calls;
+mod driver;
+mod endings;
+mod kept;
+mod library;
+mod same;
+mod stage;
