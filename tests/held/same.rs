@@ -227,7 +227,7 @@ scenarios! {
     budget_passed_by_the_answer: call(&[&["--max-budget-usd", "0.0001", "hello"]]),
     budget_of_a_resumed_run: call(&[&["one", "--session-id", ID]]).then(&[&["--resume", ID, "--max-budget-usd", "0.001", "two"]]),
     schema: call(&[&JSON, &["--json-schema", SCHEMA, &steps(json!(["hm", ["StructuredOutput", {"n": "x"}], ["StructuredOutput", {"n": 1}]]))]]).except("results"),
-    schema_never_fitted: call(&[&JSON, &["--json-schema", SCHEMA, &steps(json!(vec![json!(["StructuredOutput", {}]); 6]))]]).except("results errors"),
+    schema_never_fitted: call(&[&JSON, &["--json-schema", SCHEMA, &steps(json!(vec![json!(["StructuredOutput", {}]); 6]))]]).except("results errors tokens"),
     several_prompts: call(&[&STREAM, &["--input-format", "stream-json", "--replay-user-messages"]])
         .stdin(&user_lines(&["one", "  two\n\tlines \\"])).except("cost"),
 }

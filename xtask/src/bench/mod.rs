@@ -2,6 +2,7 @@
 
 mod gate;
 mod handoff;
+mod held;
 pub mod measure;
 mod mirror;
 mod routing;
@@ -22,6 +23,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gate", gate::run),
     ("handoff", handoff::run),
     ("mirror", mirror::run),
+    ("held", held::run),
 ];
 
 #[derive(clap::Args)]

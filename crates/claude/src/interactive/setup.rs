@@ -2,7 +2,7 @@
 
 use super::flags::{self, Flag};
 use crate::sessions::entries;
-use crate::settings::MANAGED;
+use crate::settings::{self, MANAGED};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
@@ -42,7 +42,7 @@ impl<'a> Setup<'a> {
             _ => read(&path),
         };
         let given = flags::value(flags, "--settings").map_or(Value::Null, |value| {
-            serde_json::from_str(value).unwrap_or_else(|_| read(&place.cwd.join(value)))
+            settings::read_given(&place.cwd, value).unwrap_or_default()
         });
         let layers = [
             read(&Path::new(MANAGED).join("managed-settings.json")),
@@ -141,6 +141,5 @@ fn items(list: &Value) -> &[Value] {
 }
 
 fn read(path: &Path) -> Value {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    settings::read(path).ok().flatten().unwrap_or_default()
 }

@@ -35,13 +35,7 @@ fn broken(file: &Path) -> String {
 }
 
 fn read(file: &Path) -> Result<Value> {
-    match fs::read_to_string(file) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(json!({})),
-        text => {
-            let text = text.with_context(|| broken(file))?;
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).with_context(|| broken(file))
-        }
-    }
+    Ok(crate::settings::read(file).with_context(|| broken(file))?.unwrap_or(json!({})))
 }
 
 struct Lock(PathBuf);

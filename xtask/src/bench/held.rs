@@ -1,0 +1,114 @@
+//! claude-tmux beside `claude -p`, a bare interactive Claude Code and claude-p from PyPI.
+
+use super::measure::{Report, Target, figure, medians, python_peer, time};
+use anyhow::{Context, Result, ensure};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use testkit::{Model, Reply, Run, World};
+
+const ROUNDS: usize = 15;
+const IN_A_ROW: usize = 200;
+
+pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
+    let model = Model::answering(|_| Reply::text("pong"));
+    let mut world = World::with_binaries(binaries);
+    world.use_claude(&model);
+    cold(&world, report)?;
+    warm(&world, report)?;
+    in_a_row(binaries, report)
+}
+
+fn call(world: &World, words: &[&str]) -> Command {
+    let mut command = world.call(words);
+    command.stdin(Stdio::null());
+    command
+}
+
+fn cold(world: &World, report: &mut Report) -> Result<()> {
+    let peer = python_peer("claude-p", "claude-p")?;
+    let mut ours = || time(&mut call(world, &["claude-tmux", "ping"]));
+    let [cold, print, bare] = medians(
+        ROUNDS,
+        [&mut ours, &mut || time(&mut call(world, &["claude", "-p", "ping"])), &mut || {
+            interactive(world)
+        }],
+    )?;
+    let measure = "claude-tmux, a cold run";
+    report.compare(measure, cold, ("interactive Claude Code", bare), Target::AtMostMsMore(50.0))?;
+    report.compare(measure, cold, ("claude -p", print), Target::AtMostTimes(2.2))?;
+    let words = [&*peer.to_string_lossy(), "--preserve-provider-env", "ping"];
+    let [cold, theirs] = medians(5, [&mut ours, &mut || time(&mut call(world, &words))])?;
+    report.compare(measure, cold, ("claude-p", theirs), Target::TimesFaster(2.5))
+}
+
+/// From starting tmux until the answer is in the transcript. Its exit is not counted.
+fn interactive(world: &World) -> Result<Duration> {
+    let (id, sessions) =
+        (claude::print::uuid(), claude::sessions::Sessions::under(world.path("home/.claude")));
+    let mut tmux = call(
+        world,
+        &["tmux", "-L", &id[..8], "-f", "/dev/null", "new-session", "-dP", "-F", "#{pane_pid}"],
+    );
+    tmux.args(["claude", "--permission-mode", "manual", "--session-id", &id, "ping"]);
+    let start = Instant::now();
+    let pid = tmux.envs(claude::interactive::LIKE_PRINT).run().ok();
+    let text = || std::fs::read_to_string(sessions.transcript(&id)?).ok();
+    while !text().is_some_and(|rows| rows.contains("\"turn_duration\"")) {
+        ensure!(start.elapsed() < testkit::PATIENCE, "Claude Code did not answer");
+        std::thread::sleep(Duration::from_millis(3));
+    }
+    let (took, process) =
+        (start.elapsed(), claude::process::Process::with_pid(pid.trim().parse()?));
+    world.run(&["tmux", "-L", &id[..8], "kill-server"]).ok();
+    testkit::eventually(|| (!process.is_alive()).then_some(()).ok_or(String::new()));
+    Ok(took)
+}
+
+fn warm(world: &World, report: &mut Report) -> Result<()> {
+    let [kept, printed] = [(); 2].map(|()| claude::print::uuid());
+    time(&mut call(world, &["claude-tmux", "--keep", "--session-id", &kept, "ping"]))?;
+    time(&mut call(world, &["claude", "-p", "--session-id", &printed, "ping"]))?;
+    let [ours, theirs] = medians(
+        ROUNDS,
+        [
+            &mut || time(&mut call(world, &["claude-tmux", "--keep", "--resume", &kept, "ping"])),
+            &mut || time(&mut call(world, &["claude", "-p", "--resume", &printed, "ping"])),
+        ],
+    )?;
+    report.compare(
+        "claude-tmux, a --keep turn",
+        ours,
+        ("claude -p --resume", theirs),
+        Target::AtMostTimes(1.0),
+    )?;
+    time(&mut call(world, &["claude-tmux", "--resume", &kept, "ping"])).map(drop)
+}
+
+/// The answers are long, so that one that is cut off shows. The first waits for a look at memory.
+fn in_a_row(binaries: &Path, report: &mut Report) -> Result<()> {
+    let answer = "a line of the answer\n".repeat(500);
+    let (go, gate) = std::sync::mpsc::channel::<()>();
+    let (reply, gate) = (Reply::text(&answer), std::sync::Mutex::new(gate));
+    let model = Model::answering(move |_| {
+        let _ = gate.lock().map(|gate| gate.recv());
+        reply.clone()
+    });
+    let mut world = World::with_binaries(binaries);
+    world.use_claude(&model);
+    let first = world.call(&["claude-tmux", "ping"]).start();
+    testkit::eventually(|| model.requests().pop().ok_or(String::new()));
+    let session = claude::sessions::Sessions::under(world.path("home/.claude")).live().pop();
+    let keeper =
+        session.and_then(|session| session.process.ancestors().next()).context("no keeper")?;
+    let kilobytes = figure(first.pid(), "VmHWM")? + figure(keeper.pid, "VmHWM")?;
+    report.limit("claude-tmux and its keeper, memory", kilobytes / 1024.0, 10.0, "MB")?;
+    drop(go);
+    let rest = (1..IN_A_ROW).map(|_| world.run(&["claude-tmux", "--timeout", "30", "ping"]));
+    let faults = [first.finish()]
+        .into_iter()
+        .chain(rest)
+        .filter(|ran| ran.code != 0 || ran.stdout != answer);
+    let faults = faults.inspect(|ran| eprintln!("exit {}: {}", ran.code, ran.stderr)).count();
+    report.limit("claude-tmux, hung or cut off in 200 runs", faults as f64, 0.0, "runs")
+}
