@@ -17,9 +17,9 @@ fi
 
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
 __ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
-__ct_nothing=()
+__ct_nothing=() __ct_jobs=''
 __ct_first='{ __ct_end && :; } 2>/dev/null'
-__ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j\a'
+__ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
 
 # Dotfiles and prompt frameworks reassign all three, so they are checked at every prompt.
@@ -108,6 +108,8 @@ __ct_prepare() {
     done
     builtin export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
+    # \j leaves out a job that has ended and is yet to be reported.
+    __ct_jobs=${!:-}
     __ct_flags=${-//[^euxvEH]/}
     __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"
     HISTCONTROL=ignorespace

@@ -42,6 +42,11 @@ pub fn wait_for_text(wanted: &str, mut read: impl FnMut() -> String) -> String {
     })
 }
 
+/// tmux 3.2 pads captured rows with spaces.
+fn unpadded(capture: &str) -> String {
+    capture.lines().flat_map(|line| [line.trim_end_matches(' '), "\n"]).collect()
+}
+
 pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit has a root")
 }

@@ -35,7 +35,7 @@ impl Terminal<'_> {
     }
 
     pub fn screen(&self) -> String {
-        self.tmux().args(["capture-pane", "-p", "-J", "-S", "-"]).run().ok()
+        crate::unpadded(&self.tmux().args(["capture-pane", "-p", "-J", "-S", "-"]).run().ok())
     }
 
     #[track_caller]

@@ -131,7 +131,7 @@ impl World {
     /// A pane's screen and history.
     #[track_caller]
     pub fn screen(&self, target: &str) -> String {
-        self.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", target])
+        crate::unpadded(&self.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", target]))
     }
 
     #[track_caller]

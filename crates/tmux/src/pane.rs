@@ -149,11 +149,11 @@ impl Server {
         let (facts, text) = printed.split_once('\n').unwrap_or_default();
         let facts: Vec<usize> = facts.split(' ').flat_map(str::parse).collect();
         let [alternate, size, limit] = facts[..] else { anyhow::bail!("the pane is gone") };
-        // tmux pads a capture with blank rows up to the pane's height.
-        let last = text.trim_end().len();
-        let end = text[last..].find('\n').map_or(text.len(), |rest| last + rest);
+        // tmux pads a capture with blank rows up to the pane's height, and 3.2 each row with spaces.
+        let lines: Vec<_> =
+            text.trim_end().lines().map(|line| line.trim_end_matches(' ')).collect();
         Ok(Capture {
-            text: if last == 0 { String::new() } else { text[..end].to_owned() },
+            text: lines.join("\n"),
             alternate: alternate == 1,
             more_above: history.is_some_and(|rows| size > rows),
             // A full history sheds a tenth of itself at a time.
