@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 use syntax::routed::{PROGRAM, Routed};
-use term::client::{self, End, Plan};
+use term::client::{self, End, Outcome, Plan};
 use term::protocol::{Job, Request};
 use term::shell::{Command, Dialect};
 use term::{Session, Target, Window};
@@ -91,43 +91,9 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
 
 fn in_window(call: &Call) -> Result<ExitCode> {
     let Call { args, session, .. } = call;
-    let (mut window, _) = session.find_or_create(&args.window, &session.directory)?;
-    window.require_open_to_project(&args.window)?;
-    let lasting = call.memory.as_ref().filter(|_| window.name() == LASTING_WINDOW);
-    if let Some(memory) = &call.memory {
-        memory.require_same(session, &window)?;
-        give_exports(memory, &mut window, lasting.is_some())
-            .with_context(|| format!("nothing was done in window {}", args.window))?;
-    }
-
-    let watch = person::Watch::new(call, &window)?;
-    let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
-    let job = Job {
-        command: call.command.clone(),
-        directory: Some(session.directory.to_str().context("nothing was run: the directory's path is not UTF-8; run the command without `ct-use`")?.to_owned()),
-        force: false,
-        patient: watch.waits_for_person(),
-        caller: std::process::id(),
-        judged_for: Some(call.dialect),
-    };
-    let link = window.ask(&Request::Run(job))?;
-    let plan = Plan {
-        deadline: watch.deadline(),
-        until: args.server.until.as_ref(),
-        stop_when_started: args.server.detach,
-        stop_at_prompt: !watch.waits_for_person(),
-        on_prompt: Some(&|prompt| watch.on_prompt(prompt)),
-        signals: Some(&signals),
-        ..Plan::default()
-    };
     let mut output = Output::new()?;
-    let outcome = client::follow(link, &plan, &mut |text| {
-        watch.on_output(text);
-        output.print(text)
-    });
-    let outcome = outcome.or_exit(Exit::Lost)?;
-    watch.on_end(&outcome.end);
-
+    let (mut window, outcome) = session
+        .in_window(&args.window, &session.directory, |window| run_in(window, call, &mut output))?;
     if output.finish(!matches!(outcome.end, End::Exited(0) | End::Satisfied)).or_exit(Exit::Lost)? {
         base::note(format_args!(
             "the middle of the output is left out; `ct-read {} -a` has it all",
@@ -137,6 +103,7 @@ fn in_window(call: &Call) -> Result<ExitCode> {
     if let (End::Exited(0), Some(directory)) = (&outcome.end, &outcome.directory) {
         move_session(call, Path::new(directory));
     }
+    let lasting = call.memory.as_ref().filter(|_| window.name() == LASTING_WINDOW);
     if let (End::Exited(_), Some(memory)) = (&outcome.end, lasting) {
         take_exports(memory, &mut window).unwrap_or_else(|error| {
             base::note(format_args!(
@@ -144,7 +111,45 @@ fn in_window(call: &Call) -> Result<ExitCode> {
             ));
         });
     }
-    client::conclude(&outcome, session, &args.window, plan.until.is_some())
+    client::conclude(&outcome, session, &args.window, args.server.until.is_some())
+}
+
+fn run_in(window: &mut Window, call: &Call, output: &mut Output) -> Result<Outcome> {
+    let Call { args, session, .. } = call;
+    window.require_open_to_project(&args.window)?;
+    if let Some(memory) = &call.memory {
+        memory.require_same(session, window)?;
+        give_exports(memory, window)
+            .with_context(|| format!("nothing was done in window {}", args.window))?;
+    }
+    let directory = session.directory.to_str().context(
+        "nothing was run: the directory's path is not UTF-8, so make the call without `ct-use`",
+    )?;
+    let watch = person::Watch::new(call, window)?;
+    let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
+    let job = Job {
+        command: call.command.clone(),
+        directory: Some(directory.to_owned()),
+        force: false,
+        patient: watch.waits_for_person(),
+        caller: std::process::id(),
+        judged_for: Some(call.dialect),
+    };
+    let plan = Plan {
+        deadline: watch.deadline(),
+        until: args.server.until.as_ref(),
+        stop_when_started: args.server.detach,
+        stop_at_prompt: !watch.waits_for_person(),
+        on_prompt: Some(&|prompt| watch.on_prompt(prompt)),
+        signals: Some(&signals),
+        ..Plan::default()
+    };
+    let outcome = client::follow(window.ask(&Request::Run(job))?, &plan, &mut |text| {
+        watch.on_output(text);
+        output.print(text)
+    })?;
+    watch.on_end(&outcome.end);
+    Ok(outcome)
 }
 
 /// Makes a `cd` last, as it does in the hidden shell after a command that succeeds.
@@ -158,7 +163,8 @@ pub fn move_session(call: &Call, directory: &Path) {
 
 /// Sets the session's variables in a window that lacks them. In the lasting window it also notes
 /// where the environment starts from.
-fn give_exports(memory: &Memory, window: &mut Window, lasting: bool) -> Result<()> {
+fn give_exports(memory: &Memory, window: &mut Window) -> Result<()> {
+    let lasting = window.name() == LASTING_WINDOW;
     let origin = window.folder().join("origin");
     let mut code = if lasting && !origin.exists() { dump_to(&origin) } else { String::new() };
     code.push_str(&memory.exports_new_to(window).unwrap_or_default());

@@ -4,6 +4,7 @@ mod input;
 
 use anyhow::{Context, Result, ensure};
 use base::signals::{SIGINT, SIGTERM, Signals};
+use base::{Exit, OrExit};
 use regex::Regex;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -71,22 +72,15 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         args.directory.as_deref().map(|dir| destination(dir, args.force)).transpose()?;
     let signals = Signals::catch(&[SIGINT, SIGTERM])?;
     let start_in = directory.as_deref().map(Path::new).filter(|dir| dir.is_dir());
-    let (mut window, _) =
-        session.find_or_create(&args.window, start_in.unwrap_or(&session.directory))?;
-    window.require_open_to_caller(&args.window)?;
-    if signals.take() {
-        return Err(base::Exit::Interrupted.because("interrupted; nothing was run"));
-    }
 
-    let job = Job {
+    let request = Request::Run(Job {
         command,
-        directory,
+        directory: directory.clone(),
         force: args.force,
         patient: args.wait,
         caller: std::process::id(),
         judged_for: None,
-    };
-    let link = window.ask(&Request::Run(job))?;
+    });
     let tell = |prompt: &Prompt| {
         let attach = session.attach_command(None);
         base::note(format_args!(
@@ -105,11 +99,15 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         ..Plan::default()
     };
     let mut printer = Printer::new(out, &args.window, args.json);
-    let outcome = base::OrExit::or_exit(
-        client::follow(link, &plan, &mut |text| printer.print(text)),
-        base::Exit::Lost,
-    )?;
-    printer.close(&outcome)?;
+    let (_, outcome) =
+        session.in_window(&args.window, start_in.unwrap_or(&session.directory), |window| {
+            window.require_open_to_caller(&args.window)?;
+            if signals.take() {
+                return Err(Exit::Interrupted.because("interrupted; nothing was run"));
+            }
+            client::follow(window.ask(&request)?, &plan, &mut |text| printer.print(text))
+        })?;
+    printer.close(&outcome).or_exit(Exit::Lost)?;
     client::conclude(&outcome, &session, &args.window, plan.until.is_some())
 }
 

@@ -78,7 +78,8 @@ fn a_narrow_client_cuts_nothing() {
     );
     let long = "y".repeat(150);
     assert_eq!(world.ct(&format!("echo {long}")).ok(), format!("{long}\n"));
-    assert_eq!(world.ct("stty size").ok(), "19 200\n");
+    // tmux tells the terminal of a new size a moment after it lays the window out.
+    assert_eq!(testkit::wait_for_text("19 ", || world.ct("stty size").ok()), "19 200\n");
     world.keys(&["stty size", "Enter"]);
     world.shows("19 40");
 }

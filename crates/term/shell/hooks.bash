@@ -70,7 +70,10 @@ __ct_on_error() {
     return "$1"
 }
 
-__ct_parses() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
+__ct_probe() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
+
+# In bash 4, a failed parse spoils the next one.
+__ct_parses() { if ((BASH_VERSINFO[0] > 4)); then __ct_probe; else (__ct_probe); fi; }
 
 __ct_load() {
     local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_lend=() __ct_off=()
@@ -93,8 +96,8 @@ __ct_load() {
     fi
     if [[ ! $__ct_plain ]]; then
         __ct_shown=$__ct_label$'\n'
-        ! __ct_parses || __ct_command="{ $__ct_command"$'\n}'
-        READLINE_LINE=" builtin eval \"\$__ct_command\"; $__ct_first"
+        ! __ct_parses || __ct_command="{ $__ct_command"$'\n}; '$__ct_first
+        READLINE_LINE=' eval "$__ct_command"'
     fi
     READLINE_POINT=${#READLINE_LINE}
     builtin bind '"\e[9002~": accept-line'

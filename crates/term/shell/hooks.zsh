@@ -79,7 +79,7 @@ __ct_load() {
     if [[ -n $__ct_plain ]] && __ct_parses; then
         BUFFER=" $__ct_command"
     else
-        BUFFER=' builtin eval "$__ct_command"' __ct_shown=$__ct_label$'\n'
+        BUFFER=' eval "$__ct_command"' __ct_shown=$__ct_label$'\n'
     fi
     POSTDISPLAY=
     zle .accept-line

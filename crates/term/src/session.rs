@@ -1,16 +1,22 @@
 //! The shared tmux session: which window a name means, and making one when there is none.
 
-use crate::client::Link;
+use crate::client::{End, Link, Outcome};
 use crate::launch::Launch;
 use crate::store::{self, Entry, Owner, Record, Store};
 use crate::{Project, Target, Window};
 use anyhow::{Context, Result, bail, ensure};
+use base::Exit;
 use claude::environment;
 use claude::process::Process;
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 use tmux::{Pane, Server};
+
+/// A window that closes this soon after a call began was closing already. Later, the call has
+/// queued for what that window held, and must not run in another.
+const CLOSING: Duration = Duration::from_millis(250);
 
 pub struct Session {
     pub server: Server,
@@ -116,6 +122,28 @@ impl Session {
     pub fn find_or_create(&self, target: &Target, directory: &Path) -> Result<(Window<'_>, bool)> {
         target.require_not_handoff()?;
         self.find_or_launch(target, false, || Launch::shell(directory))
+    }
+
+    /// Makes a call in a window, which is opened if it is missing. If the call ran nothing because
+    /// it met a window on its way out, it is made once more, in a new one.
+    pub fn in_window(
+        &self,
+        target: &Target,
+        directory: &Path,
+        mut call: impl FnMut(&mut Window) -> Result<Outcome>,
+    ) -> Result<(Window<'_>, Outcome)> {
+        let start = Instant::now();
+        let (mut window, created) = self.find_or_create(target, directory)?;
+        let mut result = call(&mut window);
+        let refused = match &result {
+            Ok(outcome) => matches!(outcome.end, End::Refused(_)),
+            Err(error) => Exit::of(error) == Exit::Refused,
+        };
+        if refused && !created && start.elapsed() < CLOSING && window.is_closed() {
+            window = self.find_or_create(target, directory)?.0;
+            result = call(&mut window);
+        }
+        Ok((window, result?))
     }
 
     /// The `handoff` window, which all projects share. A new one runs `program`, with `arguments`

@@ -96,8 +96,9 @@ impl<'a> Window<'a> {
         }
     }
 
-    pub fn is_closed(&self) -> bool {
-        !self.entry.dir.exists()
+    pub fn is_closed(&mut self) -> bool {
+        self.pane = None;
+        !self.entry.dir.exists() || self.pane().is_err()
     }
 
     /// Sends a request, first starting a recorder if the window has none.

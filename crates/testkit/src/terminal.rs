@@ -19,6 +19,12 @@ impl World {
         tmux.args(["-f", "/dev/null", "set", "-g", "remain-on-exit", "on", ";", "new-session"]);
         tmux.args(["-d", "-x", &columns.to_string(), "-y", &rows.to_string()]);
         tmux.args(["env", "-u", "TMUX", "-u", "TMUX_PANE"]).args(words).run().ok();
+        // tmux 3.2 gives a detached session's window the size of no client.
+        terminal
+            .tmux()
+            .args(["resize-window", "-x", &columns.to_string(), "-y", &rows.to_string()])
+            .run()
+            .ok();
         terminal
     }
 }

@@ -6,6 +6,7 @@ use crate::protocol::{Ending, Event, Frame, Request, RunId, Start};
 use crate::waiting::Prompt;
 use anyhow::Result;
 use base::signals::Signals;
+use base::{Exit, OrExit};
 use plain::{Masker, Size, Transcript};
 use regex::{Regex, RegexBuilder};
 use rustix::event::{PollFd, PollFlags};
@@ -100,7 +101,8 @@ pub fn follow(
         next_aging: None,
         backlog: plan.backlog.map(|_| String::new()),
     };
-    follower.run()
+    // The command may have started, so no failure from here on is a refusal.
+    follower.run().or_exit(Exit::Lost)
 }
 
 struct Follower<'a> {

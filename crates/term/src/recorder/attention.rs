@@ -88,7 +88,7 @@ impl Recorder {
         self.attention.last_look = Some(now);
         self.wake_at(now + interval);
 
-        if self.shell.notice_new_prompt(&self.pane) {
+        if self.shell.notice_new_prompt(&self.pane, &self.dir) {
             return self.on_new_shell();
         }
         if relay.is_some()

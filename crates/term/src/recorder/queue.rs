@@ -74,7 +74,7 @@ impl Recorder {
 
     pub(super) fn way_in(&mut self, force: bool) -> Result<Way, Obstacle> {
         let mut way = self.shell.way_in(&self.pane);
-        if way.is_err() && self.shell.notice_new_prompt(&self.pane) {
+        if way.is_err() && self.shell.notice_new_prompt(&self.pane, &self.dir) {
             self.on_new_shell();
             way = self.shell.way_in(&self.pane);
         }

@@ -6,7 +6,7 @@ use crate::protocol::State;
 use crate::shell::{Dialect, is_interactive_shell};
 use crate::tty::{Modes, Tty};
 use crate::waiting;
-use base::process::Facts;
+use base::process::{Facts, Process};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -104,11 +104,11 @@ impl Shell {
 
     /// Notices a shell without hooks that has come to its prompt: the first one, or one that
     /// replaced the last. Says whether it did.
-    pub fn notice_new_prompt(&mut self, pane: &Pane) -> bool {
+    pub fn notice_new_prompt(&mut self, pane: &Pane, dir: &Path) -> bool {
         let due = match self.kind {
             Kind::Starting { booted: true } => {
                 let nested = pane.foreground().is_some_and(|front| front.group != self.pid);
-                nested || self.was_replaced() || pane.quiet_for() > HOOKS_OVERDUE
+                nested || !is_as_launched(pane.pid, dir) || pane.quiet_for() > HOOKS_OVERDUE
             }
             Kind::Starting { booted: false } => true,
             _ => self.was_replaced(),
@@ -147,6 +147,19 @@ impl Shell {
                     .map_or(Way::Type, Way::TypeHooksFirst))
             }
         }
+    }
+}
+
+/// Whether the pane's process is still the shell that ran our start-up script. By the time that
+/// its first mark is read it may have exec'd, so its image proves nothing.
+fn is_as_launched(pid: i32, dir: &Path) -> bool {
+    let arguments = process::arguments(pid);
+    match arguments.first().and_then(|program| Dialect::of(program)) {
+        Some(Dialect::Bash) => arguments.iter().any(|argument| argument == "posix"),
+        Some(Dialect::Zsh) => {
+            Process::with_pid(pid as u32).started_with_any(&[&format!("ZDOTDIR={}", dir.display())])
+        }
+        _ => false,
     }
 }
 

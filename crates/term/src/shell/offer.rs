@@ -54,7 +54,8 @@ pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
     };
     [
         set("__ct_command", text),
-        set("__ct_label", &command.label(LONGEST_LABEL)),
+        // Printed over the `eval` line, if it comes to that.
+        set("__ct_label", &format!("\x1b[A\x1b[2K$ {}", command.label(LONGEST_LABEL))),
         set("__ct_plain", if command.is_plain() { "1" } else { "" }),
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
