@@ -15,24 +15,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 /// These differ from one call to the next without meaning anything to the session.
-const VOLATILE: [&str; 16] = [
-    "_",
-    "PWD",
-    "OLDPWD",
-    "SHLVL",
-    "TERM",
-    "COLUMNS",
-    "LINES",
-    "TMUX_PANE",
-    "SSH_CLIENT",
-    "SSH_CONNECTION",
-    "SSH_TTY",
-    "XDG_SESSION_ID",
-    "INVOCATION_ID",
-    "JOURNAL_STREAM",
-    "SYSTEMD_EXEC_PID",
-    "PYTEST_CURRENT_TEST",
-];
+const VOLATILE: &str = "_ PWD OLDPWD SHLVL TERM COLUMNS LINES TMUX_PANE SSH_CLIENT SSH_CONNECTION \
+    SSH_TTY GPG_TTY WINDOWID XDG_SESSION_* INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID MAKEFLAGS \
+    HYPERFINE_* PARALLEL_* PYTEST_* STARSHIP_* ATUIN_* __MISE_* DIRENV_WATCHES TERM_SESSION_ID";
+
+fn is_volatile(name: &str) -> bool {
+    let fits = |known: &str| {
+        known.strip_suffix('*').map_or(name == known, |start| name.starts_with(start))
+    };
+    VOLATILE.split(' ').any(fits)
+}
 
 pub struct Plan {
     /// All but those that choose the conversation.
@@ -66,6 +58,14 @@ impl Plan {
                 *value = String::from_utf8_lossy(text).into_owned();
             }
         }
+        let is_on =
+            |name| host.environment.get(name).is_some_and(|value| value != "0" && value != "false");
+        readable.extend(
+            flags::AS_VARIABLES
+                .iter()
+                .filter(|(name, _)| is_on(name))
+                .map(|(_, flag)| Flag::switch(flag)),
+        );
         let setup = Setup::read(&host.place, &readable);
         let fingerprint = fingerprint(host, request, &flags, &piped, setup.print_mode());
         let limit = request
@@ -291,11 +291,8 @@ fn fingerprint(
     // A resumed conversation keeps its model and name anyway.
     let lasting = flags.iter().filter(|flag| flag.name != "--model" && flag.name != "--name");
     lasting.for_each(|flag| flag.hash(&mut hasher));
-    let variables = host
-        .environment
-        .0
-        .iter()
-        .filter(|(name, _)| !VOLATILE.iter().any(|volatile| name == volatile));
+    let variables =
+        host.environment.0.iter().filter(|(name, _)| !is_volatile(&name.to_string_lossy()));
     variables.for_each(|variable| variable.hash(&mut hasher));
     let limits = (request.max_turns, request.max_budget_usd.is_some(), &request.json_schema);
     (&host.claude, &host.place.cwd, request.ask, limits, piped, mode).hash(&mut hasher);

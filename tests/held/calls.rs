@@ -101,6 +101,9 @@ fn login_files_are_loaded_when_claude_is_not_on_path() {
     stage.command(&program).args(words).arg("--no-rc").run().exits(2).says("claude is not on PATH");
     assert_eq!(stage.command(&program).args(words).run().ok(), "done\n");
     assert_eq!(stage.model.wait_for_results(1), ["file caller"]);
+    stage.write("project/rc", format!("export PATH={}:$PATH A=rc", stage.path("bin").display()));
+    stage.command(&program).args(words).args(["--rc-file", "rc"]).run().ok();
+    assert_eq!(stage.last_request().tool_results(), ["rc caller"]);
 }
 
 #[test]

@@ -108,6 +108,9 @@ impl Scenario {
             (Some("system"), Some("permission_denied")) => {
                 Some(json!(["denied", line["tool_name"]]))
             }
+            (Some("system"), Some("model_fallback")) => {
+                Some(json!([line["trigger"], line["original_model"], line["fallback_model"]]))
+            }
             (Some("system"), _) => None,
             (kind, _) => {
                 let (block, is_child) =
@@ -218,6 +221,7 @@ scenarios! {
     continued: call(&[&["-c", "one"]]).then(&[&JSON, &["-c", "two"]]),
     unknown_session: call(&[&["--resume", ID, "two"]]),
     model_and_effort: call(&[&["--model", "sonnet", "--effort", "low", "--fallback-model", "haiku", "hello"]]),
+    fallback_model: call(&[&STREAM, &["--model", "claude-opus-5-6", "--fallback-model", "haiku", &steps(json!([{"claude-opus-5-6": 404}]))]]),
     system_prompt: call(&[&["--append-system-prompt", "Speak Frisian.", "hello"]]).sends("Speak Frisian."),
     mcp_tools: call(&[&["hello", "--mcp-config", &slow_server()]]).sends("mcp__slow__ping"),
     mcp_tools_when_bare: call(&[&["hello", "--bare", "--mcp-config", &slow_server()]]).sends("mcp__slow__ping"),

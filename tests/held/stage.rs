@@ -10,7 +10,8 @@ pub struct Stage {
 }
 
 /// A prompt that has the model take these steps: a text, an HTTP status, `[tool, input]`, a list
-/// of those for calls side by side, or `null` to hang. After them it repeats the prompt's end.
+/// of those for calls side by side, `{model: status}`, or
+/// `null` to hang. After them it repeats the prompt's end.
 pub fn steps(steps: Value) -> String {
     format!("DO {}", steps.to_string().replace("DO ", "D\\u004f "))
 }
@@ -46,6 +47,12 @@ fn reply(request: &Request) -> Reply {
             Reply::Tools(calls.iter().map(call).collect())
         }
         Some(one @ Value::Array(_)) => Reply::Tools(vec![call(one)]),
+        Some(Value::Object(by_model)) => match by_model.get(request.0["model"].as_str().unwrap()) {
+            Some(status) => {
+                Reply::Error { status: status.as_u64().unwrap() as u16, message: "no".into() }
+            }
+            None => Reply::text("another model"),
+        },
         Some(_) => {
             std::thread::sleep(PATIENCE);
             Reply::text("late")

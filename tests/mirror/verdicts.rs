@@ -196,6 +196,17 @@ fn the_hook_does_not_hold_up_an_unattended_run() {
 }
 
 #[test]
+fn the_hook_stands_down_where_claude_term_is_off() {
+    let stage = Stage::new(vec![("work", vec![Reply::bash("touch a")])]);
+    stage.world.run(&["claude-term", "off"]).ok();
+    let live = stage.start();
+    live.say("work");
+    live.terminal.wait_for(DIALOG);
+    live.mirror("verdict", &["3fa9c210", "allow"]).exits(2).says("claude-term is off");
+    assert!(!stage.world.path("home/.claude/claude-term/mirror").exists());
+}
+
+#[test]
 fn the_hook_never_exits_2_and_never_decides_by_itself() {
     let world = World::new();
     let valid = r#"{"session_id":"s","transcript_path":"/none","tool_name":"Bash"}"#;

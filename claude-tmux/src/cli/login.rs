@@ -40,7 +40,7 @@ pub fn run_again(caller: &Environment, rc_file: Option<&Path>, words: &[String])
 fn variables(caller: &Environment, rc_file: Option<&Path>) -> Result<Environment> {
     let shell = login_shell(caller);
     let is = |name: &str| shell.file_name().is_some_and(|file| file == name);
-    let mut command = Command::new(&shell);
+    let mut command = detached(&shell)?;
     match rc_file {
         Some(file) => {
             ensure!(
@@ -54,7 +54,7 @@ fn variables(caller: &Environment, rc_file: Option<&Path>) -> Result<Environment
                 false => format!(". {}; {DUMP}", base::quote::posix(&file)),
             };
             if line.starts_with('.') && !is("zsh") && !is("bash") {
-                command = Command::new(caller.which(Path::new("bash")).unwrap_or("/bin/sh".into()));
+                command = detached(&caller.which(Path::new("bash")).unwrap_or("/bin/sh".into()))?;
             }
             command.args(["-i", "-c", &line])
         }
@@ -82,6 +82,13 @@ fn variables(caller: &Environment, rc_file: Option<&Path>) -> Result<Environment
     let at = at.context("the login files did not run to their end; name claude with --claude-bin, or give --rc-file")?;
     let set = base::exports::between(b"", &bytes[at..]).into_iter();
     Ok(Environment(set.filter_map(|(name, value)| Some((name, value?))).collect()))
+}
+
+/// An interactive shell would take over the caller's terminal, if there is one.
+fn detached(shell: &Path) -> Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args([held::HELPER_FLAG, "detached"]).arg(shell);
+    Ok(command)
 }
 
 /// cron sets SHELL to /bin/sh, whatever the user's shell is.

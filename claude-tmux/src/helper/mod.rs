@@ -12,7 +12,9 @@ use serde_json::Value;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// One byte for each round of tool calls, and for each value that did not fit the schema.
 const ROUNDS: &str = "rounds";
@@ -114,6 +116,10 @@ pub fn run(words: &[OsString]) -> Result<()> {
     };
     match words.first().and_then(|word| word.to_str()) {
         Some("keeper") => held::keeper::run(&folder),
+        Some("detached") if words.len() > 1 => {
+            rustix::process::setsid()?;
+            Err(Command::new(&words[1]).args(&words[2..]).exec().into())
+        }
         Some("schema") => schema::serve(&folder),
         Some("hook") => {
             let output = hook::answer(&folder, &hooks::Input::parse(&input()?)?)?;

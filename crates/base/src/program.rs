@@ -6,6 +6,11 @@ use std::path::{Path, PathBuf};
 
 /// The executable file that a path names, or that a bare name means on `PATH`.
 pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
+    find_on(std::env::var_os("PATH").as_deref(), name)
+}
+
+/// As [`find`], with another value of `PATH`.
+pub fn find_on(path: Option<&OsStr>, name: impl AsRef<OsStr>) -> Option<PathBuf> {
     let name = Path::new(&name);
     let can_run = |file: &PathBuf| {
         file.is_file() && file.metadata().is_ok_and(|file| file.mode() & 0o111 != 0)
@@ -13,5 +18,5 @@ pub fn find(name: impl AsRef<OsStr>) -> Option<PathBuf> {
     if name.components().count() > 1 {
         return std::path::absolute(name).ok().filter(can_run);
     }
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(can_run)
+    std::env::split_paths(path?).map(|dir| dir.join(name)).find(can_run)
 }

@@ -8,7 +8,6 @@ use claude::interactive::setup::Place;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,16 +51,8 @@ impl Environment {
 
     /// The program that a shell would run for `name`.
     pub fn which(&self, name: &Path) -> Option<PathBuf> {
-        let on_path =
-            std::env::split_paths(self.get("PATH").unwrap_or_default()).map(|dir| dir.join(name));
-        let has_folder = name.as_os_str().as_encoded_bytes().contains(&b'/');
-        let candidates = if has_folder { vec![name.to_owned()] } else { on_path.collect() };
-        std::path::absolute(candidates.into_iter().find(|path| is_program(path))?).ok()
+        std::path::absolute(base::program::find_on(self.get("PATH"), name)?).ok()
     }
-}
-
-fn is_program(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// The `claude-tmux` binary: beside this program, above it as cargo lays out examples and tests,
@@ -72,8 +63,7 @@ pub fn find_helper() -> Result<PathBuf> {
         .ancestors()
         .skip(1)
         .take(2)
-        .map(|dir| dir.join("claude-tmux"))
-        .find(|path| is_program(path));
+        .find_map(|dir| base::program::find(dir.join("claude-tmux")));
     let found = near.or_else(|| Environment::inherited().which(Path::new("claude-tmux")));
     found.context("the claude-tmux program, which keeps the session, is not on PATH; install it")
 }

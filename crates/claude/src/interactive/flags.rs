@@ -130,6 +130,10 @@ pub fn value<'a>(flags: &'a [Flag], name: &'a str) -> Option<&'a str> {
     values(flags, name).last()
 }
 
+/// Variables that do what a flag does.
+pub const AS_VARIABLES: [(&str, &str); 2] =
+    [("CLAUDE_CODE_SIMPLE", "--bare"), ("CLAUDE_CODE_SAFE_MODE", "--safe-mode")];
+
 /// Why a flag cannot work on an interactive session in a terminal of ours.
 pub fn unworkable(flag: &Flag) -> Option<&'static str> {
     Some(match flag.name.as_str() {

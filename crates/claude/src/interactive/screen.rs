@@ -104,7 +104,13 @@ impl Screen {
         let Some([above, ..]) = self.parts() else { return String::new() };
         let is_spinner = |row: &&&str| row.starts_with(['·', '✢', '*', '✳', '✶', '✻', '✽']);
         let spinner = above.iter().rev().find(is_spinner).copied().unwrap_or_default();
-        if ["think", "hook", "Compacting", "Retrying"].iter().any(|work| spinner.contains(work)) {
+        // The spinner's own word, before the dots, is random and may be one of these.
+        let note = spinner
+            .split(' ')
+            .filter(|word| !word.ends_with('…'))
+            .collect::<String>()
+            .to_lowercase();
+        if ["thinking", "hook", "compacting", "retrying"].iter().any(|work| note.contains(work)) {
             return spinner.to_owned();
         }
         spinner.split(" · ").filter(|note| note.contains("token")).collect()
@@ -134,6 +140,8 @@ mod tests {
     #[test]
     fn a_ticking_clock_is_no_progress() {
         let progress = |spinner| with(spinner, "❯ ").progress();
+        assert_eq!(progress("✻ Thinking…"), progress("· Thinking… (9s)"));
+        assert_ne!(progress("✻ 500 · retrying in 2s"), progress("✻ 500 · retrying in 1s"));
         assert_eq!(
             progress("✻ Baking… (1s · ↓ 4 tokens)"),
             progress("· Baking… (9s · ↓ 4 tokens)")
