@@ -9,7 +9,17 @@ fn wrong_calls_are_refused_before_anything_starts() {
     let stage = Stage::new();
     stage.write("project/crlf", "a\r\nb\r\n");
     stage.write("project/large", "a".repeat((1 << 20) + 1));
-    let calls: [(&[&str], &str); 16] = [
+    let calls: [(&[&str], &str); 17] = [
+        (
+            &[
+                "a",
+                "--max-budget-usd",
+                "1",
+                "--settings",
+                r#"{"permissions":{"deny":["Read(/a)"]}}"#,
+            ],
+            "relative paths",
+        ),
         (&[], "the prompt is empty"),
         (&["a", "b"], "more than one prompt"),
         (&["a", "--input-file", "crlf"], "exclude each other"),

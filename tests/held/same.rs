@@ -88,7 +88,9 @@ impl Scenario {
         let prompt = last_prompt(request);
         let is_own_wording =
             prompt.contains("<task-notification>") || prompt.contains("StructuredOutput");
-        let results = request.tool_results();
+        // Calls that run side by side end in any order.
+        let mut results = request.tool_results();
+        results.sort();
         json!({
             "model": request.0["model"],
             "effort": request.0["output_config"]["effort"],

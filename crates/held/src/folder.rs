@@ -3,10 +3,11 @@
 
 use crate::Environment;
 use crate::session::Record;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use claude::process::Process;
 use rustix::process::{Pid, Signal};
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use tmux::{Script, Server};
@@ -18,7 +19,7 @@ const LONGEST_SOCKET_FOLDER: usize = 70;
 
 pub struct Folder {
     path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 pub(crate) fn root(config: &Path) -> PathBuf {
@@ -28,9 +29,19 @@ pub(crate) fn root(config: &Path) -> PathBuf {
 impl Folder {
     pub fn create(config: &Path, environment: &Environment) -> Result<Folder> {
         let root = root(config);
-        base::files::private_dir(&root)?;
-        // Keeps a sweep away until the new folder has its own lock.
-        let _root = Folder::open(&root)?;
+        // Keeps a sweep away until the new folder has its own lock. The last session to end
+        // removes the root, perhaps just now.
+        let lock_root = || {
+            base::files::private_dir(&root)?;
+            let locked = Folder::open(&root)?;
+            ensure!(
+                locked.lock.metadata()?.ino() == root.metadata()?.ino(),
+                "{} is in flux",
+                root.display()
+            );
+            Ok(locked)
+        };
+        let _root = lock_root().or_else(|_| lock_root()).or_else(|_| lock_root())?;
         let id: String = std::iter::repeat_with(|| fastrand::digit(16)).take(12).collect();
         let (path, socket) =
             (root.join(&id), socket_folder(environment)?.join(format!("claude-tmux-{id}")));
@@ -42,7 +53,7 @@ impl Folder {
     pub(crate) fn open(path: &Path) -> Result<Folder> {
         let lock = File::open(path).and_then(|lock| lock.lock_shared().map(|()| lock));
         let lock = lock.with_context(|| format!("cannot lock {}", path.display()))?;
-        Ok(Folder { path: path.to_owned(), _lock: lock })
+        Ok(Folder { path: path.to_owned(), lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -71,9 +82,13 @@ pub(crate) fn editor_link(server: &Server) -> PathBuf {
     server.socket().with_extension("editor")
 }
 
+/// The exclusive lock, if nobody needs the folder.
+fn alone(path: &Path) -> Option<File> {
+    File::open(path).ok().filter(|lock| lock.try_lock().is_ok())
+}
+
 /// Removes what crashed runs left under a config folder, and gives their number.
 pub fn sweep(config: &Path) -> usize {
-    let alone = |path: &Path| File::open(path).ok().filter(|lock| lock.try_lock().is_ok());
     let root = root(config);
     let Some(root_lock) = alone(&root) else { return 0 };
     let folders = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -103,6 +118,9 @@ pub(crate) fn remove(folder: &Path) {
     let gone = folder.with_extension("gone");
     let _ = fs::rename(folder, &gone);
     let _ = fs::remove_dir_all(gone);
+    if let Some((root, _lock)) = folder.parent().and_then(|root| Some((root, alone(root)?))) {
+        let _ = fs::remove_dir(root);
+    }
     folder.ancestors().nth(3).into_iter().for_each(claude::interactive::hooks::forget_plugin);
 }
 

@@ -1,4 +1,4 @@
-//! A plugin of hooks that makes an interactive session stop and deny as `claude -p` does.
+//! Hooks that make an interactive session stop and deny as `claude -p` does.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -94,19 +94,18 @@ pub fn forget_plugin(config: &Path) {
     let _ = std::fs::remove_dir(config.join("plugins/data/claude-tmux-inline"));
 }
 
-/// Writes a plugin, for `--plugin-dir`, that runs one program at each of `events`.
-pub fn write_plugin(
-    dir: &Path,
-    events: &[HookEvent],
-    program: &Path,
-    args: &[&str],
-) -> std::io::Result<()> {
+/// Settings that run one program at each of `events`.
+pub fn settings(events: &[HookEvent], program: &Path, args: &[&str]) -> Value {
     let hook = json!({"type": "command", "command": program.to_string_lossy(), "args": args});
-    let hooks: Value =
-        events.iter().map(|event| (format!("{event:?}"), json!([{"hooks": [hook]}]))).collect();
+    let hooks = events.iter().map(|event| (format!("{event:?}"), json!([{"hooks": [hook]}])));
+    json!({"hooks": hooks.collect::<Value>()})
+}
+
+/// Writes those settings as a plugin, for `--plugin-dir`.
+pub fn write_plugin(dir: &Path, hooks: Value) -> std::io::Result<()> {
     let files = [
         (".claude-plugin", "plugin.json", json!({"name": "claude-tmux"})),
-        ("hooks", "hooks.json", json!({"hooks": hooks})),
+        ("hooks", "hooks.json", hooks),
     ];
     files.into_iter().try_for_each(|(folder, name, content)| {
         std::fs::create_dir_all(dir.join(folder))?;

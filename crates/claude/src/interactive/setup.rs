@@ -59,6 +59,12 @@ impl<'a> Setup<'a> {
         &self.layers[1]
     }
 
+    /// Whether that names paths relative to its own file, so that a copy elsewhere would differ.
+    pub fn given_is_anchored(&self) -> bool {
+        let rules = self.given()["permissions"].to_string().replace("(//", "");
+        rules.contains("(/") || !self.given()["sandbox"]["filesystem"].is_null()
+    }
+
     /// The permission mode that `claude -p` would be in. Left alone, the terminal chooses auto.
     pub fn print_mode(&self) -> &str {
         if flags::has(self.flags, "--dangerously-skip-permissions") {

@@ -1,6 +1,7 @@
 //! Keeps account of the turns that follow one prompt.
 
 use super::lines::{Init, Message, copy, items, text_of};
+use super::turn::Turn;
 use super::{Cost, Denial, Ending, Outcome};
 use crate::interactive::hooks::LIMIT_REACHED;
 use crate::transcript::{self, Block, Body, Reply, Row, Tokens};
@@ -24,18 +25,6 @@ pub struct Ledger {
     pub may_go_on: bool,
     /// The first prompt as the session took it.
     pub prompt: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Turn {
-    outcome: Outcome,
-    /// Each message's id and usage.
-    messages: Vec<(Option<String>, Tokens, Value)>,
-    announced: bool,
-    /// The prompt's line, which follows `init`.
-    replay: Option<Message>,
-    pub ended: bool,
-    pub pending_agents: u64,
 }
 
 type Sink<'a> = &'a mut dyn FnMut(Message);
@@ -267,32 +256,7 @@ impl Ledger {
 
     /// A result for each turn.
     pub fn outcomes(&self) -> Vec<Outcome> {
-        let outcome = |turn: &Turn| {
-            let mut usage = json!(Tokens::default());
-            for (_, tokens, given) in &turn.messages {
-                let mut given = given.clone();
-                json!(tokens)
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(name, count)| given[name] = count.clone());
-                add_up(&mut usage, &given);
-            }
-            Outcome {
-                session_id: self.session_id.clone(),
-                tokens: serde_json::from_value(usage.clone()).unwrap_or_default(),
-                cost: self.cost.clone(),
-                usage,
-                ..turn.outcome.clone()
-            }
-        };
-        self.turns.iter().map(outcome).collect()
-    }
-}
-
-impl Turn {
-    pub fn ending(&self) -> &Ending {
-        &self.outcome.ending
+        self.turns.iter().map(|turn| turn.outcome(&self.session_id, &self.cost)).collect()
     }
 }
 
@@ -311,16 +275,4 @@ fn as_judged(input: &Value, cwd: &str) -> Value {
         input["file_path"] = path.to_string_lossy().into();
     }
     input
-}
-
-/// Counts add up; of anything else the latest stands.
-fn add_up(sum: &mut Value, more: &Value) {
-    match (sum.as_u64().zip(more.as_u64()), more) {
-        (Some((ours, theirs)), _) => *sum = (ours + theirs).into(),
-        (_, Value::Object(members)) if sum.is_object() => {
-            members.iter().for_each(|(name, value)| add_up(&mut sum[name], value));
-        }
-        (_, Value::Null) => {}
-        _ => *sum = more.clone(),
-    }
 }

@@ -4,10 +4,12 @@
 mod ledger;
 mod lines;
 mod outcome;
+mod turn;
 
-pub use ledger::{Ledger, Turn};
+pub use ledger::Ledger;
 pub use lines::{Message, prompt_in};
 pub use outcome::{Cost, Denial, Ending, Outcome};
+pub use turn::Turn;
 
 /// A random UUID, version 4.
 pub fn uuid() -> String {

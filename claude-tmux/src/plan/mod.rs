@@ -1,30 +1,22 @@
 //! Turns a request into the launch of an interactive session that behaves as `claude -p` would.
 
+mod fingerprint;
+mod permissions;
+
 use crate::Request;
 use crate::helper::{self, Rules};
 use crate::runner::Host;
 use anyhow::{Context, Result, bail, ensure};
 use claude::environment::UNATTENDED;
+use claude::interactive::LIKE_PRINT;
 use claude::interactive::flags::{self, Flag};
 use claude::interactive::hooks::{self, HookEvent};
 use claude::interactive::setup::Setup;
-use claude::interactive::{ASKING_TOOLS, LIKE_PRINT};
+use fingerprint::fingerprint;
 use held::{HELPER_FLAG, Launch};
+use permissions::permission_flags;
 use serde_json::{Value, json};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-
-/// These differ from one call to the next without meaning anything to the session.
-const VOLATILE: &str = "_ PWD OLDPWD SHLVL TERM COLUMNS LINES TMUX_PANE SSH_CLIENT SSH_CONNECTION \
-    SSH_TTY GPG_TTY WINDOWID XDG_SESSION_* INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID MAKEFLAGS \
-    HYPERFINE_* PARALLEL_* PYTEST_* STARSHIP_* ATUIN_* __MISE_* DIRENV_WATCHES TERM_SESSION_ID";
-
-fn is_volatile(name: &str) -> bool {
-    let fits = |known: &str| {
-        known.strip_suffix('*').map_or(name == known, |start| name.starts_with(start))
-    };
-    VOLATILE.split(' ').any(fits)
-}
 
 pub struct Plan {
     /// All but those that choose the conversation.
@@ -78,6 +70,11 @@ impl Plan {
         ensure!(
             request.json_schema.is_none() || !flags::has(&flags, "--safe-mode"),
             "--json-schema needs an MCP server, and --safe-mode turns those off; drop one of the two"
+        );
+        ensure!(
+            request.max_budget_usd.is_none() || !setup.given_is_anchored(),
+            "--max-budget-usd adds to a copy of --settings, where its relative paths would mean something else; \
+  start them with //"
         );
         let unreadable = flags::has(&flags, "--settings") && !setup.given().is_object();
         let settings =
@@ -162,8 +159,17 @@ impl Plan {
             events.into_iter().filter_map(|(event, wanted)| wanted.then_some(event)).collect();
         if self.has_hooks && !events.is_empty() {
             let args = [HELPER_FLAG, "hook", &folder.to_string_lossy()];
-            hooks::write_plugin(&folder.join("plugin"), &events, &host.helper, &args)?;
-            flags.push(Flag::new("--plugin-dir", [folder.join("plugin").to_string_lossy()]));
+            let hooks = hooks::settings(&events, &host.helper, &args);
+            // A plugin is slower to load, but only one --settings counts.
+            if flags::has(&flags, "--settings") {
+                hooks::write_plugin(&folder.join("plugin"), hooks)?;
+                flags.push(Flag::new("--plugin-dir", [folder.join("plugin").to_string_lossy()]));
+            } else {
+                flags.push(Flag::new(
+                    "--settings",
+                    [write("hooks.json", hooks.to_string().as_bytes())?],
+                ));
+            }
         }
         write(Rules::FILE, &serde_json::to_vec(&rules)?)?;
         let mut environment = host.environment.0.clone();
@@ -227,44 +233,6 @@ fn read_piped(flags: &[Flag]) -> Result<Vec<(String, Vec<u8>)>> {
     inputs.flat_map(|flag| &flag.values).filter(is_piped).map(read).collect()
 }
 
-/// With no hook to deny a request, only `dontAsk` mode keeps a dialog from opening.
-fn permission_flags(
-    host: &Host,
-    request: &Request,
-    setup: &Setup,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Flag>> {
-    let mut flags =
-        Vec::from_iter((!request.ask).then(|| Flag::new("--disallowedTools", [ASKING_TOOLS])));
-    let mode = match (setup.print_mode(), setup.hooks_off().filter(|_| !request.ask)) {
-        ("manual", Some(_)) => "dontAsk",
-        ("acceptEdits", Some(cause)) => {
-            let added =
-                flags::values(&request.flags, "--add-dir").map(|dir| host.place.cwd.join(dir));
-            let folders =
-                added.chain([host.place.cwd.clone()]).filter_map(|dir| dir.canonicalize().ok());
-            let is_literal =
-                |dir: &String| !dir.contains(['*', '?', '[', '(', ')', '\\', ',', '!']);
-            let folders = folders.map(|dir| dir.to_string_lossy().into_owned()).filter(is_literal);
-            flags.extend(
-                folders.map(|dir| Flag::new("--allowedTools", [format!("Edit(/{dir}/**)")])),
-            );
-            warnings.push(format!(
-                "under {cause}, acceptEdits covers the editing tools, but no shell command"
-            ));
-            "dontAsk"
-        }
-        (mode @ ("plan" | "auto"), Some(cause)) => {
-            bail!(
-                "{mode} mode needs a hook to deny requests, and {cause} turns hooks off; choose another mode, or add --ask"
-            )
-        }
-        (mode, _) => mode,
-    };
-    flags.push(Flag::new("--permission-mode", [mode]));
-    Ok(flags)
-}
-
 /// The log that tells when MCP servers are up, and how much of it is old.
 fn debug_log(host: &Host, folder: &Path, flags: &mut Vec<Flag>) -> (std::path::PathBuf, u64) {
     let log = match flags::value(flags, "--debug-file") {
@@ -278,23 +246,4 @@ fn debug_log(host: &Host, folder: &Path, flags: &mut Vec<Flag>) -> (std::path::P
     };
     let old = log.metadata().map_or(0, |log| log.len());
     (log, old)
-}
-
-fn fingerprint(
-    host: &Host,
-    request: &Request,
-    flags: &[Flag],
-    piped: &[(String, Vec<u8>)],
-    mode: &str,
-) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    // A resumed conversation keeps its model and name anyway.
-    let lasting = flags.iter().filter(|flag| flag.name != "--model" && flag.name != "--name");
-    lasting.for_each(|flag| flag.hash(&mut hasher));
-    let variables =
-        host.environment.0.iter().filter(|(name, _)| !is_volatile(&name.to_string_lossy()));
-    variables.for_each(|variable| variable.hash(&mut hasher));
-    let limits = (request.max_turns, request.max_budget_usd.is_some(), &request.json_schema);
-    (&host.claude, &host.place.cwd, request.ask, limits, piped, mode).hash(&mut hasher);
-    hasher.finish()
 }
