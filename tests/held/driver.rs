@@ -41,6 +41,22 @@ fn an_interrupt_ends_the_run_and_the_next_prompt_is_whole() {
 }
 
 #[test]
+fn an_interrupted_call_is_no_denial() {
+    let stage = Stage::new();
+    let prompt = steps(json!([bash("touch began; sleep 600")]));
+    let run = stage
+        .call(&["claude-tmux", "--output-format", "json", &prompt, "--allowedTools", "Bash"])
+        .start();
+    eventually(|| stage.path("project/began").exists().then_some(()).ok_or(String::new()));
+    stage.run(&["ct-mirror", "interrupt", &stage.wait_for_status("busy")["pid"].to_string()]).ok();
+    let result = run.finish().exits(130).json();
+    assert_eq!(
+        [&result["subtype"], &result["permission_denials"]],
+        [&json!("error_during_execution"), &json!([])]
+    );
+}
+
+#[test]
 fn under_ask_a_person_answers_by_attaching() {
     let stage = Stage::new();
     let run = stage.call(&["claude-tmux", "--ask", &steps(json!([bash("touch made")]))]).start();

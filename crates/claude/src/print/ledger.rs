@@ -97,7 +97,9 @@ impl Ledger {
                 let outcome = &whole["toolUseResult"];
                 let marks = ["isAsync", "backgroundTaskId", "taskId"];
                 self.may_go_on |= marks.iter().any(|mark| !outcome[mark].is_null());
-                let rejected = *denied || whole["permissionDecision"]["decision"] == "reject";
+                // A call that was interrupted as it ran is marked as denied too.
+                let rejected = whole["permissionDecision"]["decision"] == "reject"
+                    || *denied && whole["toolDenialBeforeRun"] == true;
                 for result in results {
                     let call = self.open_calls.remove(&*result.tool_use_id);
                     let text = result.text.decoded();
