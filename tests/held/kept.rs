@@ -9,7 +9,7 @@ fn a_kept_session_takes_turns_until_one_does_not_keep_it() {
     let stage = Stage::new();
     let id = stage.keep(&["one"]);
     let pid = stage.sessions()[0]["pid"].clone();
-    for prompt in ["two", &"a\tlong line\n".repeat(60_000).trim_end().to_owned(), " ends in \\"] {
+    for prompt in ["two", "a\tlong line\n".repeat(60_000).trim_end(), " ends in \\"] {
         stage.call(&["claude-tmux", "--keep", "--resume", &id]).run_with(prompt).ok();
         assert!(last_prompt(&stage.last_request()) == prompt);
     }
