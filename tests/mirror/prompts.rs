@@ -68,7 +68,12 @@ fn the_sessions_setting_on_incoming_messages_holds() {
 fn a_prompt_that_the_transcript_never_shows_is_no_success() {
     let stage = Stage::new(vec![]);
     let live = stage.start();
-    stage.world.run(&["sh", "-c", "kill -STOP $0", &live.pid]).ok();
+    // An inbox that nobody reads. Stopping the process would not do: tmux wakes it again.
+    let _deaf = std::os::unix::net::UnixListener::bind(stage.world.path("tmp/deaf")).unwrap();
+    let file = format!("home/.claude/sessions/{}.json", live.pid);
+    let mut status: serde_json::Value = serde_json::from_str(&stage.world.read(&file)).unwrap();
+    status["messagingSocketPath"] = json!(stage.world.path("tmp/deaf"));
+    stage.world.write(&file, status.to_string());
     let sent = live.mirror("prompt", &["anyone?", "-t", "0.3"]);
     live.kill();
     sent.exits(124).says("does not show it");

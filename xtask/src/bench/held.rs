@@ -101,8 +101,11 @@ fn in_a_row(binaries: &Path, report: &mut Report) -> Result<()> {
     let session = claude::sessions::Sessions::under(world.path("home/.claude")).live().pop();
     let keeper =
         session.and_then(|session| session.process.ancestors().next()).context("no keeper")?;
-    let kilobytes = figure(first.pid(), "VmHWM")? + figure(keeper.pid, "VmHWM")?;
-    report.limit("claude-tmux and its keeper, memory", kilobytes / 1024.0, 10.0, "MB")?;
+    // Not added up: nearly all of it is the same mapped program and C library.
+    for (measure, pid) in [("claude-tmux, memory", first.pid()), ("its keeper, memory", keeper.pid)]
+    {
+        report.limit(measure, figure(pid, "VmHWM")? / 1024.0, 10.0, "MB")?;
+    }
     drop(go);
     let rest = (1..IN_A_ROW).map(|_| world.run(&["claude-tmux", "--timeout", "30", "ping"]));
     let faults = [first.finish()]
