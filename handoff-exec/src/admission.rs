@@ -15,7 +15,7 @@ pub fn admit(command: &str) -> Result<Vec<Cause>> {
             Err(anyhow!("{denied}; ask the person to run it in a terminal of their own"))
         }
         Verdict::Unreadable(why) => Err(anyhow!("{why}; correct it, or make it simpler")),
-        Verdict::Pass | Verdict::Window(_) => Err(anyhow!(
+        Verdict::Pass | Verdict::Window(_) | Verdict::Undo(_) => Err(anyhow!(
             "the gate does not hand this command off, as no call in it needs a person; run it in \
              an ordinary window, or have the person add an allow pattern to claude-term/config.toml"
         )),

@@ -91,11 +91,13 @@ impl Gate {
         if let Some(pattern) = self.allow.iter().find(|pattern| pattern.regex.is_match(trimmed)) {
             causes.push(Cause::allowed(&pattern.written, trimmed));
         }
-        if causes.iter().any(|cause| cause.need != Need::Shell) {
-            causes.retain(|cause| cause.need != Need::Shell);
-            Verdict::Handoff(causes)
-        } else {
-            causes.into_iter().next().map_or(Verdict::Pass, Verdict::Window)
+        let (shells, persons): (Vec<_>, _) =
+            causes.into_iter().partition(|cause| matches!(cause.need, Need::Shell | Need::Undo));
+        match shells.into_iter().min_by_key(|cause| cause.need == Need::Undo) {
+            _ if !persons.is_empty() => Verdict::Handoff(persons),
+            Some(cause) if cause.need == Need::Undo => Verdict::Undo(cause),
+            Some(cause) => Verdict::Window(cause),
+            None => Verdict::Pass,
         }
     }
 

@@ -13,6 +13,8 @@ pub enum Need {
     Su,
     /// A lasting shell, and no person.
     Shell,
+    /// The lasting shell, if that has given the session variables: it takes them back.
+    Undo,
     /// The user said so, with an allow pattern.
     Allowed,
 }

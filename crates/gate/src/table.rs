@@ -3,9 +3,8 @@
 use crate::rule::Condition::{self, Chooses, NotLast, NotOnly, OnlySettingsBut, With, Without};
 use crate::rule::{Need, Rule};
 use syntax::options::Options;
-use syntax::{SU_OPTIONS, SUDO_OPTIONS};
+use syntax::{AWS_VAULT_OPTIONS, SAML2AWS_OPTIONS, SU_OPTIONS, SUDO_OPTIONS};
 
-const AWS_VAULT: &str = "-d -t --duration --mfa-token --region --backend --prompt --keychain";
 const SSH_KEYGEN: &str = "-a -b -C -D -E -F -f -I -M -m -N -n -O -P -R -r -s -t -V -w -Y -Z -z";
 /// With one of these, ssh-keygen makes no new key.
 const SSH_KEYGEN_OTHER_JOBS: &str = "-y -p -l -F -R -A -B -c -D -e -H -i -K -k -L -M -Q -r -s -Y";
@@ -15,16 +14,19 @@ pub const RULES: &[Rule] = &[
     login("assume", "").when(&[Without("-unset -un -v")]).single_dash(),
     login("assume", "assume").programs("source .").when(&[Without("-unset -un -v")]).single_dash(),
     login("assume", "sso login").programs("granted"),
+    undo("assume", "").when(&[With("-unset -un")]).single_dash(),
+    undo("assume", "assume").programs("source .").when(&[With("-unset -un")]).single_dash(),
     login("aws", "login, sso login, configure $, configure sso, configure sso-session")
         .values("--profile --region --output --sso-session --endpoint-url --query --color \
-                 --ca-bundle --cli-read-timeout --cli-connect-timeout --cli-binary-format")
+                 --ca-bundle --cli-read-timeout --cli-connect-timeout --cli-binary-format \
+                 --cli-error-format --redirect-port")
         .when(&[NotLast("help")]),
-    login("aws-vault", "add, login").values(AWS_VAULT).when(&[Without("--env")]),
-    login("aws-vault-exec", "exec, export, rotate").programs("aws-vault").values(AWS_VAULT)
-        .when(&[Without("-t --mfa-token")]),
+    login("aws-vault", "add, login").options(AWS_VAULT_OPTIONS).when(&[Without("--env")]),
+    login("aws-vault-exec", "exec, export, rotate").programs("aws-vault")
+        .options(AWS_VAULT_OPTIONS).when(&[Without("-t --mfa-token")]),
     login("az", "login")
         .values("-u -p -t -o --username --password --tenant --certificate --federated-token \
-                 --output --query --scope")
+                 --output --query --scope --subscription")
         .when(&[Without("-i --identity -p --password --certificate --federated-token")]),
     login("docker", "login")
         .values("-c -H -l -u -p --config --context --host --log-level --tlscacert --tlscert \
@@ -34,7 +36,8 @@ pub const RULES: &[Rule] = &[
         .values("-t -c -o -u --access-token --context --config --output --api-url")
         .when(&[Without("-t --access-token")]),
     login("firebase", "login, login:ci, login:add").values("-P -c --project --account --config"),
-    login("fly", "auth login").programs("fly flyctl").values("-t --access-token"),
+    login("fly", "auth login").programs("fly flyctl")
+        .values("-t -a -c --access-token --app --config"),
     login("gcloud", "init, auth login, auth application-default login, \
                      alpha init, alpha auth login, alpha auth application-default login, \
                      beta init, beta auth login, beta auth application-default login")
@@ -51,15 +54,15 @@ pub const RULES: &[Rule] = &[
     login("heroku", "login, auth:login"),
     login("hf", "login, auth login").programs("hf huggingface-cli").values("--token")
         .when(&[Without("--token")]),
-    login("netlify", "login").programs("netlify ntl").when(&[Without("--request --check")]),
+    login("netlify", "login").programs("netlify ntl").values("--auth")
+        .when(&[Without("--request --check")]),
     login("npm", "login, adduser, add-user")
         .values("-w --registry --prefix --filter --scope --auth-type --userconfig --loglevel \
-                 --workspace --otp --cache"),
+                 --workspace --otp --cache --location --tag --globalconfig --proxy --https-proxy \
+                 --cafile"),
     login("op", "signin, account add").values("--account --config --session --format"),
     login("pnpm", "login, adduser").values("-C -F --registry --prefix --filter --scope --dir"),
-    login("saml2aws", "login, configure, list-roles")
-        .values("-a -p -r --idp-account --profile --region --config --idp-provider --mfa --url \
-                 --username --password --mfa-token --role --session-duration --prompter")
+    login("saml2aws", "login, configure, console, list-roles").options(SAML2AWS_OPTIONS)
         .when(&[Without("--skip-prompt")]),
     login("terraform", "login").single_dash(),
     login("vault", "login")
@@ -98,19 +101,24 @@ pub const RULES: &[Rule] = &[
     secret("ssh-keygen").values(SSH_KEYGEN).when(&[With("-p"), Without("-N -l -F -R")]),
     secret("ssh-keygen").values(SSH_KEYGEN).when(&[With("-y"), Without("-P -l -F -R")]),
 
-    Rule { options: SU_OPTIONS, ..rule(Need::Su, "su", "") }.when(&[Without("-V")]),
-    Rule { options: SUDO_OPTIONS, ..rule(Need::Sudo, "sudo", "") }.programs("sudo sudoedit").when(&[
+    rule(Need::Su, "su", "").options(SU_OPTIONS).when(&[Without("-V")]),
+    rule(Need::Sudo, "sudo", "").options(SUDO_OPTIONS).programs("sudo sudoedit").when(&[
         Without("-n -S -A --non-interactive --stdin --askpass"),
         NotOnly("-k -K -V --reset-timestamp --remove-timestamp"),
     ]),
 
     shell("asdf", "shell, install"),
     shell("conda", "activate").programs("conda mamba micromamba"),
+    undo("conda", "deactivate").programs("conda mamba micromamba"),
     shell("direnv", "exec, allow, permit, grant"),
+    undo("direnv", "deny, block, revoke, disallow, reload"),
     shell("mise", "use, u, install, i, run, r").values("-C -E -j --cd --env --jobs"),
+    undo("mise", "unuse, deactivate").values("-C -E --cd --env"),
     shell("nvm", "use, install, i"),
+    undo("nvm", "deactivate, unload"),
     shell("pyenv", "shell, install"),
     shell("rbenv", "shell"),
+    undo("venv", "").programs("deactivate"),
 ];
 
 /// A rule for the program of the same name.
@@ -130,7 +138,15 @@ const fn shell(name: &'static str, verbs: &'static str) -> Rule {
     rule(Need::Shell, name, verbs)
 }
 
+const fn undo(name: &'static str, verbs: &'static str) -> Rule {
+    rule(Need::Undo, name, verbs)
+}
+
 impl Rule {
+    const fn options(self, options: Options) -> Rule {
+        Rule { options, ..self }
+    }
+
     const fn programs(self, programs: &'static str) -> Rule {
         Rule { programs, ..self }
     }

@@ -10,6 +10,8 @@ pub enum Verdict {
     Handoff(Vec<Cause>),
     /// The first call that needs a lasting shell.
     Window(Cause),
+    /// It passes, unless the session has variables for it to take back.
+    Undo(Cause),
     Pass,
     /// A deny pattern matches, so the command is never handed off.
     Denied {
@@ -52,7 +54,9 @@ impl Verdict {
         match self {
             Verdict::Handoff(_) => Kind::Handoff,
             Verdict::Window(_) => Kind::Window,
-            Verdict::Pass | Verdict::Denied { .. } | Verdict::Unreadable(_) => Kind::Pass,
+            Verdict::Pass | Verdict::Undo(_) | Verdict::Denied { .. } | Verdict::Unreadable(_) => {
+                Kind::Pass
+            }
         }
     }
 
@@ -60,7 +64,7 @@ impl Verdict {
     pub fn cause(&self) -> Option<&Cause> {
         match self {
             Verdict::Handoff(causes) => causes.iter().min_by_key(|cause| cause.may_need_nobody()),
-            Verdict::Window(cause) => Some(cause),
+            Verdict::Window(cause) | Verdict::Undo(cause) => Some(cause),
             _ => None,
         }
     }
@@ -140,6 +144,7 @@ impl fmt::Display for Cause {
             Need::Secret => write!(f, "`{call}` asks a person for a password or passphrase"),
             Need::Sudo | Need::Su => write!(f, "`{call}` may ask a person for a password"),
             Need::Shell => write!(f, "`{call}` needs a shell that lasts"),
+            Need::Undo => write!(f, "`{call}` takes back what a lasting shell may have set"),
             Need::Allowed => write!(f, "`{call}` matches the allow pattern `{rule}`"),
         }
     }

@@ -15,6 +15,8 @@ pub struct Function {
     pub body: Block,
     /// Defined outside any branch or subshell, so that it hides a program of its name.
     pub certain: bool,
+    /// Tells apart the branches of a script. A definition replaces those of its own branch.
+    pub branch: usize,
 }
 
 /// A simple command. One with no words stands for data that may hold substitutions, such as an
@@ -22,6 +24,7 @@ pub struct Function {
 #[derive(Default)]
 pub struct Command {
     pub source: String,
+    pub assignments: Vec<Word>,
     pub words: Vec<Word>,
     pub input: Input,
     pub substitutions: Vec<Block>,

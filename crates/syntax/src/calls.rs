@@ -1,12 +1,12 @@
 //! Follows a script into its functions, wrappers and nested shells, and visits each call.
 
 use crate::block::{Block, Function, Input, Step};
+use crate::names::Names;
 use crate::scanner::{Nesting, Reader};
 use crate::shells::{self, Script};
 use crate::wrappers::{self, Inner};
 use crate::{MAX_BYTES, MAX_WORDS, Result, Unreadable, Word, printed};
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 /// One program that may run.
@@ -27,8 +27,8 @@ pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Re
         return Err(Unreadable::TooLarge);
     }
     let block = reader.script(text)?;
-    let shell = Shell::default();
-    Walker { reader, visit, shell, running: Vec::new(), words_left: MAX_WORDS }.block(&block, &[])
+    let names = Names::default();
+    Walker { reader, visit, names, running: Vec::new(), words_left: MAX_WORDS }.block(&block, &[])
 }
 
 pub fn program_name(word: &str) -> &str {
@@ -37,16 +37,10 @@ pub fn program_name(word: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-#[derive(Default)]
-struct Shell {
-    functions: HashMap<String, Rc<Function>>,
-    exported: HashSet<String>,
-}
-
 struct Walker<'a> {
     reader: &'a mut Reader,
     visit: &'a mut dyn FnMut(&Call),
-    shell: Shell,
+    names: Names,
     /// The functions being followed, so that one which calls itself is read once.
     running: Vec<Rc<Function>>,
     words_left: usize,
@@ -74,18 +68,20 @@ impl Walker<'_> {
             let command = match step {
                 Step::Run(command) => command,
                 Step::Define(function) => {
-                    self.shell.functions.insert(function.name.clone(), function.clone());
+                    self.spend(self.names.definitions(&function.name).len())?;
+                    self.names.define(function);
                     continue;
                 }
             };
             for substitution in &command.substitutions {
                 self.deeper(|walker| walker.block(substitution, positional))?;
             }
-            let words = with_positional(&command.words, positional)?;
-            self.spend(&words)?;
+            let words = self.with_program(with_positional(&command.words, positional)?)?;
+            self.spend(words.len() + command.assignments.len())?;
             self.reader.spend(piped.as_deref().unwrap_or_default())?;
             let input = printed::input_of(command, piped.as_deref());
             self.command(&words, Context { source: &command.source, input, positional })?;
+            self.names.follow(command);
             if let [name, count @ ..] = &*words
                 && name.text == "shift"
             {
@@ -102,23 +98,35 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn spend(&mut self, words: &[Word]) -> Result<()> {
-        let left = self.words_left.checked_sub(words.len() + 1);
+    /// Puts a variable's words in its place, where it names the program.
+    fn with_program<'w>(&mut self, words: Cow<'w, [Word]>) -> Result<Cow<'w, [Word]>> {
+        let Some(value) = words.first().and_then(|first| self.names.value_of(first)) else {
+            return Ok(words);
+        };
+        self.reader.spend(&value)?;
+        let program = value.split_ascii_whitespace().map(Word::literal);
+        Ok(program.chain(words[1..].iter().cloned()).collect())
+    }
+
+    fn spend(&mut self, words: usize) -> Result<()> {
+        let left = self.words_left.checked_sub(words + 1);
         self.words_left = left.ok_or(Unreadable::TooLarge)?;
         Ok(())
     }
 
     fn command(&mut self, words: &[Word], context: Context) -> Result<()> {
         let Some((name, arguments)) = words.split_first() else { return Ok(()) };
-        if let Some(function) = self.shell.functions.get(&name.text).cloned() {
-            if !self.running.iter().any(|running| Rc::ptr_eq(running, &function)) {
+        let definitions = self.names.definitions(&name.text).to_vec();
+        for function in &definitions {
+            self.spend(0)?;
+            if !self.running.iter().any(|running| Rc::ptr_eq(running, function)) {
                 self.running.push(function.clone());
                 self.deeper(|walker| walker.block(&function.body, arguments))?;
                 self.running.pop();
             }
-            if function.certain {
-                return Ok(());
-            }
+        }
+        if definitions.iter().any(|function| function.certain) {
+            return Ok(());
         }
         self.program(&name.text, arguments, context)
     }
@@ -136,7 +144,7 @@ impl Walker<'_> {
                 // xargs keeps its input for itself.
                 let input = context.input.filter(|_| !program.ends_with("xargs"));
                 let context = Context { input, ..context };
-                self.spend(wrapped)?;
+                self.spend(wrapped.len())?;
                 return self.deeper(|walker| walker.program(inner, &wrapped[1..], context));
             }
             Some(Inner::Script(text)) => Some(Script::Child(text.into(), &[])),
@@ -146,12 +154,6 @@ impl Walker<'_> {
             (Some(Script::Here(text)), _) => self.script(&text, context.positional)?,
             (Some(Script::Child(text, positional)), _) => self.child_shell(&text, positional)?,
             (None, "find") => self.find(arguments, context)?,
-            (None, "export") if arguments.first().is_some_and(|flag| flag.text == "-f") => {
-                self.shell.exported.extend(arguments.iter().map(|name| name.text.clone()));
-            }
-            (None, "unset") if arguments.first().is_some_and(|flag| flag.text == "-f") => {
-                arguments.iter().for_each(|name| drop(self.shell.functions.remove(&name.text)));
-            }
             _ => {}
         }
         Ok(())
@@ -166,12 +168,11 @@ impl Walker<'_> {
     }
 
     fn child_shell(&mut self, text: &str, positional: &[Word]) -> Result<()> {
-        let exported = self.shell.exported.clone();
-        let inherit = |name: &String| Some((name.clone(), self.shell.functions.get(name)?.clone()));
-        let functions = exported.iter().filter_map(inherit).collect();
-        let parent = std::mem::replace(&mut self.shell, Shell { functions, exported });
+        let inherited = self.names.inherited();
+        self.spend(inherited.size())?;
+        let parent = std::mem::replace(&mut self.names, inherited);
         let result = self.script(text, positional);
-        self.shell = parent;
+        self.names = parent;
         result
     }
 
@@ -193,7 +194,7 @@ fn with_positional<'a>(words: &'a [Word], positional: &[Word]) -> Result<Cow<'a,
         return Ok(words.into());
     }
     let meaning = |word: &Word| {
-        let name = word.text.strip_prefix('$').filter(|_| word.expands)?.trim_matches(['{', '}']);
+        let name = word.variable()?;
         let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
         match name.strip_prefix("@:") {
             Some(first) => positional.get(index(first)?..),

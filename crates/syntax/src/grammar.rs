@@ -77,7 +77,8 @@ impl Sorter<'_> {
                     "command" => {}
                     "function_definition" => {
                         let certain = node == statement && parent.kind() == "program";
-                        self.function(node, certain, block)?;
+                        let branch = if node == statement { parent } else { node }.end_byte();
+                        self.function(node, certain, branch, block)?;
                     }
                     _ => self.deeper(|sorter| sorter.sort(node, block))?,
                 }
@@ -92,14 +93,20 @@ impl Sorter<'_> {
         Ok(())
     }
 
-    fn function(&mut self, node: Node, certain: bool, block: &mut Block) -> Result<()> {
+    fn function(
+        &mut self,
+        node: Node,
+        certain: bool,
+        branch: usize,
+        block: &mut Block,
+    ) -> Result<()> {
         self.take_before(node.start_byte(), block);
         let name = self.commands.next().and_then(|(_, mut header)| header.words.pop());
         let mut body = Block::new();
         self.deeper(|sorter| sorter.sort(node, &mut body))?;
         self.take_before(node.end_byte(), &mut body);
         let name = name.ok_or(Malformed)?.text;
-        block.push(Step::Define(Rc::new(Function { name, body, certain })));
+        block.push(Step::Define(Rc::new(Function { name, body, certain, branch })));
         Ok(())
     }
 

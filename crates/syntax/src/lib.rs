@@ -9,6 +9,7 @@ mod calls;
 mod compound;
 mod grammar;
 mod keyword;
+mod names;
 pub mod options;
 mod outline;
 mod outliner;
@@ -23,7 +24,7 @@ mod wrappers;
 pub use calls::Call;
 pub use compound::Compound;
 pub use word::Word;
-pub use wrappers::{SU_OPTIONS, SUDO_OPTIONS};
+pub use wrappers::{AWS_VAULT_OPTIONS, SAML2AWS_OPTIONS, SU_OPTIONS, SUDO_OPTIONS};
 
 use scanner::Reader;
 use std::fmt;
@@ -62,7 +63,7 @@ pub fn calls(text: &str, mut visit: impl FnMut(&Call)) -> Result<Coverage> {
 }
 
 /// Whether the text may run a program of this name, from any folder. `Ok(false)` needs all of the
-/// text to be readable. A name that only a variable or a script file holds is not seen.
+/// text to be readable. A name that only the environment or a script file holds is not seen.
 pub fn may_run(text: &str, program: &str) -> Result<bool> {
     let mut found = false;
     let coverage = calls(text, |call| found |= call.program == program)?;

@@ -189,10 +189,9 @@ impl Outliner<'_, '_> {
                 if self.next == Next::Command {
                     self.begin(Next::Argument);
                 }
-                let words = &mut self.extend().words;
-                if !(words.is_empty() && is_assignment(written)) {
-                    words.push(word);
-                }
+                let Command { assignments, words, .. } = self.extend();
+                let assigns = words.is_empty() && is_assignment(written);
+                if assigns { assignments } else { words }.push(word);
             }
         }
         Ok(())

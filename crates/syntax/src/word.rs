@@ -19,6 +19,11 @@ impl Word {
     pub fn literal(text: &str) -> Word {
         Word { text: text.to_owned(), ..Word::default() }
     }
+
+    /// The NAME of a word that is `$NAME` or `${NAME}`.
+    pub(crate) fn variable(&self) -> Option<&str> {
+        Some(self.text.strip_prefix('$').filter(|_| self.expands)?.trim_matches(['{', '}']))
+    }
 }
 
 const UNKNOWN: &str = "$_";

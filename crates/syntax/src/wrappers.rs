@@ -2,7 +2,6 @@
 
 use crate::Word;
 use crate::options::{Argument, Options, listed};
-use crate::word::is_assignment;
 
 /// What a call runs in its turn.
 pub enum Inner<'a> {
@@ -49,6 +48,15 @@ pub const SU_OPTIONS: Options = Options::with_value(
      --whitelist-environment",
 );
 
+pub const AWS_VAULT_OPTIONS: Options = Options::with_value(
+    "-d -t --duration --mfa-token --region --backend --prompt --keychain --file-dir --pass-dir \
+     --pass-cmd --pass-prefix --secret-service-collection --format --path",
+);
+pub const SAML2AWS_OPTIONS: Options = Options::with_value(
+    "-a -p -r --idp-account --profile --region --config --idp-provider --mfa --url --username \
+     --password --mfa-token --role --aws-urn --session-duration --prompter --exec-profile",
+);
+
 const NPM: &str = "-p -c -w --package --call --workspace --registry --prefix --cache";
 const PNPM: &str = "-C -F --dir --filter --package --registry";
 const UV: &str = "-p -w --python --with --from --project --directory --package --extra --group \
@@ -92,7 +100,7 @@ const WRAPPERS: &[Wrapper] = &[
     wraps("uv", UV).verbs("tool run"),
     wraps("conda mamba micromamba", "-n -p --name --prefix --cwd").verbs("run"),
     wraps("asdf pyenv rbenv bundle", "").verbs("exec"),
-    wraps("direnv", "").verbs("exec").start(Start::After(1)),
+    wraps("direnv nvm", "").verbs("exec").start(Start::After(1)),
     wraps("mise", "-C -c --cd --command").verbs("exec").scripts("-c --command")
         .start(Start::AfterDashes),
     wraps("mise", "-C -c --cd --command").verbs("x").scripts("-c --command")
@@ -100,9 +108,8 @@ const WRAPPERS: &[Wrapper] = &[
 
     wraps("op", "--account --config --session --env-file").verbs("run"),
     wraps("op", "--account --config --session").verbs("plugin run"),
-    wraps("aws-vault", "-d -t --duration --mfa-token --region --backend --prompt --keychain")
-        .verbs("exec").start(Start::After(1)),
-    wraps("saml2aws", "-a -p -r --idp-account --profile --region --exec-profile").verbs("exec"),
+    Wrapper { options: AWS_VAULT_OPTIONS, ..wraps("aws-vault", "") }.verbs("exec").start(Start::After(1)),
+    Wrapper { options: SAML2AWS_OPTIONS, ..wraps("saml2aws", "") }.verbs("exec"),
 ];
 
 pub fn inner<'a>(program: &str, arguments: &'a [Word]) -> Option<Inner<'a>> {
@@ -154,7 +161,7 @@ impl Wrapper {
                     let program = match self.start {
                         Start::After(count) => Some(text).filter(|_| skipped == count),
                         Start::AfterAssignments => {
-                            Some(text).filter(|&text| text != "-" && !is_assignment(text))
+                            Some(text).filter(|&text| text != "-" && !text.contains('='))
                         }
                         Start::AfterDashes => Some(text).filter(|_| arguments.ended()),
                         Start::Package => Some(program_of_package(text)?),
