@@ -90,12 +90,12 @@ fn keys_typed_while_idle_or_left_unread_reach_no_command() {
     let world = world();
     let person = attend(&world);
     let first = ask(&world, "read -p 'First: ' x");
-    person.wait_for("First: \n");
+    person.wait_for("First:\n");
     person.press(&["a", "Enter", "unread", "Enter"]);
     first.finish().ok();
     person.press(&["idle", "Enter", "half"]);
     let second = ask(&world, "read -p 'Second: ' x; echo \"[$x]\"");
-    person.wait_for("Second: \n");
+    person.wait_for("Second:\n");
     person.press(&["b", "Enter"]);
     assert_eq!(second.finish().ok(), "Second: b\n[b]\n");
 }

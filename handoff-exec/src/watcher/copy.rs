@@ -24,6 +24,8 @@ struct Answer {
     text: String,
     /// The line that the cursor was on. A later one that says the same is the program's own.
     line: usize,
+    /// What stood before it, if it was edited with keys that only the program understands.
+    after_prompt: Option<String>,
 }
 
 /// The line that the person is typing, as a terminal would edit it.
@@ -32,6 +34,10 @@ struct Typing {
     bytes: Vec<u8>,
     /// How far into an escape sequence the keys are.
     escaped: usize,
+    /// What stood on the line at the first key.
+    prompt: Option<String>,
+    /// A key such as Left has come, so `bytes` may not be what the line shows.
+    is_edited: bool,
 }
 
 impl AgentsCopy {
@@ -53,10 +59,17 @@ impl AgentsCopy {
 
     /// Keys that the terminal or the program may echo.
     pub fn on_keys(&mut self, keys: &[u8]) {
-        let mut line = self.lines + self.transcript.held().matches('\n').count();
+        let held = self.transcript.held();
+        let mut line = self.lines + held.matches('\n').count();
+        self.typing.prompt.get_or_insert_with(|| held.rsplit('\n').next().unwrap_or("").to_owned());
         for &key in keys {
-            if let Some(text) = self.typing.press(key) {
-                self.answers.push(Answer { text, line });
+            if let Some(Typing { bytes, prompt, is_edited, .. }) = self.typing.press(key) {
+                let text = String::from_utf8_lossy(&bytes).trim().to_owned();
+                self.answers.push(Answer {
+                    text,
+                    line,
+                    after_prompt: prompt.filter(|_| is_edited),
+                });
                 line += 1;
             }
         }
@@ -105,9 +118,17 @@ impl AgentsCopy {
         }
         let hide = |(number, line): (usize, &str)| {
             let shown = line.trim_end().trim_end_matches("^C").trim_end();
-            let echoes = |answer: &Answer| shown.ends_with(&answer.text);
-            let Some(found) = self.answers.iter().position(echoes) else { return line.to_owned() };
-            let start = shown.len() - self.answers[found].text.len();
+            let echo = |(index, answer): (usize, &Answer)| {
+                let prompt = answer.after_prompt.as_ref().filter(|_| answer.line == first + number);
+                let after_prompt = prompt.filter(|prompt| shown.starts_with(*prompt));
+                let start = after_prompt
+                    .map(String::len)
+                    .or_else(|| shown.strip_suffix(&answer.text).map(str::len));
+                Some((index, start?))
+            };
+            let Some((found, start)) = self.answers.iter().enumerate().find_map(echo) else {
+                return line.to_owned();
+            };
             if first + number >= self.answers[found].line {
                 self.answers.remove(found);
             }
@@ -119,13 +140,10 @@ impl AgentsCopy {
 
 impl Typing {
     /// Gives the line, once a key ends it.
-    fn press(&mut self, key: u8) -> Option<String> {
+    fn press(&mut self, key: u8) -> Option<Typing> {
         match (self.escaped, key) {
-            (_, b'\r' | b'\n' | 0x03 | 0x04) => {
-                let Typing { bytes, .. } = std::mem::take(self);
-                return Some(String::from_utf8_lossy(&bytes).trim().to_owned());
-            }
-            (_, 0x1b) => self.escaped = 1,
+            (_, b'\r' | b'\n' | 0x03 | 0x04) => return Some(std::mem::take(self)),
+            (_, 0x1b) => (self.escaped, self.is_edited) = (1, true),
             (1, b'[' | b'O') | (2.., b' '..=b'?') => self.escaped += 1,
             (1.., _) => self.escaped = 0,
             // Backspace takes a whole character, Ctrl-W a word and Ctrl-U the line.
@@ -136,7 +154,7 @@ impl Typing {
             }
             (_, 0x15) => self.bytes.clear(),
             (_, b' '.. | b'\t') => self.bytes.push(key),
-            _ => {}
+            _ => self.is_edited = true,
         }
         None
     }
@@ -162,6 +180,10 @@ mod tests {
             ("Key: ", "abcé\x7fde\r", "abcé\x08 \x08de\n", "Key: [typed]\n"),
             ("Key: ", "x\x15a b\x17cde\r", "a cde\n", "Key: [typed]\n"),
             ("Key: ", "\x1b[200~abcde\x1b[201~\r", "abcde\n", "Key: [typed]\n"),
+            ("Key: ", "abcde\x1b[DX\r", "abcde\x08Xe\x08\nok\n", "Key: [typed]\nok\n"),
+            ("Key: ", "abcde\x01X\r", "abcde\rKey: Xabcde\n", "Key: [typed]\n"),
+            ("Key: ", "abcde\x1b[DX\r", "abcde^[[DX\n", "Key: [typed]\n"),
+            ("> one", "\x1b[B\r", "\r> two\n", "> two\n"),
             ("Key: ", "abcde\x03", "abcde^C", "Key: [typed]^C"),
             ("Key: ", "abcde", "abcde", "Key: [typed]"),
             ("or json\n> ", "json\r", "json\n", "or [typed]\n> [typed]\n"),
