@@ -74,7 +74,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Share { name } => windows::share(&name, out)?,
         Args::Status => status::run(out)?,
         Args::Install(args) => install::install(&args, &bundle::of_this_release()?, out)?,
-        Args::Uninstall(place) => install::uninstall(&place, &bundle::of_this_release()?, out)?,
+        Args::Uninstall(place) => {
+            install::uninstall(&place, &bundle::of_this_release()?, out)?;
+            handoff_exec::uninstall_with(&place.root()?, place.dry_run, out)?;
+        }
         Args::Off(args) => switch::off(&args, out)?,
         Args::On(args) => switch::on(&args, out)?,
         Args::Doctor => return doctor::run(out),

@@ -12,6 +12,7 @@ mod rules;
 mod unrouted;
 
 pub use availability::{Obstacle, obstacle};
+pub use person::session_has_exports;
 pub use routed::UseArgs;
 pub use unrouted::unrouted_use;
 

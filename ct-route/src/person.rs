@@ -1,5 +1,6 @@
 //! Where a routed call meets the person: in the watcher, or in an ordinary window.
 
+use crate::memory::Memory;
 use crate::output::Output;
 use crate::pass;
 use crate::routed::{Call, move_session};
@@ -48,7 +49,7 @@ pub fn hand_off(call: &Call) -> Result<ExitCode> {
     }
 }
 
-fn keep_effects(call: &Call, Finished { code, effects }: &Finished) -> ExitCode {
+fn keep_effects(call: &Call, Finished { code, effects, .. }: &Finished) -> ExitCode {
     if let (0, Some(directory)) = (code, &effects.directory) {
         move_session(call, directory.as_ref());
     }
@@ -58,6 +59,11 @@ fn keep_effects(call: &Call, Finished { code, effects }: &Finished) -> ExitCode 
         base::note(format_args!("the command ran, but its variables are not kept: {error:#}"));
     }
     (*code).into()
+}
+
+/// Whether a handoff or the lasting window has given the calling session any variables.
+pub fn session_has_exports() -> bool {
+    Memory::of_session().is_some_and(|memory| memory.exports_file().is_some())
 }
 
 /// Follows a command in an ordinary window, to see whether it needs the person.

@@ -43,7 +43,7 @@ type Sink<'a> = &'a mut dyn FnMut(&str) -> io::Result<()>;
 /// `sink` gets the output as plain, masked text. An error carries its exit code.
 pub fn hand_off(session: &Session, call: Call, sink: Sink) -> Result<Outcome> {
     let causes = admission::admit(call.command).context(NOTHING_RAN)?;
-    if causes.iter().all(|cause| sudo::asks_no_password(cause, &call)) {
+    if causes.iter().all(|cause| sudo::asks_no_password(cause, call.directory)) {
         return Ok(Outcome::NeedsNobody);
     }
     let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
@@ -149,6 +149,12 @@ impl<'a> Wait<'a> {
                     return Ok(None);
                 }
                 Some(Frame::Message(Event::Ended(ending))) => {
+                    if let Ok(Finished { signal: Some(signal), .. }) = ending {
+                        base::note(format_args!(
+                            "the command was killed by signal {signal}; check its effects before \
+                             running it again"
+                        ));
+                    }
                     return ending.map(Some).map_err(|cut| self.explain(cut));
                 }
                 Some(Frame::Message(Event::Hello(_))) => {}

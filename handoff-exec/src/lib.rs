@@ -1,6 +1,7 @@
 //! `handoff-exec`: runs handed-off commands in front of the person.
 
 mod admission;
+mod alone;
 mod client;
 mod control;
 mod link;
@@ -12,13 +13,14 @@ mod watcher;
 pub use client::{Call, Outcome, hand_off, require_person};
 pub use control::status;
 pub use protocol::{Effects, Finished, Shell, Status, UNANSWERED};
+pub use service::uninstall_with;
+pub use sudo::is_exempt;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::io::Write;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode};
-use std::time::Duration;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
 use term::Session;
 use term::shell::Dialect;
 
@@ -100,6 +102,7 @@ fn run_one(
         .ok()
         .filter(|shell| matches!(Dialect::of(shell), Some(Dialect::Bash | Dialect::Zsh)));
     let program = PathBuf::from(callers.as_deref().unwrap_or("bash"));
+    let deadline = timeout.map(|timeout| Instant::now() + timeout);
     let call = Call {
         command,
         shell: Shell { program: program.clone().into(), preamble: String::new() },
@@ -111,7 +114,6 @@ fn run_one(
     let mut print = |text: &str| out.write_all(text.as_bytes()).and_then(|()| out.flush());
     match hand_off(session, call, &mut print)? {
         Outcome::Finished(finished) => Ok(finished.code.into()),
-        Outcome::NeedsNobody => Err(Command::new(&program).args(["-c", "--", command]).exec())
-            .with_context(|| format!("cannot start {}", program.display())),
+        Outcome::NeedsNobody => alone::run(&program, command, deadline),
     }
 }

@@ -65,6 +65,8 @@ pub enum Event {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Finished {
     pub code: u8,
+    /// What killed its shell, which then could not say so itself.
+    pub signal: Option<i32>,
     pub effects: Effects,
 }
 

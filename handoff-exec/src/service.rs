@@ -60,6 +60,30 @@ pub fn uninstall(out: &mut dyn Write) -> Result<()> {
     Ok(writeln!(out, "removed {}", path.display())?)
 }
 
+/// Removes the unit if it serves the installation in this config folder, or runs its program.
+pub fn uninstall_with(root: &Path, dry_run: bool, out: &mut dyn Write) -> Result<()> {
+    let Ok(path) = unit_path() else { return Ok(()) };
+    let Ok(Some(unit)) = read_ours(&path) else { return Ok(()) };
+    let escaped =
+        |path: &Path| (if LAUNCHD { for_plist } else { for_systemd })(&path.to_string_lossy());
+    let names = |path: &Path| {
+        let (before, after) = if LAUNCHD { (&[">"][..], "<") } else { (&["\"", "="][..], "\"") };
+        before.iter().any(|before| unit.contains(&[before, &*escaped(path), after].concat()))
+    };
+    let is_default = env::home_dir().is_some_and(|home| home.join(".claude") == root);
+    let real = root.canonicalize().unwrap_or(root.to_owned());
+    let serves = if unit.contains("CLAUDE_CONFIG_DIR") {
+        names(root) || names(&root.join(""))
+    } else {
+        is_default
+    };
+    match (serves || names(&real.join("bin/handoff-exec")), dry_run) {
+        (false, _) => Ok(()),
+        (true, true) => Ok(writeln!(out, "would remove {}", path.display())?),
+        (true, false) => uninstall(out).or_exit(Exit::Failed),
+    }
+}
+
 fn unit_path() -> Result<PathBuf> {
     let home = env::home_dir().context("no home folder is known; set HOME")?;
     if LAUNCHD {
@@ -109,11 +133,16 @@ fn call(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+fn for_systemd(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('%', "%%")
+}
+
+fn for_plist(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
 fn systemd_unit(program: &str, variables: &[(&str, String)]) -> String {
-    let quoted = |text: &str| {
-        let text = text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
-        format!("\"{}\"", text.replace('%', "%%"))
-    };
+    let quoted = |text: &str| format!("\"{}\"", for_systemd(text));
     let line = |(name, value): &(&str, String)| {
         format!("Environment={}\n", quoted(&format!("{name}={value}")))
     };
@@ -130,7 +159,8 @@ Description=The watcher that runs Claude Code's logins and password prompts in f
 Type=oneshot
 RemainAfterExit=yes
 ExecStart={program} start
-ExecStop={program} stop
+# The program may have been uninstalled by then.
+ExecStop=-{program} stop
 # The unit may have started your tmux server, which must outlive it.
 KillMode=process
 {environment}
@@ -141,10 +171,7 @@ WantedBy=default.target
 }
 
 fn plist(program: &str, variables: &[(&str, String)]) -> String {
-    let string = |text: &str| {
-        let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        format!("<string>{text}</string>")
-    };
+    let string = |text: &str| format!("<string>{}</string>", for_plist(text));
     let line = |(name, value): &(&str, String)| format!("    <key>{name}</key>{}\n", string(value));
     let (environment, program) = (variables.iter().map(line).collect::<String>(), string(program));
     format!(

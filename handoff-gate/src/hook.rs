@@ -4,7 +4,7 @@ use crate::routing;
 use claude::pre_tool_use::{Answer, BashCall};
 use gate::{Elevation, Gate, Kind, Verdict};
 use std::io::{self, Read, Write};
-use syntax::routed;
+use syntax::{Word, routed};
 
 /// JSON may take six bytes for one of the command's.
 pub const MAX_INPUT: u64 = 7 * syntax::MAX_BYTES as u64;
@@ -36,13 +36,23 @@ fn answer(call: BashCall) -> Option<Answer> {
     let written = call.input.command.as_str();
     let aimed = routed::split(written);
     let command = aimed.as_ref().map_or(written, |aimed| aimed.command);
-    if aimed.is_some()
+    let strays = || has_stray_use(command);
+    let gate = Gate::load();
+    if written.contains(routed::PROGRAM)
         && let Some(obstacle) = routing::obstacle(&call)
+        && (aimed.is_some() || strays())
     {
-        // A `ct-use` that fails would not stop what follows a `;` or a newline.
-        return Some(deny("this call asks for a window", obstacle, command));
+        // A `ct-use` that fails stops neither what came before it nor what follows a `;`.
+        let verdict = gate.unwrap_or_default().judge(command);
+        return Some(match verdict.kind() {
+            Kind::Handoff if !strays() => deny(&with_sudo_hint(&verdict), obstacle, command),
+            _ => Answer::Deny(format!(
+                "Nothing was run: this call asks for a window, but {obstacle}. Make the call \
+                 without `ct-use NAME &&`."
+            )),
+        });
     }
-    let verdict = match Gate::load() {
+    let verdict = match gate {
         Ok(gate) => gate.judge(command),
         Err(error) => {
             window_for(Gate::default().judge(command).kind())?;
@@ -50,16 +60,21 @@ fn answer(call: BashCall) -> Option<Answer> {
             return Some(Answer::Warn(warning));
         }
     };
-    let window = window_for(verdict.kind())?;
+    let undoes = matches!(verdict, Verdict::Undo(_))
+        && ct_route::session_has_exports()
+        && routing::obstacle(&call).is_none();
+    let window = window_for(if undoes { Kind::Window } else { verdict.kind() })?;
     if let Some(aimed) = aimed {
         let waits = || Answer::Inform(waits_in(&aimed.arguments[0], &verdict));
         return (verdict.kind() == Kind::Handoff).then(waits);
     }
     if let Some(obstacle) = routing::obstacle(&call) {
-        return Some(deny(&with_sudo_hint(&verdict), obstacle, command));
+        let needs_nobody = matches!(&verdict, Verdict::Handoff(causes)
+            if causes.iter().all(|cause| handoff_exec::is_exempt(cause, call.cwd.as_deref())));
+        return (!needs_nobody).then(|| deny(&with_sudo_hint(&verdict), obstacle, command));
     }
-    // A `ct-use` anywhere else is for ct-route to refuse, not for us to wrap in another.
-    if syntax::may_run(command, routed::PROGRAM) == Ok(true) {
+    // It is for ct-route to refuse, not for us to wrap in another.
+    if strays() {
         return None;
     }
     let mut input = call.input.clone();
@@ -71,6 +86,19 @@ fn answer(call: BashCall) -> Option<Answer> {
         format!("{verdict}, so this call runs in window `{window}`; its exports reach later calls.")
     };
     Some(Answer::Rewrite { input, context })
+}
+
+/// Whether the command runs a `ct-use` that does more than print its help.
+fn has_stray_use(command: &str) -> bool {
+    let asks = |word: &Word| matches!(&*word.text, "--help" | "-h" | "--version" | "-V");
+    let mut found = false;
+    // Most commands are spared a second parse.
+    if command.contains(routed::PROGRAM) {
+        let _ = syntax::calls(command, |call| {
+            found |= call.program == routed::PROGRAM && !call.arguments.iter().any(asks);
+        });
+    }
+    found
 }
 
 fn waits_in(window: &str, verdict: &Verdict) -> String {

@@ -1,5 +1,5 @@
-//! `handoff-gate`: says whether a command needs a person, a lasting shell, or neither. It starts
-//! nothing and writes no file.
+//! `handoff-gate`: says whether a command needs a person, a lasting shell, or neither. It runs
+//! no part of a call and writes no file.
 
 mod check;
 mod hook;

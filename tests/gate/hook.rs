@@ -40,13 +40,28 @@ fn without_routing_the_call_is_denied_with_the_command_to_run() {
     let mut world = World::new();
     for prefix in ["", "/bin/other", "/ct-route/other", "/bin/other -x /bin/ct-route"] {
         world.set("CLAUDE_CODE_SHELL_PREFIX", prefix);
-        for (call, command) in [("cd a\nsu", "cd a\nsu"), ("ct-use a && b; c", "b; c")] {
+        for (call, command) in [("cd a\nsu", "cd a\nsu"), ("ct-use a && b; su", "b; su")] {
             let answer = answer(&world, call);
             assert_eq!(answer["permissionDecision"], "deny");
             let reason = answer["permissionDecisionReason"].as_str().unwrap();
             assert!(reason.ends_with(&format!("\n{command}")) && !reason.contains('!'), "{reason}");
         }
         assert!(answer(&world, "ls").is_null());
+    }
+}
+
+#[test]
+fn without_routing_no_part_of_a_call_that_asks_for_a_window_runs() {
+    let world = World::new();
+    for call in ["ct-use a && b; c", "rm x; ct-use a && b", "(ct-use a && su)", "ct-use $A && b"] {
+        let answer = answer(&world, call);
+        assert_eq!(answer["permissionDecision"], "deny", "{call}");
+        assert!(answer["permissionDecisionReason"].as_str().unwrap().contains("without `ct-use"));
+    }
+    for quiet in
+        ["ct-use --help | head", "echo 'ct-use a && b'", "which ct-use", "conda deactivate"]
+    {
+        assert!(answer(&world, quiet).is_null(), "{quiet}");
     }
 }
 

@@ -184,3 +184,19 @@ fn esc_or_a_crash_takes_the_command_back() {
         assert!(!world.path("project/key").exists());
     }
 }
+
+#[test]
+fn what_an_activation_gave_the_session_a_deactivation_takes_back() {
+    let show = "echo \"[$ACTIVE]\"";
+    let calls = ["conda deactivate; tty", "conda activate ml", show, "conda deactivate", show];
+    let model = Model::scripted(calls.map(Reply::bash).into());
+    let world = claude_world(&model, &[]);
+    let conda = "conda() { if [ $1 = activate ]; then export ACTIVE=$2; else unset ACTIVE; fi; }\n";
+    for file in ["home/.bashrc", "home/.profile"] {
+        world.write(file, conda);
+    }
+    let _claude = interactive(&world);
+    let results = model.wait_for_results(5);
+    assert!(results[0].contains("not a tty"), "{results:?}");
+    assert_eq!([&results[2], &results[4]], ["[ml]", "[]"]);
+}

@@ -7,6 +7,7 @@ mod routing;
 mod attended;
 mod claude_code;
 mod faults;
+mod kills;
 mod routed;
 mod service;
 mod sudo;

@@ -44,3 +44,22 @@ fn a_failure_leaves_nothing_and_the_users_own_unit_stays() {
     }
     assert_eq!(world.read(UNIT), "mine");
 }
+
+#[test]
+fn the_unit_goes_with_the_installation_that_it_serves() {
+    for is_named in [true, false] {
+        let mut world = world_with_manager(0);
+        if !is_named {
+            world.unset("CLAUDE_CONFIG_DIR");
+        }
+        world.run(&["handoff-exec", "install"]).ok();
+        world.run(&["claude-term", "uninstall", "--config-dir", "other"]).ok();
+        assert!(world.run(&["claude-term", "uninstall", "--dry-run"]).ok().contains(UNIT));
+        assert!(world.path(UNIT).exists());
+        world.run(&["claude-term", "uninstall"]).ok();
+        assert!(!world.path(UNIT).exists());
+        world.write(UNIT, "mine");
+        world.run(&["claude-term", "uninstall"]).ok();
+        assert_eq!(world.read(UNIT), "mine");
+    }
+}

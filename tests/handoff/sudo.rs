@@ -1,7 +1,8 @@
 //! sudo and su, with a stand-in that remembers a password as `timestamp_type=global` does.
 
 use crate::support::*;
-use testkit::{Terminal, World};
+use serde_json::json;
+use testkit::{Run, Terminal, World};
 
 const SUDO: &str = r#"#!/bin/sh
 while :; do
@@ -90,4 +91,33 @@ fn a_sudo_that_needs_no_password_needs_no_person() {
     let _calls = ["sudo echo c; sudo touch ran", "sudo echo d; gh auth login"]
         .map(|command| hand_off(&world, command));
     wait_for_pending(&world, 2);
+}
+
+#[test]
+fn such_a_sudo_keeps_to_the_time_limit() {
+    let world = world_with_sudo();
+    world.write("home/rules", "    (ALL) NOPASSWD: ALL\n");
+    let within = |limit, command| world.run(&["handoff-exec", "run", "-t", limit, "--", command]);
+    assert_eq!(within("600", "sudo echo a; exit 4").exits(4).stdout, "a\n");
+    // The call is over only once `sleep` has let go of its output.
+    within("1", "sudo sleep 600; touch ran").exits(124).says("out of time");
+    assert!(!world.path("project/ran").exists());
+}
+
+#[test]
+fn without_routing_the_gate_denies_only_a_sudo_that_would_ask() {
+    let world = world_with_sudo();
+    world.script("true", "#!/bin/sh\ntouch ~/ran\n");
+    let is_denied = |command: &str| {
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": command}});
+        let answer = world.call_unprivileged(&["handoff-gate"]).run_with(call.to_string()).ok();
+        assert!(answer.is_empty() || answer.contains("deny"), "{answer}");
+        !answer.is_empty()
+    };
+    assert!(is_denied("sudo true"));
+    world.write("home/rules", "    (ALL) ALL\n    (root) NOPASSWD: /usr/bin/echo\n");
+    assert!(!is_denied("sudo echo a") && is_denied("sudo echo a; sudo true"));
+    world.write("home/rules", "    (ALL) NOPASSWD: ALL\n");
+    assert!(!is_denied("sudo true \"$A\"") && is_denied("sudo true; gh auth login"));
+    assert!(!world.path("home/ran").exists());
 }

@@ -13,6 +13,14 @@ pub fn exempts(listing: &str, command: &str) -> bool {
     }
 }
 
+/// Whether no command at all, run as any user, needs a password.
+pub fn exempts_all(listing: &str) -> bool {
+    let last = listing.lines().map(str::trim).rfind(|line| line.starts_with('('));
+    last.is_some_and(|line| {
+        line.starts_with("(ALL") && entries(line).last() == Some(&(true, "ALL"))
+    })
+}
+
 /// Each command pattern, and whether it is tagged NOPASSWD.
 fn entries(listing: &str) -> Vec<(bool, &str)> {
     let rules = listing.lines().filter_map(|line| line.trim().strip_prefix('(')?.split_once(") "));
@@ -59,6 +67,13 @@ User a may run the following commands on b:
     (root) NOPASSWD: /bin/systemctl restart *, /usr/bin/apt, PASSWD: /usr/bin/apt purge *
     (root) SETENV: NOPASSWD: /opt/tools/, /usr/bin/id \"\"
 ";
+
+    #[test]
+    fn only_a_last_entry_for_all_users_and_commands_exempts_all() {
+        let with = |last: &str| super::exempts_all(&format!("{LISTING}    {last}\n"));
+        assert!(with("(ALL : ALL) NOPASSWD: ALL") && with("(ALL) SETENV: NOPASSWD: ALL"));
+        assert!(!with("") && !with("(postgres) NOPASSWD: ALL") && !with("(ALL) ALL"));
+    }
 
     #[test]
     fn the_last_matching_entry_decides() {

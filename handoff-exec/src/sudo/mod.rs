@@ -2,46 +2,67 @@
 
 mod listing;
 
-use crate::Call;
 use gate::{Cause, Elevation};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use syntax::options::Argument;
 use syntax::{SUDO_OPTIONS, Word};
 
-pub fn asks_no_password(cause: &Cause, call: &Call) -> bool {
-    let Some(Elevation::Sudo { options, command }) = &cause.elevation else { return false };
-    let target = target_options(options);
-    let sudo = |words: &[&[&str]]| {
+/// Tries sudo on `true`, so ask only once the permission rules have let the call through.
+pub fn asks_no_password(cause: &Cause, directory: &Path) -> bool {
+    let Some(sudo) = Sudo::of(cause, Some(directory)) else { return false };
+    let asked = |probe: Output| String::from_utf8_lossy(&probe.stderr).contains("password");
+    // It may work on a password that was typed for another command; `-k` ignores those.
+    let works = sudo.ask(&[&sudo.target, &["true"]]).is_ok_and(|probe| probe.status.success())
+        && !sudo.ask(&[&["-k"], &sudo.target, &["true"]]).is_ok_and(asked);
+    works || sudo.is_listed_as_exempt()
+}
+
+/// For a hook: it only has sudo list its rules, and so runs nothing as another user.
+pub fn is_exempt(cause: &Cause, directory: Option<&Path>) -> bool {
+    Sudo::of(cause, directory.filter(|directory| directory.is_dir()))
+        .is_some_and(|sudo| rustix::process::geteuid().is_root() || sudo.is_listed_as_exempt())
+}
+
+struct Sudo<'a> {
+    target: Vec<&'a str>,
+    command: &'a [Word],
+    directory: Option<&'a Path>,
+}
+
+impl<'a> Sudo<'a> {
+    fn of(cause: &'a Cause, directory: Option<&'a Path>) -> Option<Sudo<'a>> {
+        let Some(Elevation::Sudo { options, command }) = &cause.elevation else { return None };
+        Some(Sudo { target: target_options(options), command, directory })
+    }
+
+    fn ask(&self, words: &[&[&str]]) -> io::Result<Output> {
         let mut sudo = Command::new("sudo");
-        sudo.env_clear().envs(call.environment.iter().cloned()).env("LC_ALL", "C");
-        sudo.current_dir(call.directory).stdin(Stdio::null());
-        sudo.arg("-n").args(words.concat()).output()
-    };
-    match sudo(&[&target, &["true"]]) {
-        // It may have worked on a password that was typed for another command; `-k` ignores those.
-        Ok(probe) if probe.status.success() => {
-            let asked = |probe: Output| String::from_utf8_lossy(&probe.stderr).contains("password");
-            if !sudo(&[&["-k"], &target, &["true"]]).is_ok_and(asked) {
-                return true;
-            }
+        sudo.current_dir(self.directory.unwrap_or(".".as_ref()));
+        sudo.env("LC_ALL", "C").stdin(Stdio::null()).arg("-n").args(words.concat()).output()
+    }
+
+    fn is_listed_as_exempt(&self) -> bool {
+        let text = |listed: Output| {
+            listed.status.success().then(|| String::from_utf8_lossy(&listed.stdout).into_owned())
+        };
+        let rules = match self.ask(&[&["-l"]]) {
+            Ok(listed) => text(listed).unwrap_or_default(),
+            // No person can help with a sudo that is not installed.
+            Err(error) => return error.kind() == ErrorKind::NotFound,
+        };
+        if rules.is_empty() || listing::exempts_all(&rules) {
+            return !rules.is_empty();
         }
-        // No person can help with a sudo that is not installed.
-        Err(error) => return error.kind() == ErrorKind::NotFound,
-        Ok(_) => {}
+        if self.command.is_empty() || self.command.iter().any(|word| word.expands) {
+            return false;
+        }
+        // One NOPASSWD entry lets the user list them all, so a listing alone proves nothing.
+        let command: Vec<_> = self.command.iter().map(|word| word.text.as_str()).collect();
+        let resolved = self.ask(&[&["-l"], &self.target, &command]).ok().and_then(text);
+        resolved.is_some_and(|resolved| listing::exempts(&rules, resolved.trim_end()))
     }
-    if command.is_empty() || command.iter().any(|word| word.expands) {
-        return false;
-    }
-    // One NOPASSWD entry lets the user list them all, so a listing alone proves nothing.
-    let list = |words: &[&[&str]]| {
-        let listed = sudo(words).ok().filter(|listed| listed.status.success())?;
-        Some(String::from_utf8_lossy(&listed.stdout).into_owned())
-    };
-    let command: Vec<_> = command.iter().map(|word| word.text.as_str()).collect();
-    list(&[&["-l"], &target, &command]).is_some_and(|resolved| {
-        list(&[&["-l"]]).is_some_and(|rules| listing::exempts(&rules, resolved.trim_end()))
-    })
 }
 
 /// The options that say whom the command runs as.

@@ -152,7 +152,11 @@ impl Terminal {
 
     pub fn result(&self, status: ExitStatus) -> Finished {
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-        Finished { code: code as u8, effects: script::read_reports(&self.reported) }
+        Finished {
+            code: code as u8,
+            signal: status.signal(),
+            effects: script::read_reports(&self.reported),
+        }
     }
 
     /// A shell that became another user's program cannot be killed; closing the terminal hangs it up.
