@@ -1,6 +1,7 @@
 //! The `claude-term` command: manages windows and the installation.
 
 mod bundle;
+mod completion;
 mod doctor;
 mod list;
 mod status;
@@ -63,6 +64,11 @@ pub enum Args {
     On(switch::Args),
     /// Check tmux, the shell, the installation and a round trip; say how to fix what fails
     Doctor,
+    /// Print the script that completes every tool's options and window names in a shell
+    Completions { shell: completion::Shell },
+    /// What those scripts call
+    #[command(hide = true)]
+    Complete { words: Vec<String> },
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
@@ -80,6 +86,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         }
         Args::Off(args) => switch::off(&args, out)?,
         Args::On(args) => switch::on(&args, out)?,
+        Args::Completions { shell } => completion::script(shell, out)?,
+        Args::Complete { words } => return completion::complete(&words, out),
         Args::Doctor => return doctor::run(out),
         Args::Run(args) => return ct_run::run(args, out),
         Args::Read(args) => return ct_read::run_as_allowed(args, out),

@@ -37,7 +37,7 @@ pub use claude::interactive::flags::Flag;
 pub use claude::print::{Cost, Denial, Ending, Message, Outcome};
 pub use claude::transcript::Tokens;
 #[doc(hidden)]
-pub use cli::main;
+pub use cli::{HELP, main};
 pub use error::{Error, ErrorKind};
 pub use options::{Event, Log, Options, Request};
 pub use run::Run;

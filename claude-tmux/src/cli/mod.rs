@@ -27,6 +27,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use words::Words;
 
+/// What `--help` prints.
+pub const HELP: &str = include_str!("help.txt");
+
 /// After a signal, the keeper cleans up even if we are stuck on a full pipe.
 const GIVE_UP: Duration = Duration::from_secs(15);
 
@@ -58,7 +61,7 @@ fn command(words: &[OsString]) -> Result<ExitCode, Error> {
     // A first reading finds Claude Code, which a second may ask about its newer flags.
     let Words { own, claudes, .. } = words::split(words, &mut |_| None)?;
     if flags::has(&claudes, "--help") {
-        return Ok(print(include_str!("help.txt")));
+        return Ok(print(HELP));
     }
     if flags::has(&claudes, "--version") || flags::has(&own, "-V") {
         return Ok(print(concat!("claude-tmux ", env!("CARGO_PKG_VERSION"), "\n")));

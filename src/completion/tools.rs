@@ -1,0 +1,52 @@
+//! The command line of every binary.
+
+use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
+
+pub fn all() -> [Command; 11] {
+    [
+        crate::Args::command(),
+        claude_tmux(),
+        ct_mirror::Args::command(),
+        ct_read::Args::command(),
+        ct_route::Args::command(),
+        ct_run::Args::command(),
+        ct_send::Args::command(),
+        ct_route::UseArgs::command(),
+        handoff_exec::Args::command(),
+        handoff_gate::Args::command(),
+        jsonl_tail::Args::command(),
+    ]
+}
+
+/// It splits its words by itself, so its options are read from its help.
+fn claude_tmux() -> Command {
+    let option = |line: &'static str| {
+        let (names, about) = line.trim_start().split_once("  ")?;
+        let (_, long) = names.split_once("--").filter(|_| names.starts_with('-'))?;
+        let mut words = long.split(' ');
+        let (long, value) = (words.next()?, words.next());
+        let option = Arg::new(long).long(long).help(about.trim_start());
+        Some(match value {
+            None => option.action(ArgAction::SetTrue),
+            Some("FILE" | "DIR" | "PATH") => option.value_hint(ValueHint::AnyPath),
+            Some("FORMAT") => option.value_parser(formats_in(about)),
+            Some(_) => option,
+        })
+    };
+    let tool = Command::new("claude-tmux").disable_help_flag(true);
+    tool.args(claude_tmux::HELP.lines().filter_map(option)).arg(Arg::new("PROMPT"))
+}
+
+fn formats_in(about: &str) -> Vec<&'static str> {
+    let is_named = |format: &&str| about.split([' ', ',']).any(|word| word == *format);
+    ["text", "json", "stream-json"].into_iter().filter(is_named).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_binary_is_here() {
+        let names = super::all().map(|tool| tool.get_name().to_owned());
+        assert_eq!(names.join(" "), env!("BINARIES"));
+    }
+}
