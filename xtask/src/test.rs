@@ -6,8 +6,10 @@ use std::fs;
 use std::process::Command;
 use testkit::{CLAUDE_VERSION, tools_dir};
 
-const PROGRAMS: &[&str] =
-    &["tmux", "zsh", "fish", "dash", "ksh", "git", "jq", "less", "npm", "python3", "ssh", "sshd"];
+const PROGRAMS: &[&str] = &[
+    "tmux", "zsh", "fish", "dash", "ksh", "git", "jq", "less", "npm", "python3", "ssh", "sshd",
+    "parallel",
+];
 const STARSHIP_VERSION: &str = "1.24.2";
 const PURE_PROMPT: &str = "pure-prompt@1.23.0";
 const MCP_CLIENT: &str = "@modelcontextprotocol/sdk@1.32.3";

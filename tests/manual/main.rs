@@ -1,0 +1,5 @@
+//! What the manual promises: its examples, the scripts in `examples/`, and tab completion.
+
+mod completion;
+mod examples;
+mod pages;
