@@ -1,10 +1,16 @@
 //! The project's chores. Run `cargo xtask --help`.
 
 mod bench;
+mod dist;
 mod install;
+mod licences;
+mod lint;
+mod man;
+mod picture;
 mod shell;
 mod system;
 mod test;
+mod trial;
 
 use anyhow::Result;
 use clap::Parser;
@@ -22,6 +28,16 @@ enum Chore {
     Test(test::Args),
     /// Time the tools beside their peers and baselines
     Bench(bench::Args),
+    /// Make an archive of the binaries, man pages and completions
+    Dist(dist::Args),
+    /// Install from that archive, and with `cargo install --git`, and do the main job with each
+    TryInstalls(trial::Args),
+    /// Check the shell scripts, the dependencies' licences, and the workflow if actionlint is here
+    Lint,
+    /// Type-check for macOS, with a Rust that has the standard library of aarch64-apple-darwin
+    CheckMacos,
+    /// Draw the README's picture from a real run
+    Picture,
 }
 
 fn main() -> ExitCode {
@@ -34,6 +50,16 @@ fn run(chore: Chore, out: &mut dyn Write) -> Result<ExitCode> {
         Chore::Uninstall(place) => install::undo(place)?,
         Chore::Test(args) => test::run(args)?,
         Chore::Bench(args) => bench::run(args, out)?,
+        Chore::Dist(args) => writeln!(out, "{}", dist::make(&args)?.display())?,
+        Chore::TryInstalls(args) => trial::run(&args, out)?,
+        Chore::Lint => lint::run()?,
+        Chore::CheckMacos => lint::for_macos()?,
+        Chore::Picture => picture::run()?,
     }
     Ok(ExitCode::SUCCESS)
+}
+
+#[test]
+fn every_chore_has_a_valid_command_line() {
+    <Chore as clap::CommandFactory>::command().debug_assert();
 }

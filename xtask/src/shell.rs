@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use base::Exit;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 pub fn run(command: &mut Command) -> Result<()> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
@@ -24,9 +24,28 @@ pub fn is_on_path(program: &str) -> bool {
     base::program::find(program).is_some()
 }
 
+/// What a command prints. Its messages pass through.
+pub fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let ran = command.stderr(Stdio::inherit()).output();
+    let ran = ran.with_context(|| format!("cannot start {program}"))?;
+    if !ran.status.success() {
+        return Err(Exit::Failed.because(format!("{program}: {}", ran.status)));
+    }
+    Ok(String::from_utf8(ran.stdout)?)
+}
+
 /// Builds the binaries as users get them, and gives their folder.
 pub fn build_release() -> Result<PathBuf> {
-    run(cargo().args(["build", "--release", "--locked", "--package", "claude-term"]))?;
+    build("release")
+}
+
+pub fn build(profile: &str) -> Result<PathBuf> {
+    run(cargo().args(["build", "--profile", profile, "--locked", "--package", "claude-term"]))?;
+    Ok(target_dir()?.join(if profile == "dev" { "debug" } else { profile }))
+}
+
+pub fn target_dir() -> Result<PathBuf> {
     let xtask = std::env::current_exe()?;
-    Ok(xtask.ancestors().nth(2).context("xtask is not in a target folder")?.join("release"))
+    Ok(xtask.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
 }

@@ -1,0 +1,95 @@
+//! `cargo xtask try-installs`: each way to get the binaries, tried in a scratch home with the real
+//! Claude Code. It is no test because it builds the product again.
+
+use crate::{dist, shell, test};
+use anyhow::{Result, ensure};
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+use testkit::{Model, Reply, Run, World, workspace_root};
+
+const SETTINGS: &str = "home/.claude/settings.json";
+const OWN_SETTINGS: &str = "{\"permissions\": {\"allow\": [\"Bash(printenv:*)\"]}}\n";
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    #[command(flatten)]
+    dist: dist::Args,
+    /// Try only this way. `git` installs what is committed
+    only: Option<Way>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum Way {
+    Archive,
+    Git,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
+    test::fetch_tools()?;
+    for way in [Way::Archive, Way::Git] {
+        if args.only.is_some_and(|only| only != way) {
+            continue;
+        }
+        let world = World::with_binaries(Path::new("/nonexistent"));
+        let prefix = world.path("prefix");
+        match way {
+            Way::Archive => unpack(&world, &dist::make(&args.dist)?, &prefix)?,
+            Way::Git => cargo_install(&world, &args.dist.profile, &prefix)?,
+        }
+        do_the_main_job(world, &prefix)?;
+        writeln!(out, "{way:?}: installed, ran a command in a window, and uninstalled")?;
+        out.flush()?;
+    }
+    Ok(())
+}
+
+fn unpack(world: &World, archive: &Path, prefix: &Path) -> Result<()> {
+    fs::create_dir(prefix)?;
+    let mut tar = world.call(&["tar", "--strip-components=1", "-xzf"]);
+    shell::run(tar.arg(archive).arg("-C").arg(prefix))?;
+    for tool in dist::tools()? {
+        let page = world.call(&["man", &tool]).env("MANPATH", prefix.join("share/man")).run();
+        ensure!(page.stdout.contains("--help") && page.stderr.is_empty(), "man {tool}: {page:#?}");
+    }
+    Ok(())
+}
+
+fn cargo_install(world: &World, profile: &str, prefix: &Path) -> Result<()> {
+    let (clone, cargo_home) = (world.path("clone"), world.path("cargo"));
+    shell::run(Command::new("git").args(["clone", "--quiet"]).arg(workspace_root()).arg(&clone))?;
+    // Cargo's own checkout must go too, so it gets a home that shares only the downloaded crates.
+    let users = std::env::var_os("CARGO_HOME").map(std::path::PathBuf::from);
+    fs::create_dir(&cargo_home)?;
+    for kept in users.iter().flat_map(|home| [home.join("registry"), home.join("config.toml")]) {
+        if let Some(name) = kept.file_name().filter(|_| kept.exists()) {
+            std::os::unix::fs::symlink(&kept, cargo_home.join(name))?;
+        }
+    }
+    let mut cargo = shell::cargo();
+    cargo.env("CARGO_HOME", &cargo_home).current_dir(world.path("project"));
+    cargo.args(["install", "--locked", "--profile", profile, "--root"]).arg(prefix);
+    shell::run(cargo.args(["--git", &format!("file://{}", clone.display()), "claude-term"]))?;
+    fs::remove_dir_all(clone)?;
+    Ok(fs::remove_dir_all(cargo_home)?)
+}
+
+fn do_the_main_job(mut world: World, prefix: &Path) -> Result<()> {
+    let model = Model::scripted(vec![Reply::bash("ct-use build && printenv CLAUDE_TERM")]);
+    world.use_claude(&model);
+    world.write(SETTINGS, OWN_SETTINGS);
+    world.command(prefix.join("bin/claude-term")).arg("install").run().ok();
+    fs::remove_dir_all(prefix)?;
+    let bin = world.path("home/.claude/bin");
+    let installed = |tool: &str, args: &[&str]| world.command(bin.join(tool)).args(args).run().ok();
+    installed("claude-term", &["doctor"]);
+    world.run(&["claude", "-p", "go"]).ok();
+    let results = model.wait_for_results(1);
+    ensure!(results[0].lines().next() == Some("1"), "the call reached no window: {results:?}");
+    ensure!(installed("claude-tmux", &["go"]) == "done\n", "claude-tmux gave another answer");
+    installed("claude-term", &["uninstall"]);
+    ensure!(world.read(SETTINGS) == OWN_SETTINGS, "uninstall left the settings changed");
+    Ok(())
+}
