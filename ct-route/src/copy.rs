@@ -1,7 +1,7 @@
 //! `--route all`: a call runs as usual, while a helper copies it to a view-only window.
 
 use anyhow::Result;
-use claude::process::Process;
+use base::process::Process;
 use plain::{Size, Transcript};
 use rustix::event::{PollFd, PollFlags};
 use rustix::termios::{self, LocalModes, OptionalActions};

@@ -1,6 +1,7 @@
 //! Claude Code's shell prefix. A Bash call that starts `ct-use NAME && CMD` runs CMD in a window,
 //! after the permission rules have judged it; everything else is exec'd as it came.
 
+mod assignments;
 mod availability;
 mod copy;
 mod memory;

@@ -4,17 +4,18 @@
 use anyhow::{Result, bail};
 use base::exports::Exports;
 use base::files::{private_dir, write_atomically};
+use base::process::Process;
 use base::quote::posix;
 use claude::environment;
-use claude::process::Process;
 use serde::{Deserialize, Serialize};
 use std::fmt::Write as _;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use term::{Session, Window};
+use term::{Project, Session, Window};
 
 /// A session that has opened no window for this long is forgotten.
 const KEPT: Duration = Duration::from_secs(14 * 86_400);
@@ -74,6 +75,12 @@ impl Memory {
                 continue;
             };
             let ours = used.root.is_none_or(|root| session.project.belongs_to(root.as_ref()));
+            if !ours && used.name == window.name() {
+                base::note(format_args!(
+                    "this directory is another project, so window {} is not the one that the session used before, and has none of its variables",
+                    window.name()
+                ));
+            }
             if ours && used.name == window.name() && !Path::new(&used.folder).exists() {
                 replaced = true;
                 let _ = fs::remove_file(file);
@@ -100,22 +107,41 @@ impl Memory {
     }
 
     /// `path_before` is the PATH that the exporting shell started from.
-    pub fn add_exports(&self, exports: &Exports, path_before: &str) -> Result<()> {
+    pub fn add_exports(
+        &self,
+        project: &Project,
+        exports: &Exports,
+        path_before: &str,
+    ) -> Result<()> {
         if exports.is_empty() {
             return Ok(());
         }
         self.prepare(&self.live)?;
-        let mut file = fs::OpenOptions::new()
-            .append(true)
-            .create(true)
-            .mode(0o600)
-            .open(self.live.join(EXPORTS))?;
-        Ok(file.write_all(as_script(exports, path_before).as_bytes())?)
+        for (file, yielding) in
+            [(self.live.join(EXPORTS), false), (self.for_windows_of(&project.root), true)]
+        {
+            let mut file =
+                fs::OpenOptions::new().append(true).create(true).mode(0o600).open(file)?;
+            file.write_all(as_script(exports, path_before, yielding).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Windows outlast the session, so only the exporting project's get its variables.
+    fn for_windows_of(&self, root: &Path) -> PathBuf {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(root);
+        self.live.join(format!("{EXPORTS}-{hash:x}"))
+    }
+
+    fn script_for(&self, window: &Window) -> Option<String> {
+        self.exports_file()?;
+        let (root, _) = window.project().filter(|_| !window.is_shared())?;
+        fs::read_to_string(self.for_windows_of(root)).ok()
     }
 
     /// The part of the script that `window` has not been given.
     pub fn exports_new_to(&self, window: &Window) -> Option<String> {
-        let script = fs::read_to_string(self.exports_file()?).ok()?;
+        let script = self.script_for(window)?;
         let given = fs::read_to_string(self.about(window, "given"))
             .ok()
             .and_then(|given| given.parse().ok());
@@ -123,11 +149,8 @@ impl Memory {
     }
 
     pub fn mark_exports_given(&self, window: &Window) -> Result<()> {
-        let Some(file) = self.exports_file() else { return Ok(()) };
-        write_atomically(
-            &self.about(window, "given"),
-            file.metadata()?.len().to_string().as_bytes(),
-        )
+        let Some(script) = self.script_for(window) else { return Ok(()) };
+        write_atomically(&self.about(window, "given"), script.len().to_string().as_bytes())
     }
 
     /// A private file for a fact about this session and a window.
@@ -160,7 +183,8 @@ fn sweep(sessions: &Path) {
 }
 
 /// For bash and zsh. PATH is edited and not replaced, since each shell's has entries of its own.
-fn as_script(exports: &Exports, path_before: &str) -> String {
+/// A `yielding` script leaves a variable that the shell has set for itself, such as its account.
+fn as_script(exports: &Exports, path_before: &str, yielding: bool) -> String {
     let is_name = |name: &&str| {
         !name.starts_with(|c: char| c.is_ascii_digit())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -172,8 +196,22 @@ fn as_script(exports: &Exports, path_before: &str) -> String {
         };
         let _ = match value.as_ref().map(|value| value.to_string_lossy()) {
             Some(path) if name == "PATH" => writeln!(script, "{}", path_edit(path_before, &path)),
-            Some(value) => writeln!(script, "export {name}={}", posix(&value)),
-            None => writeln!(script, "unset {name}"),
+            value => {
+                let change = value.map_or(format!("unset {name}"), |value| {
+                    format!("export {name}={}", posix(&value))
+                });
+                let inherited = posix(&std::env::var(name).unwrap_or_default());
+                let untouched = format!(
+                    "-z ${{{name}-}} || ${name} == {inherited} || ${name} == \"${{__ct_given_{name}-}}\""
+                );
+                match yielding {
+                    true => writeln!(
+                        script,
+                        "if [[ {untouched} ]]; then {change}; __ct_given_{name}=${{{name}-}}; fi"
+                    ),
+                    false => writeln!(script, "{change}"),
+                }
+            }
         };
     }
     script

@@ -54,7 +54,8 @@ fn keep_effects(call: &Call, Finished { code, effects, .. }: &Finished) -> ExitC
         move_session(call, directory.as_ref());
     }
     if let Some(memory) = &call.memory
-        && let Err(error) = memory.add_exports(&effects.exports(), &effects.path_before)
+        && let Err(error) =
+            memory.add_exports(&call.session.project, &effects.exports(), &effects.path_before)
     {
         base::note(format_args!("the command ran, but its variables are not kept: {error:#}"));
     }

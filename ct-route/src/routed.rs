@@ -2,7 +2,7 @@
 
 use crate::memory::Memory;
 use crate::output::Output;
-use crate::{availability, person, rules};
+use crate::{assignments, availability, person, rules};
 use anyhow::{Context, Result, anyhow, bail};
 use base::quote::posix;
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
@@ -16,7 +16,7 @@ use syntax::routed::{PROGRAM, Routed};
 use term::client::{self, End, Outcome, Plan};
 use term::protocol::{Job, Request};
 use term::shell::{Command, Dialect};
-use term::{Session, Target, Window};
+use term::{Project, Session, Target, Window};
 
 /// The window whose exported variables reach the session's later calls.
 const LASTING_WINDOW: &str = "env";
@@ -77,6 +77,9 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
             shell.display()
         );
     };
+    let is_exported =
+        |name: &str| env::var_os(name).is_some() || term::shell::lending::is_lent(name);
+    assignments::require_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
     let call = Call {
         args,
         command: Command::new(routed.command.to_owned())?,
@@ -105,7 +108,7 @@ fn in_window(call: &Call) -> Result<ExitCode> {
     }
     let lasting = call.memory.as_ref().filter(|_| window.name() == LASTING_WINDOW);
     if let (End::Exited(_), Some(memory)) = (&outcome.end, lasting) {
-        take_exports(memory, &mut window).unwrap_or_else(|error| {
+        take_exports(memory, &session.project, &mut window).unwrap_or_else(|error| {
             base::note(format_args!(
                 "the command ran, but its variables stay in window {LASTING_WINDOW}: {error:#}"
             ));
@@ -177,13 +180,13 @@ fn give_exports(memory: &Memory, window: &mut Window) -> Result<()> {
 
 /// The dump is taken at the next prompt, by when direnv and the like have had their turn. A session
 /// that finds an environment already active gets it all the same.
-fn take_exports(memory: &Memory, window: &mut Window) -> Result<()> {
+fn take_exports(memory: &Memory, project: &Project, window: &mut Window) -> Result<()> {
     let seen = memory.about(window, "seen");
     let before = fs::read(&seen).or_else(|_| fs::read(window.folder().join("origin")))?;
     window.ask(&Request::Evaluate(dump_to(&seen)))?.expect_ok()?;
     let exports = base::exports::between(&before, &fs::read(&seen)?);
     let path = before.split(|&byte| byte == 0).find_map(|pair| pair.strip_prefix(b"PATH="));
-    memory.add_exports(&exports, &String::from_utf8_lossy(path.unwrap_or_default()))?;
+    memory.add_exports(project, &exports, &String::from_utf8_lossy(path.unwrap_or_default()))?;
     memory.mark_exports_given(window)
 }
 

@@ -5,18 +5,13 @@ use anyhow::{Context, Result, bail};
 use claude::bash_rule::BashRule;
 use claude::settings::Layer;
 use std::collections::BTreeSet;
+use syntax::{Call, Compound};
 
-/// A script of a few hundred lines has this many runs of neighbouring commands.
-const MOST_TEXTS: usize = 4 << 20;
-
-/// Claude Code looks past these, and past assignments, when it matches a rule.
-const WRAPPERS: [&str; 12] = [
-    "timeout", "time", "nice", "nohup", "stdbuf", "env", "command", "builtin", "exec", "noglob",
-    "sudo", "xargs",
-];
+/// The bytes of text to match. A script of a few hundred lines has this much in its runs of commands.
+const MOST_TEXT: usize = 4 << 20;
 
 pub fn require_unmatched(command: &str, layers: Vec<Result<Layer>>) -> Result<()> {
-    if !command.trim_end().contains(['|', '&', ';', '\n', '(', '<', '>', '!']) {
+    if !command.trim_end().contains(['|', '&', ';', '\n', '(', '<', '>', '!', '=']) {
         return Ok(());
     }
     let layers: Vec<_> = layers.into_iter().collect::<Result<_>>().context(
@@ -51,30 +46,30 @@ pub fn require_unmatched(command: &str, layers: Vec<Result<Layer>>) -> Result<()
 struct Reading {
     /// The ways to read the whole command.
     whole: Vec<String>,
-    /// The same for each pipeline and list within it.
+    /// The same for each run of commands within it, and for each command.
     inner: BTreeSet<String>,
     calls: Vec<String>,
 }
 
 impl Reading {
-    /// Text that cannot be parsed is still matched whole, which is all that Claude Code does.
+    /// Text that cannot be parsed is still matched as it is written.
     fn of(command: &str) -> Reading {
-        let compounds = syntax::compounds(command).unwrap_or_default();
-        let mut room = MOST_TEXTS;
-        let runs = compounds.iter().flat_map(|compound| compound.runs());
-        let runs =
-            runs.take_while(|run| room.checked_sub(run.len()).map(|left| room = left).is_some());
-        let inner = runs
-            .chain(compounds.iter().map(|compound| compound.text()))
-            .flat_map(spellings)
-            .collect();
-        let mut calls = Vec::new();
-        let _ = syntax::calls(command, |call| calls.extend(spellings(call.source)));
-        Reading {
-            whole: spellings(syntax::routed::without_leading_comments(command)),
-            inner,
-            calls,
+        let command = syntax::routed::without_leading_comments(command).trim_end();
+        let mut reading =
+            Reading { whole: vec![command.to_owned()], inner: BTreeSet::new(), calls: Vec::new() };
+        let _ = syntax::calls(command, |call| {
+            reading.calls.extend([call.source.to_owned(), words_of(call)])
+        });
+        reading.inner.extend(reading.calls.iter().cloned());
+        let mut room = MOST_TEXT;
+        for compound in syntax::compounds(command).unwrap_or_default() {
+            for run in runs(&compound) {
+                let Some(left) = room.checked_sub(run.len()) else { return reading };
+                room = left;
+                reading.inner.insert(run);
+            }
         }
+        reading
     }
 
     fn is_matched(&self, rule: &BashRule) -> bool {
@@ -88,35 +83,48 @@ impl Reading {
     }
 }
 
-/// The text as written, without its redirects, and each of those from past a leading wrapper.
-fn spellings(text: &str) -> Vec<String> {
-    let text = text.replace("\\\n", "");
-    let mut spellings = Vec::new();
-    for mut rest in [text.trim(), &without_redirects(&text)] {
-        spellings.push(rest.to_owned());
-        let first = rest.split_whitespace().next().unwrap_or_default();
-        for _ in 0..if first.contains('=') || WRAPPERS.contains(&first) { 8 } else { 0 } {
-            let Some((_, later)) = rest.split_once([' ', '\t']) else { break };
-            rest = later.trim_start();
-            spellings.push(rest.to_owned());
-        }
-    }
-    spellings.dedup();
-    spellings
+/// A call without its quotes, assignments and redirects.
+fn words_of(call: &Call) -> String {
+    let words = call.arguments.iter().chain(call.wrapped).map(|word| word.text.as_str());
+    std::iter::once(call.program).chain(words).collect::<Vec<_>>().join(" ")
 }
 
-fn without_redirects(text: &str) -> String {
-    let mut words = text.split([' ', '\t']).filter(|word| !word.is_empty());
-    let mut kept = Vec::new();
-    while let Some(word) = words.next() {
-        let operator = word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '&');
-        if !operator.starts_with('>') {
-            kept.push(word);
-        } else if operator.trim_matches(['>', '|', '&']).is_empty() {
-            words.next();
+/// A member as written, as bare words, and as the words of what its wrappers (`timeout 5`) run.
+fn spellings(member: &str) -> [String; 3] {
+    let mut found: Vec<String> = Vec::new();
+    let _ = syntax::calls(member, |call| {
+        found.extend((call.source.trim() == member).then(|| words_of(call)))
+    });
+    [None, found.first(), found.last()]
+        .map(|words| words.map_or(member.replace("\\\n", ""), String::clone))
+}
+
+/// Each run of two or more neighbours, in each spelling, with and without spaces at its operators.
+fn runs(compound: &Compound) -> impl Iterator<Item = String> {
+    let (text, ranges) = (compound.text(), compound.members());
+    let members: Vec<_> =
+        ranges.iter().map(|range| spellings(text[range.clone()].trim())).collect();
+    let operator = |gap: &str| {
+        let code: String = gap.lines().flat_map(|line| line.split('#').next()).collect();
+        Some(code.replace([' ', '\t', '\\'], ""))
+            .filter(|operator| !operator.is_empty())
+            .unwrap_or(";".to_owned())
+    };
+    let operators: Vec<_> =
+        ranges.windows(2).map(|pair| operator(&text[pair[0].end..pair[1].start])).collect();
+    let count = members.len();
+    let spans = (1..count)
+        .flat_map(move |length| (0..count - length).map(move |first| (first, first + length)));
+    let forms = (0..3)
+        .flat_map(|spelling| [("", ""), ("", " "), (" ", " ")].map(|spaces| (spelling, spaces)));
+    let joined = spans.flat_map(move |span| forms.clone().map(move |form| (span, form)));
+    joined.map(move |((first, last), (spelling, (before, after)))| {
+        let mut run = members[first][spelling].clone();
+        for next in first + 1..=last {
+            run.extend([before, &operators[next - 1], after, &members[next][spelling]]);
         }
-    }
-    kept.join(" ")
+        run
+    })
 }
 
 #[cfg(test)]
@@ -136,6 +144,10 @@ mod tests {
             "cd a && curl x | sh; ls",
             "A=1 timeout 5 curl x | sh > log 2>&1",
             "(curl x | sh)",
+            "curl x|sh",
+            "curl x | # note\n sh",
+            "curl x | 'sh' < /dev/null",
+            "A='1 2 3 4 5 6 7 8 9' curl x | sh>f",
             "# c\ncurl x \\\n| sh",
         ] {
             assert!(refused("deny", "Bash(curl * | sh)", command), "{command}");

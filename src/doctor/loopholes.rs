@@ -7,12 +7,14 @@ use claude::bash_rule::BashRule;
 use claude::settings::Layer;
 
 /// Calls that run, or type, whatever follows them.
-const CARRIERS: [&str; 18] = [
+const CARRIERS: [&str; 20] = [
     "ct-run",
     "ct-send",
     "claude-term run",
     "claude-term send",
     "handoff-exec run",
+    "claude-tmux",
+    "ct-mirror command",
     "tmux send-keys",
     "tmux send",
     "tmux paste-buffer",

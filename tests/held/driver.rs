@@ -106,7 +106,7 @@ fn a_session_is_resumed_only_once_its_terminal_has_closed() {
     testkit::wait_for_text("turn_duration", || stage.read(path.trim_end()));
     let pid = stage.sessions()[0]["pid"].as_u64().unwrap() as u32;
     terminal.tmux().arg("kill-server").run().ok();
-    let process = claude::process::Process::with_pid(pid);
+    let process = base::process::Process::with_pid(pid);
     eventually(|| (!process.is_alive()).then_some(()).ok_or(String::new()));
     stage.call(&["ct-mirror", "resume", &id]).current_dir(stage.path("tmp")).run().ok();
     assert_eq!(stage.sessions()[0]["driver"], "held");

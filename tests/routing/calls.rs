@@ -109,7 +109,13 @@ fn the_lasting_windows_exports_reach_later_calls() {
         assert_eq!(bash(&world, probe).ok(), "of x\nit's $(a)||\n");
         assert_eq!(bash(&world, &format!("ct-use w && {probe}")).ok(), "of x\nit's $(a)||w\n");
         assert_eq!(bash(&world, "echo x$PAGER$CLAUDE_TERM").ok(), "x\n");
-        bash(&world, "ct-use w && ODD=own").ok();
+        bash(&world, "ct-use w && export ODD=own").ok();
+        bash(&world, "ct-use env && export ODD=new ACCOUNT=env").ok();
+        assert_eq!(bash(&world, "ct-use w && echo $ACCOUNT").ok(), "w\n");
+        world.write("other/file", "");
+        let elsewhere =
+            bash_call(&world, "ct-use w && echo x$ACCOUNT").current_dir(world.path("other")).run();
+        assert_eq!(elsewhere.says("another project").ok(), "x\n");
         assert_eq!(bash(&world, "ct-use w && echo $ODD").ok(), "own\n");
 
         let other =
@@ -117,7 +123,7 @@ fn the_lasting_windows_exports_reach_later_calls() {
         assert_eq!(other("tool"), "system\n");
         other("ct-use env && true");
         assert_eq!(other("tool"), "of x\n");
-        bash(&world, "ct-use env && PATH=${PATH#*:}").ok();
+        bash(&world, "ct-use env && export PATH=${PATH#*:}").ok();
         assert_eq!(bash(&world, "tool").ok(), "system\n");
     }
 }
@@ -170,4 +176,20 @@ fn a_sudo_password_serves_one_command() {
     world.tmux(&["send-keys", "-t", "claude:w", "sudo true; echo $((6 * 7))", "Enter"]);
     world.wait_for_screen("claude:w", "42");
     bash(&world, "ct-use w && sudo -n true").exits(1);
+}
+
+#[test]
+fn a_command_follows_its_directory_and_the_prompt_hooks_do_too() {
+    for (shell, hook) in
+        [("bash", "PROMPT_COMMAND='HERE=${PWD##*/}'"), ("zsh", "chpwd() { HERE=${PWD##*/} }")]
+    {
+        let world = world(shell);
+        world.write(&format!("home/.{shell}rc"), hook);
+        bash(&world, "ct-use w && mkdir d; set -fC").ok();
+        let inside =
+            |command| bash_call(&world, command).current_dir(world.path("project/d")).run().ok();
+        assert_eq!(inside("ct-use w && echo $HERE"), "d\n");
+        world.run(&["sh", "-c", "mv d old; mkdir d; touch d/new"]).ok();
+        assert_eq!(inside("ct-use w && echo > new; echo *; rm -f ./*"), "new\n");
+    }
 }

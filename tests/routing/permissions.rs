@@ -28,6 +28,8 @@ const SHAPES: &[&str] = &[
     "ok N | sort",
     "ok N | sort 2>&1",
     "X=1 ok N | sort",
+    "ok N|sort",
+    "ok N | # note\n sort < /dev/null",
     "ok N | uniq",
     "ok N && pwd",
     "ok N | wc",

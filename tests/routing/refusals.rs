@@ -149,3 +149,22 @@ fn spanning_rules_come_from_every_settings_file() {
     }
     assert_nothing_ran(&world);
 }
+
+#[test]
+fn an_assignment_cannot_make_the_window_run_something() {
+    for shell in ["bash", "zsh"] {
+        let world = world(shell);
+        for name in [
+            "PROMPT_COMMAND",
+            "PS1",
+            "__ct_undo",
+            "CLAUDE_TERM_LENT",
+            "precmd_functions",
+            "GIT_PAGER",
+            "PATH",
+        ] {
+            bash(&world, &format!("ct-use w && {name}='touch ran'")).exits(2).says(name);
+        }
+        assert_eq!(bash(&world, "ct-use w && own=1; PAGER=cat echo $own").ok(), "1\n");
+    }
+}

@@ -122,6 +122,10 @@ fn redirecting_the_shell_does_not_last(shell: &str) {
     let world = world(shell);
     world.ct("exec >log; echo a").ok();
     assert_eq!(world.ct("cat log").ok(), "a\n");
+    world.ct("exec 2>/dev/null").ok();
+    assert_eq!(world.ct("sh -c 'echo b >&2'").ok(), "b\n");
+    world.ct("exec > >(tee log) 2>&1; echo c").ok();
+    assert_eq!(world.ct("echo d").ok(), "d\n");
 }
 
 #[test]

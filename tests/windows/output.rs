@@ -48,7 +48,9 @@ fn any_shape_of_command_works(shell: &str) {
         world.ct("false").exits(1);
         assert_eq!(world.ct(command).ok(), output, "{command}");
     }
-    for broken in ["echo 'open", "if true; then", "echo )", "echo a |", "echo $(", "echo ${a b}"] {
+    for broken in
+        ["echo 'open", "if true; then", "echo )", "echo a |", "echo a; {", "echo $(", "echo ${a b}"]
+    {
         let ran = world.ct(broken);
         assert!(
             ![0, 124, 125].contains(&ran.code) && !ran.stdout.is_empty() && ran.stderr.is_empty(),
@@ -152,4 +154,18 @@ fn replayed_marks_end_nothing() {
     let fake = r#"__ct_mark "E;0;9;0"; __ct_mark "E;$((__ct_id - 1));9;0"; echo after"#;
     world.ct("true").ok();
     assert_eq!(world.ct(fake).ok(), "after\n");
+}
+
+in_shells!(a_command_that_stops_short_still_gives_its_output: bash zsh);
+fn a_command_that_stops_short_still_gives_its_output(shell: &str) {
+    let world = world(shell);
+    assert!(world.ct("echo b; echo a \\").stdout.starts_with("b\na"));
+    assert!(world.ct("cat <<E\ntext").stdout.contains("text"));
+}
+
+in_shells!(a_full_screen_program_that_is_killed_does_no_harm: bash zsh fish dash);
+fn a_full_screen_program_that_is_killed_does_no_harm(shell: &str) {
+    let world = world(shell);
+    world.ct("printf '\\033[?1049h'").ok();
+    assert_eq!(world.ct("echo next").ok(), "next\n");
 }

@@ -75,3 +75,15 @@ fn hooks_that_print_stay_out_of_the_output() {
     let zsh = "noise() { echo noise }; precmd_functions=(noise); preexec_functions=(noise); setopt nounset rcquotes noclobber correct";
     works(&world_with("zsh", zsh));
 }
+
+#[test]
+fn strict_dotfiles_work() {
+    for (shell, dotfile) in [
+        ("bash", "readonly HISTCONTROL=x"),
+        ("bash", "readonly PROMPT_COMMAND=:"),
+        ("zsh", "setopt ignorebraces"),
+    ] {
+        let world = world_with(shell, dotfile);
+        assert_eq!(world.ct("echo a").ok() + &world.ct("echo b").ok(), "a\nb\n", "{dotfile}");
+    }
+}

@@ -107,3 +107,14 @@ fn several_lines_run_one_by_one(shell: &str) {
     world.run(&["ct-send", "w", "export SENT=yes", "Enter"]).ok();
     assert_eq!(world.ct("echo $SENT").ok(), "yes\n");
 }
+
+in_shells!(sent_text_does_not_merge_with_the_persons: bash zsh fish);
+fn sent_text_does_not_merge_with_the_persons(shell: &str) {
+    let world = world(shell);
+    world.run(&["claude-term", "new", "w"]).ok();
+    world.keys(&["echo half "]);
+    world.shows("echo half");
+    world.run(&["ct-send", "w", "echo "]).ok();
+    world.run(&["ct-send", "w", "sent", "Enter"]).ok();
+    world.shows("\nsent\nready$ echo half");
+}

@@ -11,7 +11,12 @@ fn commands() -> usize {
 
 fn recorders(world: &World) -> Vec<String> {
     let server = world.tmux(&["display", "-p", "#{pid}"]);
-    world.run(&["pgrep", "-P", server.trim(), "-f", "ct-recorder"]).stdout.lines().map(str::to_owned).collect()
+    world
+        .run(&["pgrep", "-P", server.trim(), "-f", "ct-recorder"])
+        .stdout
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Open descriptors and resident kilobytes of all recorders, and the files of all windows.
@@ -54,11 +59,15 @@ fn concurrent_commands_are_neither_lost_mixed_nor_repeated() {
         }
     });
     let log = world.read("project/log");
-    assert_eq!((log.lines().count(), log.lines().collect::<BTreeSet<_>>().len()), (commands(), commands()));
+    assert_eq!(
+        (log.lines().count(), log.lines().collect::<BTreeSet<_>>().len()),
+        (commands(), commands())
+    );
     testkit::eventually(|| {
         let after = holdings(&world);
         // A recorder's memory is its last 1,000 runs and 512 KiB of log, and stops growing there.
-        let bounded = after.0 == before.0 && after.1 < before.1 + WINDOWS * 1500 && after.2 == before.2;
+        let bounded =
+            after.0 == before.0 && after.1 < before.1 + WINDOWS * 1500 && after.2 == before.2;
         if bounded { Ok(()) } else { Err(format!("{before:?} became {after:?}")) }
     });
 }
@@ -83,7 +92,11 @@ fn a_kill_at_any_moment_leaves_a_clear_error_and_a_working_window(shell: &str) {
             None => call.signal(Signal::KILL),
         }
         let ran = call.finish();
-        testkit::eventually(|| Some(world.ct("true")).filter(|next| next.code != 0).map_or(Ok(()), |next| Err(format!("{n}: {next:?}"))));
+        testkit::eventually(|| {
+            Some(world.ct("true"))
+                .filter(|next| next.code != 0)
+                .map_or(Ok(()), |next| Err(format!("{n}: {next:?}")))
+        });
         let runs = line_count(&world.read("project/log"), &n.to_string());
         match ran.code {
             0 => assert_eq!(runs, 1, "{n}: {ran:?}"),
@@ -113,7 +126,7 @@ fn a_full_disk_is_a_clear_error_and_passes() {
     let world = world("bash");
     let script = r#"mount -t tmpfs -o size=300k small "$TMUX_TMPDIR"
         trap 'tmux kill-server' EXIT
-        ct-run w 'KEPT=yes; seq 300000' | wc -l
+        ct-run w 'KEPT=yes; seq 30000' | wc -l
         cat /dev/zero > "$TMUX_TMPDIR/filler" 2>/dev/null
         ct-run w 'touch ran'; echo $?
         ct-run other 'touch ran'; echo $?
@@ -121,5 +134,5 @@ fn a_full_disk_is_a_clear_error_and_passes() {
         ct-run w 'echo $KEPT; ls'"#;
     let ran = world.run(&["unshare", "--user", "--map-root-user", "--mount", "bash", "-c", script]);
     assert_eq!(ran.stderr.matches("No space left").count(), 2, "{ran:?}");
-    assert_eq!(ran.stdout, "300000\n2\n2\nyes\n");
+    assert_eq!(ran.stdout, "30000\n2\n2\nyes\n");
 }

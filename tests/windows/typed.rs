@@ -113,6 +113,11 @@ fn force_reaches_a_shell_behind_ssh(remote: &str) {
     );
     assert_eq!(forced("echo $FAR").ok(), "1\n");
     assert_ne!(forced("echo 'open").code, 0);
+    if remote != "dash" {
+        let script = world.write("project/script", "set -e\nFAR=2\nsh -c 'exit 3'\necho after\n");
+        assert!(!forced(&format!(". {}", script.display())).exits(3).stdout.contains("after"));
+        assert_eq!(forced("false; echo $FAR").ok(), "2\n");
+    }
     let call = world.ct_in_background(&["-f"], "sleep 100");
     world.keys(&["C-c"]);
     call.finish().exits(130);

@@ -100,6 +100,7 @@ fn a_late_answer_is_refused() {
     world.keys(&["n", "Enter"]);
     world.shows("\nReally?");
     world.run(&["ct-send", "w", "y", "Enter"]).exits(2).says("already answered");
+    world.run(&["ct-send", "w", "y", "Enter"]).exits(2).says("already answered");
     world.keys(&["n", "Enter"]);
     assert!(world.run(&["ct-read", "w", "--wait"]).ok().ends_with("end n n\n"));
     world.run(&["ct-send", "w", "y", "Enter"]).exits(2).says("already answered");

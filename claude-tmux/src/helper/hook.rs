@@ -4,10 +4,10 @@ use super::{
     COST, Limit, MISFITS, OUTPUT, ROUNDS, Rules, STOPPED, count, count_one, read, schema, write,
 };
 use anyhow::Result;
+use base::process::Process;
 use claude::interactive::hooks::{self, HookEvent, Input};
 use claude::interactive::mcp;
 use claude::print::Cost;
-use claude::process::Process;
 use jsonl_tail::{Follower, Start};
 use serde_json::Value;
 use std::path::Path;

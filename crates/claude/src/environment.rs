@@ -1,7 +1,7 @@
 //! The variables that Claude Code reads and sets.
 
-use crate::process::Process;
 use anyhow::{Context, Result};
+use base::process::Process;
 use std::env;
 use std::ffi::OsStr;
 use std::path::PathBuf;

@@ -8,7 +8,6 @@ pub mod inbox;
 pub mod interactive;
 pub mod permission_request;
 pub mod pre_tool_use;
-pub use base::process;
 pub mod print;
 pub mod session_settings;
 pub mod sessions;

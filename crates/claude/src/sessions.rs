@@ -1,8 +1,8 @@
 //! Finds running sessions through the status files that they keep, and any session's transcripts.
 
 use crate::environment::config_dir;
-use crate::process::Process;
 use anyhow::{Result, bail};
+use base::process::Process;
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};

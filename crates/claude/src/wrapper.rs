@@ -14,6 +14,7 @@ pub const ZSH_OPTIONS_OFF: &[&str] = &[
     "magicequalsubst",
     "rcquotes",
     "equals",
+    "normstarsilent",
     "autocd",
 ];
 

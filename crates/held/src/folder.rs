@@ -4,7 +4,7 @@
 use crate::Environment;
 use crate::session::Record;
 use anyhow::{Context, Result, ensure};
-use claude::process::Process;
+use base::process::Process;
 use rustix::process::{Pid, Signal};
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;

@@ -2,8 +2,8 @@
 
 use crate::folder;
 use anyhow::{Context, Result};
+use base::process::Process;
 use claude::interactive::screen::Screen;
-use claude::process::Process;
 use claude::sessions::{Session, Sessions};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};

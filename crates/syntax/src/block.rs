@@ -24,6 +24,7 @@ pub struct Function {
 #[derive(Default)]
 pub struct Command {
     pub source: String,
+    /// Those before its words; for a loop, its variable's bare name.
     pub assignments: Vec<Word>,
     pub words: Vec<Word>,
     pub input: Input,

@@ -76,6 +76,11 @@ impl Walker<'_> {
             for substitution in &command.substitutions {
                 self.deeper(|walker| walker.block(substitution, positional))?;
             }
+            if command.words.is_empty() {
+                self.reader
+                    .assigned
+                    .extend(command.assignments.iter().map(|word| word.text.clone()));
+            }
             let words = self.with_program(with_positional(&command.words, positional)?)?;
             self.spend(words.len() + command.assignments.len())?;
             self.reader.spend(piped.as_deref().unwrap_or_default())?;

@@ -70,6 +70,24 @@ pub fn may_run(text: &str, program: &str) -> Result<bool> {
     if found || coverage == Coverage::Whole { Ok(found) } else { Err(Unreadable::Malformed) }
 }
 
+/// The variables that the text may leave set without `export` or `declare`: by an assignment with
+/// no command after it, as a loop's name, or through `read` or `printf -v`.
+pub fn assigned(text: &str) -> Result<Vec<String>> {
+    let (mut reader, mut read) = (Reader::new(), Vec::new());
+    calls::walk(text, &mut reader, &mut |call| {
+        let words = call.arguments.iter().map(|word| word.text.as_str());
+        match call.program {
+            "read" | "mapfile" | "readarray" | "getopts" => read.extend(words.map(str::to_owned)),
+            "printf" | "print" => {
+                read.extend(words.skip_while(|word| *word != "-v").nth(1).map(str::to_owned))
+            }
+            _ => {}
+        }
+    })?;
+    let name = |text: &String| text.split(['=', '+', '[', '?']).next().map(str::to_owned);
+    Ok(reader.assigned.iter().chain(&read).filter_map(name).collect())
+}
+
 /// Every chain of two or more commands, at any depth and in nested scripts. All of the text must
 /// be readable.
 pub fn compounds(text: &str) -> Result<Vec<Compound>> {

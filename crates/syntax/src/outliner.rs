@@ -176,7 +176,10 @@ impl Outliner<'_, '_> {
             }
             (Next::CaseIn, "in") => self.emit("in", Next::FirstPattern),
             (Next::Keyword | Next::LoopIn | Next::CaseIn, _) => return Err(Malformed),
-            (Next::LoopName, _) => self.begin(Next::LoopIn),
+            (Next::LoopName, _) => {
+                self.begin(Next::LoopIn);
+                self.extend().assignments.push(word);
+            }
             (Next::LoopItem, _) => drop(self.extend()),
             (Next::CaseSubject, _) => self.begin(Next::CaseIn),
             (Next::FirstPattern | Next::Pattern, _) => self.begin(Next::Pattern),

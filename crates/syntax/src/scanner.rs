@@ -14,6 +14,8 @@ pub struct Reader {
     pub bytes_left: usize,
     pub coverage: Coverage,
     /// Collected only when asked for.
+    /// Assignments that stand alone, and loops' names.
+    pub assigned: Vec<String>,
     pub compounds: Option<Vec<Compound>>,
 }
 
@@ -25,6 +27,7 @@ impl Reader {
             depth_left: MAX_DEPTH,
             bytes_left: 8 * MAX_BYTES,
             coverage: Coverage::Whole,
+            assigned: Vec::new(),
             compounds: None,
         }
     }

@@ -10,7 +10,7 @@ __ct_return() {
 }
 
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)) || [[ ! -o emacs && ! -o vi ]] ||
-    ! builtin shopt -q promptvars; then
+    ! builtin shopt -q promptvars || [[ ${PROMPT_COMMAND+${PROMPT_COMMAND@a}} == *r* ]]; then
     __ct_mark U
     return
 fi
@@ -18,7 +18,7 @@ fi
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
 __ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
 __ct_nothing=() __ct_jobs=''
-__ct_first='{ __ct_end && :; } 2>/dev/null'
+__ct_first='{ __ct_end && :; } 2>/dev/null; ${__ct_nonce:+__ct_mend_stderr} && :'
 __ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
 
@@ -36,6 +36,11 @@ __ct_hook() {
 __ct_end() {
     local status=$?
     ((__ct_prompt && !__ct_id)) && return "$status"
+    if ((__ct_id)) && [[ ! -t 0 || ! -t 1 ]]; then
+        # After `exec > >(tee log)`, the last output is still on its way.
+        exec </dev/tty >/dev/tty
+        command sleep 0.1
+    fi
     if [[ $__ct_greeted ]]; then
         __ct_mark "E;$__ct_id;${__ct_failure:-$status};${#__ct_typed}"
     else
@@ -53,10 +58,18 @@ __ct_end() {
 
 __ct_tidy() {
     __ct_id=0 __ct_failure='' __ct_shown='' __ct_command=''
-    builtin set +euxvEH +o pipefail
+    builtin set +euxvEHfC +o pipefail
     [[ ! $__ct_flags ]] || builtin set "-$__ct_flags"
     builtin eval "$__ct_undo"
-    [[ -t 0 && -t 1 ]] || exec </dev/tty >/dev/tty
+    __ct_was_agents=1
+}
+
+# This must run outside the redirection that hides the rest from `set -x`.
+__ct_mend_stderr() {
+    local status=$?
+    [[ -t 2 || ! ${__ct_was_agents-} ]] || exec 2>/dev/tty
+    __ct_was_agents=''
+    return "$status"
 }
 
 # Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
@@ -72,17 +85,27 @@ __ct_on_error() {
 
 __ct_probe() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
 
-# In bash 4, a failed parse spoils the next one.
-__ct_parses() { if ((BASH_VERSINFO[0] > 4)); then __ct_probe; else (__ct_probe); fi; }
+# A parse that runs into the end of the text can spoil the next one, so those get a subshell.
+__ct_parses() {
+    if ((BASH_VERSINFO[0] < 5)) || [[ $__ct_command == *'<<'* || $__ct_command == *\\ || " $__ct_command " == *[!$]'{'[[:space:]]* ]]; then
+        (__ct_probe)
+    else
+        __ct_probe
+    fi
+}
 
 __ct_load() {
-    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_lend=() __ct_off=()
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_hook __ct_lend=() __ct_off=()
     builtin bind '"\e[9002~": ""'
     : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     ((__ct_prompt)) || { __ct_mark "N;$__ct_offer;typing"; return 0; }
-    [[ ! $__ct_cd ]] || builtin cd -- "$__ct_cd" || { __ct_mark "N;$__ct_offer;cd"; return 0; }
+    if [[ $__ct_cd && ! $__ct_cd -ef . ]]; then
+        builtin cd -- "$__ct_cd" || { __ct_mark "N;$__ct_offer;cd"; return 0; }
+        # direnv and the like follow a move from here, and the command must not miss that.
+        for __ct_hook in "${PROMPT_COMMAND[@]}"; do builtin eval "$__ct_hook"; done >/dev/null
+    fi
 
     __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
     __ct_prepare
@@ -113,9 +136,12 @@ __ct_prepare() {
 
     # \j leaves out a job that has ended and is yet to be reported.
     __ct_jobs=${!:-}
-    __ct_flags=${-//[^euxvEH]/}
-    __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"
-    HISTCONTROL=ignorespace
+    __ct_flags=${-//[^euxvEHfC]/}
+    __ct_undo=''
+    if [[ ${HISTCONTROL+${HISTCONTROL@a}} != *r* ]]; then
+        __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"
+        HISTCONTROL=ignorespace
+    fi
     [[ ! -o pipefail ]] || __ct_undo+='builtin set -o pipefail;'
     for name in "${__ct_off[@]}"; do
         ! builtin shopt -q "$name" || __ct_undo+="builtin shopt -s $name;"
@@ -132,6 +158,10 @@ __ct_prepare() {
     __ct_hook
 }
 
+__ct_stash() {
+    __ct_typed+=$READLINE_LINE READLINE_LINE='' READLINE_POINT=0
+}
+
 __ct_restore() {
     ((__ct_prompt)) || return 0
     READLINE_LINE=$__ct_typed$READLINE_LINE __ct_typed=''
@@ -142,6 +172,7 @@ for __ct_keymap in emacs vi-insert vi-command; do
     builtin bind -m "$__ct_keymap" -x '"\e[9001~": __ct_load'
     builtin bind -m "$__ct_keymap" '"\e[24;8~": "\e[9001~\e[9002~"'
     builtin bind -m "$__ct_keymap" -x '"\e[23;8~": __ct_restore'
+    builtin bind -m "$__ct_keymap" -x '"\e[21;8~": __ct_stash'
 done
 
 __ct_traps=$(builtin trap -p EXIT DEBUG RETURN)

@@ -29,11 +29,12 @@ function __ct_tidy
     set -eg __ct_command __ct_shown
     set -g __ct_prompt 1
     # fish 4 names keys where fish 3 spells their bytes.
-    set -l keys ctrl-alt-shift-f12 ctrl-alt-shift-f11
-    string match -q '3.*' $version; and set keys \e'[24;8~' \e'[23;8~'
+    set -l keys ctrl-alt-shift-f12 ctrl-alt-shift-f11 ctrl-alt-shift-f10
+    string match -q '3.*' $version; and set keys \e'[24;8~' \e'[23;8~' \e'[21;8~'
     for mode in default insert visual replace
         bind -M $mode $keys[1] __ct_load
         bind -M $mode $keys[2] __ct_restore
+        bind -M $mode $keys[3] __ct_stash
     end
 end
 
@@ -84,6 +85,13 @@ function __ct_exit --on-event fish_exit
     __ct_mark "X;$__ct_id;$status"
 end
 
+function __ct_stash
+    set -l typed (commandline)
+    test -n "$typed"; or return
+    set -g __ct_typed (string join \n -- $typed | string collect)
+    commandline -r ''
+end
+
 function __ct_load
     set -g __ct_offer 0
     true >$__ct_dir/claim; and test -e $__ct_dir/offer; and source $__ct_dir/offer 2>/dev/null
@@ -98,9 +106,11 @@ function __ct_load
         return
     end
 
+    # direnv and the like follow a move from this event.
+    test -n "$__ct_cd"; and emit fish_prompt >/dev/null
+
     set -g __ct_id $__ct_offer
-    set -l typed (commandline)
-    test -n "$typed"; and set -g __ct_typed (string join \n -- $typed | string collect)
+    __ct_stash
     set -l undo
     set -l words $__ct_lend
     while set -q words[2]

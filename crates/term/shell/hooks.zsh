@@ -1,8 +1,11 @@
 # Marks where commands start and end, and loads the agent's command when its key arrives.
 
-# The user's aliases must not reach into these functions.
-\builtin typeset -g __ct_aliases=${options[aliases]}
-\builtin unsetopt aliases
+# The user's aliases and parsing options must not reach into these functions.
+__ct_parsing=
+for __ct_option in aliases ignorebraces ignoreclosebraces shglob; do
+    __ct_parsing+="options[$__ct_option]=${options[$__ct_option]};"
+    \builtin unsetopt $__ct_option
+done
 
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
@@ -23,7 +26,7 @@ __ct_hook() {
     preexec_functions=(${preexec_functions:#__ct_start} __ct_start)
     zshexit_functions=(${zshexit_functions:#__ct_exit} __ct_exit)
     local keymap
-    for keymap in main emacs viins vicmd; do bindkey -M $keymap '\e[24;8~' __ct_load; done
+    for keymap in main emacs viins vicmd; do bindkey -M $keymap '\e[24;8~' __ct_load '\e[21;8~' __ct_stash; done
 }
 
 __ct_start() {
@@ -48,6 +51,11 @@ __ct_follow_exec() {
 __ct_end() {
     local code=${__ct_failure:-$?}
     (( __ct_running || __ct_id )) || return 0
+    if [[ $__ct_id != 0 && ( ! -t 1 || ! -t 2 ) ]]; then
+        # After `exec > >(tee log)`, the last output is still on its way.
+        exec >/dev/tty 2>&1
+        command sleep 0.1
+    fi
     if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$code;0"; else __ct_mark "H;$$;zsh"; fi
     # The last of these is in the environment so that it outlives `exec zsh`.
     builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
@@ -61,6 +69,8 @@ __ct_exit() { __ct_mark "X;$__ct_id;$?" }
 
 __ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/dev/null
 
+__ct_stash() { [[ -z $BUFFER ]] || zle .push-line }
+
 __ct_load() {
     local __ct_offer=0 __ct_cd= __ct_plain= __ct_label=
     local -a __ct_lend __ct_off
@@ -68,14 +78,14 @@ __ct_load() {
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     [[ $CONTEXT == start ]] || { __ct_mark "N;$__ct_offer;typing"; return 0 }
-    if [[ -n $__ct_cd && $__ct_cd != "$PWD" ]]; then
+    if [[ -n $__ct_cd && ! $__ct_cd -ef . ]]; then
         builtin cd -- "$__ct_cd" &>/dev/null || { __ct_mark "N;$__ct_offer;cd"; return 0 }
         zle .reset-prompt
     fi
 
     __ct_id=$__ct_offer
     __ct_prepare
-    [[ -z $BUFFER ]] || zle .push-line
+    __ct_stash
     if [[ -n $__ct_plain ]] && __ct_parses; then
         BUFFER=" $__ct_command"
     else
@@ -100,7 +110,7 @@ __ct_prepare() {
     export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
     __ct_remember __ct_until_start interactivecomments correct correctall
-    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify "${__ct_off[@]}"
+    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify glob clobber "${__ct_off[@]}"
     (( ! ${#__ct_off[@]} )) || unsetopt "${__ct_off[@]}"
     setopt interactivecomments nocorrect nocorrectall nonotify
     # BANG_HIST was read when the prompt appeared; only the character can still change.
@@ -108,7 +118,6 @@ __ct_prepare() {
     histchars=$'\1\2#'
     # zsh undoes a function's change to xtrace, but a scheduled command runs outside it.
     [[ -o xtrace ]] || __ct_until_end+='[[ ! -o xtrace ]] || builtin sched +0 set +x;'
-    __ct_until_end+='[[ -t 1 && -t 2 ]] || exec >/dev/tty 2>&1;'
 
     __ct_until_start+="zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
     zshaddhistory_functions=(__ct_forget)
@@ -127,6 +136,7 @@ if [[ ! -o zle ]]; then
     __ct_end() { }
 else
     zle -N __ct_load
+    zle -N __ct_stash
     __ct_hook
     # Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
     (( ${+functions[TRAPZERR]} )) || trap '__ct_status=$?
@@ -134,5 +144,4 @@ else
             __ct_failure=$__ct_status; builtin set +e; builtin kill -INT $$
         fi' ZERR
 fi
-options[aliases]=$__ct_aliases
-unset __ct_aliases
+builtin eval "unset __ct_option __ct_parsing; $__ct_parsing"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016,SC2089,SC2090,SC2154,SC2163,SC2086
+# shellcheck shell=sh disable=SC2016,SC3041,SC3047,SC3028,SC2089,SC2090,SC2154,SC2163,SC2086
 # Runs one command between marks in any POSIX shell, and leaves nothing behind.
 
 __ct_mark() { printf '\033]7717;%s;%s\007' "$__ct_nonce" "$1" >/dev/tty; }
@@ -9,10 +9,11 @@ __ct_return() {
     eval "if [ \"\${__ct_was_$1+set}\" ]; then $1=\$__ct_was_$1; else unset $1; fi"
 }
 
-__ct_interrupted='eval "__ct_finish 130 $__ct_lend"'
+__ct_interrupted='eval "__ct_finish ${__ct_code:-130} $__ct_lend"'
 
 __ct_finish() {
     set +eux
+    [ -z "${BASH_VERSION-}${ZSH_VERSION-}" ] || trap - ERR
     if [ -z "${BASH_VERSION-}" ]; then
         trap - INT
     elif [ "${PROMPT_COMMAND-}" = "$__ct_interrupted" ]; then
@@ -28,7 +29,7 @@ __ct_finish() {
     for __ct in e u x; do
         case $__ct_flags in *"$__ct"*) set "-$__ct" ;; esac
     done
-    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd __ct_prompt_command
+    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd __ct_prompt_command __ct_code
 }
 
 __ct_prepare() {
@@ -39,7 +40,7 @@ __ct_prepare() {
     done
 }
 
-if [ -n "$__ct_cd" ] && ! cd -- "$__ct_cd" >/dev/null 2>&1; then
+if [ -n "$__ct_cd" ] && ! cd -P -- "$__ct_cd" >/dev/null 2>&1; then
     __ct_mark "N;$__ct_id;cd"
 else
     __ct_flags=$-
@@ -50,19 +51,25 @@ else
 $__ct_command
 }"
         __ct_prompt_command=${PROMPT_COMMAND-}
-        PROMPT_COMMAND=$__ct_interrupted
+        ! (PROMPT_COMMAND=) 2>/dev/null || PROMPT_COMMAND=$__ct_interrupted
     else
         trap 'eval "$__ct_interrupted"; kill -INT $$' INT
+    fi
+    # Under `set -e` a failure would end the shell. Where it can be, it ends only the command.
+    if [ -n "${BASH_VERSION-}${ZSH_VERSION-}" ]; then
+        [ -n "$__ct_traps" ] || __ct_subshell=
+        [ -z "${BASH_VERSION-}" ] || set -E
+        trap '__ct=$?; case $-,${BASH_SUBSHELL-$ZSH_SUBSHELL} in *e*,0) __ct_code=$__ct; set +e; kill -INT $$ ;; esac' ERR
     fi
     __ct_mark "S;$__ct_id;0"
     {
         if [ -n "$__ct_subshell" ]; then
             (eval "$__ct_command")
         elif [ -n "${ZSH_VERSION-}" ]; then
-            eval "$__ct_command" && :
+            eval "$__ct_command"
         else
             # `command` keeps a syntax error from abandoning the line.
-            command eval "$__ct_command" && :
+            command eval "$__ct_command"
         fi
         { eval "__ct_finish $? $__ct_lend"; } 2>/dev/null
     }

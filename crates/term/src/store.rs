@@ -1,7 +1,7 @@
 //! A window's private folder, which lies beside its tmux server's socket and goes with the window.
 
 use anyhow::{Context, Result};
-use claude::process::Process;
+use base::process::Process;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs::{self, File};

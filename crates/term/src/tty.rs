@@ -49,7 +49,12 @@ impl Tty {
     }
 
     pub fn ring(&self) {
-        let _ = rustix::io::write(&self.device, b"\x07");
+        self.show(b"\x07");
+    }
+
+    /// Writes to the screen, as a program in the window would.
+    pub fn show(&self, bytes: &[u8]) {
+        let _ = rustix::io::write(&self.device, bytes);
     }
 
     /// On a narrow client, tells programs that there is room. tmux wraps what they print.

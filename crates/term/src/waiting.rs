@@ -26,7 +26,11 @@ pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -
         modes.raw || activity.reads
     } else {
         (activity.reads && !activity.sleeps)
-            || (listens && (may_be_prompt(line) || menu.is_some() || is_question(before)))
+            || (listens
+                && (may_be_prompt(line)
+                    || invites_typing(tail)
+                    || menu.is_some()
+                    || is_question(before)))
             || (unechoed && asks_for_secret(line))
             || (activity.hidden && (is_question(line) || menu.is_some()))
             || (activity.hidden && modes.raw && is_repl_prompt(line))
@@ -62,6 +66,13 @@ fn reports_progress(line: &str) -> bool {
     let first = line.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty());
     first.is_some_and(|word| word.len() > 5 && word.ends_with("ing"))
         && !mentions(line, &["warning"])
+}
+
+/// Words, then a space for the answer: "Project name ".
+fn invites_typing(tail: &str) -> bool {
+    let line = tail.rsplit('\n').next().unwrap_or_default();
+    line.strip_suffix(' ').is_some_and(|words| words.ends_with(char::is_alphabetic))
+        && !reports_progress(line)
 }
 
 /// Enough when the program is known to be listening.
@@ -143,6 +154,7 @@ mod tests {
             ("reads", LINE, "x\nyour answer ", "your answer", false),
             ("reads", LINE, "Which one?\n", "Which one?", false),
             ("reads sleeps", UNECHOED, "Key: ", "Key:", true),
+            ("watches", RAW, "Project name ", "Project name", false),
             ("watches", RAW, "Python\n>>> ", ">>>", false),
             ("watches", RAW, "? Pick one\n❯ a\n  b", "? Pick one", false),
             ("sleeps", UNECHOED, "Passphrase: ", "Passphrase:", true),

@@ -2,7 +2,7 @@
 //! a process of the same user can always shed its ancestry.
 
 use anyhow::{Result, ensure};
-use claude::process::Process;
+use base::process::Process;
 use claude::sessions::Sessions;
 
 /// `things` names what is being guarded.

@@ -3,8 +3,8 @@
 use super::calls::{Call, Calls, closest};
 use super::{Listening, Request, Route, State, Store};
 use anyhow::Result;
+use base::process::Process;
 use claude::permission_request::Decision;
-use claude::process::Process;
 use claude::sessions::{Session, Status};
 use jsonl_tail::{Start, Watcher};
 use rustix::event::{PollFd, PollFlags};

@@ -3,7 +3,7 @@
 use super::calls::Calls;
 use crate::stream::{Event, Kind, Stamp};
 use anyhow::Result;
-use claude::process::Process;
+use base::process::Process;
 use claude::sessions::{Session, Status};
 use claude::transcript::Behavior;
 use jsonl_tail::{Position, Start};

@@ -7,7 +7,7 @@ use super::transcripts::{Reached, Read, Transcripts};
 use super::{Mapper, Sink};
 use crate::permission::Store;
 use anyhow::{Result, ensure};
-use claude::process::Process;
+use base::process::Process;
 use claude::sessions::{Found, Session, Sessions};
 use claude::transcript::Row;
 use jsonl_tail::Watcher;

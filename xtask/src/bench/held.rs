@@ -58,8 +58,7 @@ fn interactive(world: &World) -> Result<Duration> {
         ensure!(start.elapsed() < testkit::PATIENCE, "Claude Code did not answer");
         std::thread::sleep(Duration::from_millis(3));
     }
-    let (took, process) =
-        (start.elapsed(), claude::process::Process::with_pid(pid.trim().parse()?));
+    let (took, process) = (start.elapsed(), base::process::Process::with_pid(pid.trim().parse()?));
     world.run(&["tmux", "-L", &id[..8], "kill-server"]).ok();
     testkit::eventually(|| (!process.is_alive()).then_some(()).ok_or(String::new()));
     Ok(took)

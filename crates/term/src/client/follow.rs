@@ -213,7 +213,7 @@ impl Follower<'_> {
                 self.last_output = Instant::now();
             }
             Event::Gap(bytes) => base::note(format_args!(
-                "{bytes} bytes of output are missing here: a window's log keeps the last 64 MiB; send that much to a file"
+                "{bytes} bytes of output are missing here: a window's log keeps the last 64 MiB, and less on a full disk; send that much to a file"
             )),
             Event::Directory(directory) => self.directory = Some(directory),
             Event::CaughtUp => {

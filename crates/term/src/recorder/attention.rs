@@ -28,6 +28,8 @@ struct Report {
     prompt: Prompt,
     /// The agent has since learned that it is over.
     known_over: bool,
+    /// Keys that were held back, and are again until the agent has read the window.
+    refused: Option<String>,
 }
 
 impl Attention {
@@ -50,11 +52,17 @@ impl Attention {
     }
 
     pub fn report(&mut self, run: RunId, offset: u64, prompt: Prompt) {
-        self.report = Some(Report { run, offset, prompt, known_over: false });
+        self.report = Some(Report { run, offset, prompt, known_over: false, refused: None });
     }
 
     pub fn forget_report(&mut self) {
         self.report = None;
+    }
+
+    pub fn on_read(&mut self) {
+        if let Some(report) = &mut self.report {
+            report.refused = None;
+        }
     }
 
     /// The agent waits for this run's end, so it will know.
@@ -141,12 +149,15 @@ impl Recorder {
         let word = keys.trim().to_lowercase();
         let bare_answer =
             matches!(word.as_str(), "y" | "n" | "yes" | "no") || word.parse::<u32>().is_ok();
-        let late = !still_asked && (!report.known_over || (run.is_none() && bare_answer));
+        let late = !still_asked
+            && (!report.known_over
+                || report.refused.as_deref() == Some(keys)
+                || (run.is_none() && bare_answer));
         if !late {
             self.attention.report = None;
             return None;
         }
-        report.known_over = true;
+        (report.known_over, report.refused) = (true, Some(keys.to_owned()));
         Some(report.prompt.clone())
     }
 }

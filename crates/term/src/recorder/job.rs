@@ -2,7 +2,7 @@
 
 use super::Recorder;
 use crate::store;
-use claude::process::Process;
+use base::process::Process;
 use rustix::event::{PollFd, PollFlags};
 use std::os::fd::OwnedFd;
 use std::path::Path;

@@ -20,6 +20,8 @@ const STARTUP: Duration = Duration::from_secs(1);
 pub struct Keyboard {
     /// The shell holds text that the person had half typed.
     pub owes_typed: bool,
+    /// The agent has typed at the prompt and not pressed Enter.
+    pub line_is_agents: bool,
     pub last_sent: Option<Sent>,
     /// Watches that mean the command which those keys are about to start.
     pub deferred: Vec<(PeerId, Since)>,
@@ -55,6 +57,16 @@ impl Recorder {
             matches!(self.shell.kind, Kind::Hooked(_)) && self.runs.outermost().is_none();
         let (position, entered_at_prompt) =
             (self.pane.position(), at_prompt && keys.contains('\r'));
+        // What stands at the prompt is the person's, unless the agent's last keys began it.
+        let began_line = self.keyboard.line_is_agents;
+        if at_prompt
+            && !began_line
+            && keys.starts_with(|c: char| !c.is_control())
+            && self.shell.way_in(&self.pane).is_ok()
+        {
+            self.pane.type_bytes(offer::STASH_KEY);
+        }
+        self.keyboard.line_is_agents = at_prompt && !keys.ends_with('\r');
         self.keyboard.last_sent = Some(Sent { position, at: Instant::now(), entered_at_prompt });
         self.shell.untouched_until = None;
         self.attention.on_input();

@@ -44,7 +44,8 @@ impl Log {
             let written = self.spill(count);
             self.recent.drain(..count);
             self.spilled += count as u64;
-            // On a full disk, only readers that have fallen behind lose anything.
+            // On a full disk we give the room back. Only readers that have fallen behind lose anything.
+            self.file.take_if(|_| written.is_err());
             let kept = if written.is_ok() { self.capacity } else { 0 };
             self.oldest = self.oldest.max(self.spilled.saturating_sub(kept));
         }

@@ -88,7 +88,7 @@ impl Recorder {
                 self.on_run_over();
                 self.shell.prompt_due = self.runs.outermost().is_none();
                 self.shell.untouched_until = Some(Instant::now() + PROMPT_DRAWN);
-                self.keyboard.owes_typed = keeps_typed;
+                (self.keyboard.owes_typed, self.keyboard.line_is_agents) = (keeps_typed, false);
             }
             Mark::Exit { code } => self.exit_code = Some(code),
         }
@@ -105,6 +105,10 @@ impl Recorder {
 
     pub(super) fn on_run_over(&mut self) {
         self.pane.tty.restore_width();
+        if self.pane.leave_alternate_screen() && !matches!(self.shell.kind, Kind::Hooked(_)) {
+            // The prompt went with that screen, and without hooks it is all that we go by.
+            self.pane.type_bytes(b"\x03");
+        }
         self.attention.on_run_over();
     }
 }

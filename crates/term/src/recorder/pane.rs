@@ -43,6 +43,14 @@ impl Pane {
         let _ = keyboard.write_all(bytes).and_then(|()| keyboard.flush());
     }
 
+    /// A full-screen program that was killed has not done this itself. Says whether it was needed.
+    pub fn leave_alternate_screen(&mut self) -> bool {
+        if self.alternate {
+            self.tty.show(b"\x1b[?1049l");
+        }
+        std::mem::take(&mut self.alternate)
+    }
+
     /// The last of the text printed since `offset`.
     pub fn text_since(&self, offset: u64) -> String {
         let size = plain::Size { columns: self.tty.true_columns(), ..self.tty.size() };

@@ -52,6 +52,7 @@ impl Recorder {
             }
             Request::Status { mark_read } => {
                 if mark_read {
+                    self.attention.on_read();
                     self.last_read = self.pane.position();
                 }
                 let status = Status { pane: self.pane.id.as_str().to_owned(), state: self.state() };
@@ -144,6 +145,7 @@ impl Recorder {
         if let (true, Some(run)) = (takes_rest, run) {
             self.attention.on_awaited(run);
         }
+        self.attention.on_read();
         let catch_up_at = Some(self.pane.log.end());
         self.last_read = self.pane.position();
         self.begin_watch(

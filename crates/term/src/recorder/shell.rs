@@ -19,6 +19,8 @@ pub const SETTLED: Duration = Duration::from_millis(15);
 
 /// Dotfiles may draw a prompt early. If the hooks are this late, Ctrl-C has cut them off.
 const HOOKS_OVERDUE: Duration = Duration::from_secs(10);
+/// The system's own start-up file can keep ours from being read.
+const BOOT_OVERDUE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Kind {
@@ -105,13 +107,15 @@ impl Shell {
     /// Notices a shell without hooks that has come to its prompt: the first one, or one that
     /// replaced the last. Says whether it did.
     pub fn notice_new_prompt(&mut self, pane: &Pane, dir: &Path) -> bool {
+        // The prompt may be up before tmux has passed on the marks that precede it.
+        let hooks_follow = |patience| is_as_launched(pane.pid, dir) && pane.quiet_for() < patience;
         let due = match self.kind {
-            Kind::Starting { booted: true } => {
+            Kind::Starting { .. } if pane.log.end() == 0 => false,
+            Kind::Starting { booted } => {
                 let nested = pane.foreground().is_some_and(|front| front.group != self.pid);
-                nested || !is_as_launched(pane.pid, dir) || pane.quiet_for() > HOOKS_OVERDUE
+                nested || !hooks_follow(if booted { HOOKS_OVERDUE } else { BOOT_OVERDUE })
             }
-            Kind::Starting { booted: false } => true,
-            _ => self.was_replaced(),
+            _ => self.was_replaced() && !hooks_follow(BOOT_OVERDUE),
         };
         let Some(front) = due.then(|| bare_shell_at_prompt(pane)).flatten() else { return false };
         let untouched_until = matches!(self.kind, Kind::Starting { .. }).then(Instant::now);
@@ -159,7 +163,8 @@ fn is_as_launched(pid: i32, dir: &Path) -> bool {
         Some(Dialect::Zsh) => {
             Process::with_pid(pid as u32).started_with_any(&[&format!("ZDOTDIR={}", dir.display())])
         }
-        _ => false,
+        Some(Dialect::Fish) => arguments.iter().any(|argument| argument == "--init-command"),
+        None => false,
     }
 }
 

@@ -29,6 +29,10 @@ pub fn lent_to(command: &Command) -> Vec<(&'static str, &'static str)> {
         .collect()
 }
 
+pub fn is_lent(name: &str) -> bool {
+    name == "GIT_EDITOR" || PAGERS.iter().any(|(lent, _)| *lent == name)
+}
+
 /// `NAME=value` words. No value needs quoting.
 pub fn as_words(lent: &[(&str, &str)]) -> String {
     lent.iter().map(|(name, value)| format!("{name}={value} ")).collect()

@@ -12,6 +12,9 @@ pub const LOAD_KEY: &[u8] = b"\x1b[24;8~";
 /// Ctrl-Alt-Shift-F11 puts back what the person had half typed.
 pub const RESTORE_KEY: &[u8] = b"\x1b[23;8~";
 
+/// Ctrl-Alt-Shift-F10 sets it aside.
+pub const STASH_KEY: &[u8] = b"\x1b[21;8~";
+
 /// How much of a command the screen shows when the line editor cannot.
 pub const LONGEST_LABEL: usize = 4 << 10;
 

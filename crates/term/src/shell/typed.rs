@@ -31,6 +31,7 @@ impl Script {
             ("lend", &lending::as_words(&lending::lent_to(command))),
             // No trap can keep `set -e` from ending a plain POSIX shell.
             ("subshell", if command.sets_errexit() { "1" } else { "" }),
+            ("traps", if command.is_script_with_traps() { "1" } else { "" }),
         ];
         let mut text = format!(
             "printf '%s\\n' {}\n",
@@ -67,7 +68,7 @@ impl Script {
     pub fn reader(&self) -> String {
         let (nonce, run, length) = (&self.nonce, self.run, self.length());
         format!(
-            " __ct=$(s=$(stty -g);stty -icanon -echo;printf '\\033]7717;{nonce};R;{run}\\007'>&2;\
+            " __ct=$(s=$(stty -g);trap \"stty $s;exit 1\" 2;stty -icanon -echo;printf '\\033]7717;{nonce};R;{run}\\007'>&2;\
              \\head -c {length};stty $s)&&eval \"$(printf %b \"${{__ct#*{nonce}}}\")\"\r"
         )
     }

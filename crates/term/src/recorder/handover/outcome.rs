@@ -67,6 +67,7 @@ impl Recorder {
         if let Some(handover) =
             self.handover.take_if(|handover| matches!(handover.way, Way::TypeHooksFirst(_)))
         {
+            self.withdraw(&handover);
             self.queue.calls.push_front(handover.call);
         }
     }
