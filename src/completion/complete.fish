@@ -7,5 +7,7 @@ function __claude_term_complete
 end
 
 for tool in TOOLS
+    # Fish may load this once under each tool's name.
+    complete -c $tool -e
     complete -c $tool -f -a '(__claude_term_complete)'
 end

@@ -53,10 +53,11 @@ fn body(help: &str, heading: impl Fn(&str) -> String) -> String {
         } else if text.is_empty() {
             continue;
         } else if line == text {
-            if section != "Notes" {
-                roff += &if section.is_empty() { ".PP\n".to_owned() } else { heading("Notes") };
+            let prose = if matches!(section, "" | "Description") { "Description" } else { "Notes" };
+            if section != prose {
+                section = prose;
+                roff += &heading(prose);
             }
-            section = if section.is_empty() { "" } else { "Notes" };
             roff += &format!("{}\n", escaped(text));
         } else if matches!(section, "Synopsis" | "Examples") || line.starts_with(CONTINUATION) {
             roff += &format!("{}\n.br\n", escaped(text));

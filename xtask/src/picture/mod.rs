@@ -6,32 +6,29 @@ mod svg;
 use crate::{shell, test};
 use anyhow::{Result, ensure};
 use serde_json::json;
-use testkit::{Model, Reply, Run, Terminal, World, workspace_root};
+use testkit::{Model, Reply, Run, Terminal, World, eventually, workspace_root};
 
 const PROMPT: &str = "Run the tests, then deploy to staging";
 const QUESTION: &str = "Deploy to staging? [y/N]";
-const ROWS: usize = 16;
-const TESTS: &str = "\
-import unittest
-class Cart(unittest.TestCase):
-    def test_total(self): self.assertEqual(sum([2, 3]), 5)
-    def test_empty(self): self.assertEqual(sum([]), 0)
-";
+const ROWS: usize = 10;
+const MAKEFILE: &str = "test:\n\tcc -o cart cart.c\n\t./cart\n";
+const PROGRAM: &str = "#include <stdio.h>\nint main(void) { puts(\"all tests passed\"); }\n";
 
 pub fn run() -> Result<()> {
     test::fetch_tools()?;
     let mut world = World::with_binaries(&shell::build("dev")?);
-    let calls = ["ct-use build && python3 -m unittest", "ct-use build -w && ./deploy"];
+    let calls = ["ct-use build && make test", "ct-use build -w && ./deploy"];
     let model = Model::scripted(calls.map(Reply::bash).into());
     world.use_claude(&model);
     // So that the project is shown as ~/project.
     world.set("HOME", world.path("project").parent().unwrap_or(&world.path("")));
     world.write(".bash_profile", r"PS1='\[\e[34m\]\w\[\e[0m\] $ '");
     world.write(".tmux.conf", "set -g status-right ''\n");
-    world.write("project/test_cart.py", TESTS);
+    world.write("project/Makefile", MAKEFILE);
+    world.write("project/cart.c", PROGRAM);
     let deploy = world.script("deploy", &format!("#!/bin/sh\nprintf '{QUESTION} '\nread answer\n"));
     std::fs::rename(deploy, world.path("project/deploy"))?;
-    let allow = ["Bash(python3 -m unittest)", "Bash(./deploy)"];
+    let allow = ["Bash(make test)", "Bash(./deploy)"];
     let settings = json!({
         "permissions": {"allow": allow, "defaultMode": "default"},
         "spinnerTipsEnabled": false,
@@ -45,8 +42,11 @@ pub fn run() -> Result<()> {
     person.wait_for("~/project $");
     let agent = world.terminal((56, 30), &["claude", PROMPT]);
     person.wait_for(QUESTION);
-    agent.wait_for("./deploy");
-    let (agent, person) = (capture(&agent), capture(&person));
+    // The dot of a running call blinks.
+    let is_whole = |screen: &String| screen.matches(['●', '⏺']).count() >= calls.len();
+    let agent = eventually(|| Some(capture(&agent)).filter(is_whole).ok_or_else(|| agent.screen()));
+    // Few fonts have Claude Code's own corner.
+    let (agent, person) = (agent.replace('⎿', "└"), capture(&person));
     let conversation: Vec<_> = agent.lines().skip_while(|row| !row.contains(PROMPT)).collect();
     let picture = svg::draw(
         ROWS,
