@@ -32,7 +32,7 @@ __ct_hook() {
 __ct_start() {
     builtin eval "$__ct_until_start"
     __ct_until_start= __ct_running=1
-    __ct_follow_exec "${3-}"
+    [[ ${3-} != exec* ]] || __ct_follow_exec "$3"
     # This runs before the prompt even if the command empties precmd_functions.
     builtin sched +0 __ct_end
     builtin print -rn -- "$__ct_shown"
@@ -95,38 +95,35 @@ __ct_load() {
     zle .accept-line
 }
 
-# Appends to the variable named first the code that puts the other arguments, options, back.
-__ct_remember() {
-    local option
-    for option in "${@:2}"; do typeset -g "$1=${(P)1}options[$option]=${options[$option]};"; done
-}
-
 __ct_prepare() {
     local pair name
     for pair in "${__ct_lend[@]}"; do
-        name=${pair%%=*}
-        CLAUDE_TERM_LENT+="__ct_return $name '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
+        CLAUDE_TERM_LENT+="__ct_return ${name::=${pair%%=*}} '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
     done
     export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
-    __ct_remember __ct_until_start interactivecomments correct correctall
-    __ct_remember __ct_until_end errexit errreturn unset pipefail verbose notify glob clobber "${__ct_off[@]}"
-    (( ! ${#__ct_off[@]} )) || unsetopt "${__ct_off[@]}"
-    setopt interactivecomments nocorrect nocorrectall nonotify
+    # What to put back once the line is read, and once the command has ended.
+    __ct_until_start="options=(interactivecomments ${options[interactivecomments]}
+            correct ${options[correct]} correctall ${options[correctall]})
+        histchars=${(qq)histchars}
+        zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
+    __ct_until_end=
+    for name in errexit errreturn unset pipefail verbose notify glob clobber "${__ct_off[@]}"; do
+        __ct_until_end+="$name ${options[$name]} "
+    done
+    __ct_until_end="options=($__ct_until_end);"
+    unsetopt nointeractivecomments correct correctall notify "${__ct_off[@]}"
     # BANG_HIST was read when the prompt appeared; only the character can still change.
-    __ct_until_start+="histchars=${(qq)histchars};"
     histchars=$'\1\2#'
+    zshaddhistory_functions=(__ct_forget)
     # zsh undoes a function's change to xtrace, but a scheduled command runs outside it.
     [[ -o xtrace ]] || __ct_until_end+='[[ ! -o xtrace ]] || builtin sched +0 set +x;'
-
-    __ct_until_start+="zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
-    zshaddhistory_functions=(__ct_forget)
 
     # zsh pads an unfinished last line before any hook runs, so the output is cut ahead of that.
     local cut=$'%{\e]7717;'"$__ct_nonce;C;$__ct_id"$'\a%}'${PROMPT_EOL_MARK-%B%S%#%s%b}
     __ct_until_end+="__ct_return PROMPT_EOL_MARK ${(qq)cut} ${PROMPT_EOL_MARK+${(qq)PROMPT_EOL_MARK}};"
     PROMPT_EOL_MARK=$cut
-    __ct_hook
+    [[ ${preexec_functions[-1]-} == __ct_start && ${precmd_functions[*]-} == __ct_end* ]] || __ct_hook
 }
 
 __ct_forget() { return 1 }
