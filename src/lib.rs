@@ -83,6 +83,12 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Uninstall(place) => {
             install::uninstall(&place, &bundle::of_this_release()?, out)?;
             handoff_exec::uninstall_with(&place.root()?, place.dry_run, out)?;
+            if !place.dry_run && handoff_exec::is_running() {
+                writeln!(
+                    out,
+                    "A handoff watcher is still running; Ctrl-C in its terminal or window stops it."
+                )?;
+            }
         }
         Args::Off(args) => switch::off(&args, out)?,
         Args::On(args) => switch::on(&args, out)?,

@@ -39,12 +39,23 @@ pub fn share(name: &Target, out: &mut dyn Write) -> Result<()> {
 pub fn attach(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;
     let pane = name.map(|name| session.require(name, Reach::Anywhere)?.pane()).transpose()?;
-    ensure!(
-        pane.is_some() || !session.list()?.is_empty(),
-        "session {} has no windows yet; open one with `claude-term new NAME`",
-        session.name
-    );
-    if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
+    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    if pane.is_none() && session.list()?.is_empty() {
+        ensure!(
+            on_terminal && Server::surrounding().is_none(),
+            "session {} has no windows yet; open one with `claude-term new NAME`",
+            session.name
+        );
+        // The person waits in a shell of their own, and the agent's windows appear beside it.
+        base::files::private_dir(&session.state_dir())?;
+        session.server.run(&Script::new([
+            "new-session",
+            "-d",
+            "-s",
+            &tmux::literal(&session.name),
+        ]))?;
+    }
+    if !on_terminal {
         return Ok(writeln!(out, "{}", session.attach_command(pane.as_ref()))?);
     }
     let target = match &pane {

@@ -27,6 +27,10 @@ pub fn start(session: &Session, keys: bool, out: &mut dyn Write) -> Result<()> {
     describe(session, &Link::connect_or_start(session, keys)?.status, out)
 }
 
+pub fn is_running() -> bool {
+    Session::from_env().and_then(|session| Link::connect(&session)).is_ok_and(|link| link.is_some())
+}
+
 pub fn stop(session: &Session, out: &mut dyn Write) -> Result<()> {
     let Some(link) = Link::connect(session)? else {
         return Ok(writeln!(out, "no watcher is running")?);

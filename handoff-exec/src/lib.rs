@@ -11,7 +11,7 @@ mod sudo;
 mod watcher;
 
 pub use client::{Call, Outcome, hand_off, require_person};
-pub use control::status;
+pub use control::{is_running, status};
 pub use protocol::{Effects, Finished, Shell, Status, UNANSWERED};
 pub use service::uninstall_with;
 pub use sudo::is_exempt;

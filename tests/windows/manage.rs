@@ -113,3 +113,12 @@ fn every_tool_has_help_with_examples_and_a_version() {
         world.run(&[tool, "--no-such-flag"]).exits(2);
     }
 }
+
+#[test]
+fn the_person_can_attach_before_the_agent_has_a_window() {
+    let world = world("bash");
+    let terminal = world.terminal((100, 30), &["claude-term", "attach"]);
+    terminal.wait_for("ready$");
+    world.ct("true").ok();
+    terminal.wait_for("1:w");
+}

@@ -81,9 +81,10 @@ fn strict_dotfiles_work() {
     for (shell, dotfile) in [
         ("bash", "readonly HISTCONTROL=x"),
         ("bash", "readonly PROMPT_COMMAND=:"),
-        ("zsh", "setopt ignorebraces"),
+        ("zsh", "setopt ignorebraces warncreateglobal"),
     ] {
         let world = world_with(shell, dotfile);
         assert_eq!(world.ct("echo a").ok() + &world.ct("echo b").ok(), "a\nb\n", "{dotfile}");
+        assert!(!world.screen("claude:w").contains("__ct_"), "{}", world.screen("claude:w"));
     }
 }

@@ -1,7 +1,6 @@
 //! Many callers at once, and parts killed at random moments.
 
 use crate::support::*;
-use std::collections::BTreeSet;
 use testkit::{Run, Signal, World};
 
 /// `CLAUDE_TERM_SOAK=10000` makes the long run.
@@ -60,7 +59,7 @@ fn concurrent_commands_are_neither_lost_mixed_nor_repeated() {
     });
     let log = world.read("project/log");
     assert_eq!(
-        (log.lines().count(), log.lines().collect::<BTreeSet<_>>().len()),
+        (log.lines().count(), log.lines().collect::<std::collections::BTreeSet<_>>().len()),
         (commands(), commands())
     );
     testkit::eventually(|| {

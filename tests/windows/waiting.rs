@@ -85,6 +85,18 @@ fn where_the_system_hides_the_wait_only_known_shapes_count() {
 }
 
 #[test]
+fn a_host_key_is_the_persons_to_accept_and_the_message_has_its_own_line() {
+    let ask = "ct-run w \"read -p 'Are you sure you want to continue connecting (yes/no)? '\" 2>&1";
+    let said = world("bash").run(&["sh", "-c", ask]).exits(124).stdout;
+    assert!(
+        said.contains("(yes/no)? \nct-run: ")
+            && said.contains("person's decision")
+            && !said.contains("ct-send"),
+        "{said}"
+    );
+}
+
+#[test]
 fn with_w_the_person_answers() {
     let world = world("zsh");
     let call = world.ct_in_background(&["-w"], "read 'x?Go on? '; echo got $x");

@@ -9,7 +9,7 @@ done
 
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
-typeset -g __ct_until_start= __ct_until_end= __ct_failure=
+typeset -g __ct_until_start= __ct_until_end= __ct_failure= __ct_status=
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
 
@@ -22,6 +22,7 @@ __ct_return() {
 # Dotfiles and prompt frameworks reassign hooks and keymaps, so they are put back at every prompt.
 __ct_hook() {
     emulate -L zsh
+    typeset -ga precmd_functions preexec_functions zshexit_functions
     precmd_functions=(__ct_end ${precmd_functions:#__ct_end})
     preexec_functions=(${preexec_functions:#__ct_start} __ct_start)
     zshexit_functions=(${zshexit_functions:#__ct_exit} __ct_exit)
@@ -96,11 +97,11 @@ __ct_load() {
 }
 
 __ct_prepare() {
-    local pair name
+    local pair name lent=${CLAUDE_TERM_LENT-}
     for pair in "${__ct_lend[@]}"; do
-        CLAUDE_TERM_LENT+="__ct_return ${name::=${pair%%=*}} '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
+        lent+="__ct_return ${name::=${pair%%=*}} '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
     done
-    export CLAUDE_TERM_LENT "${__ct_lend[@]}"
+    export CLAUDE_TERM_LENT="$lent" "${__ct_lend[@]}"
 
     # What to put back once the line is read, and once the command has ended.
     __ct_until_start="options=(interactivecomments ${options[interactivecomments]}
@@ -115,14 +116,14 @@ __ct_prepare() {
     unsetopt nointeractivecomments correct correctall notify "${__ct_off[@]}"
     # BANG_HIST was read when the prompt appeared; only the character can still change.
     histchars=$'\1\2#'
-    zshaddhistory_functions=(__ct_forget)
+    typeset -ga zshaddhistory_functions=(__ct_forget)
     # zsh undoes a function's change to xtrace, but a scheduled command runs outside it.
     [[ -o xtrace ]] || __ct_until_end+='[[ ! -o xtrace ]] || builtin sched +0 set +x;'
 
     # zsh pads an unfinished last line before any hook runs, so the output is cut ahead of that.
     local cut=$'%{\e]7717;'"$__ct_nonce;C;$__ct_id"$'\a%}'${PROMPT_EOL_MARK-%B%S%#%s%b}
     __ct_until_end+="__ct_return PROMPT_EOL_MARK ${(qq)cut} ${PROMPT_EOL_MARK+${(qq)PROMPT_EOL_MARK}};"
-    PROMPT_EOL_MARK=$cut
+    typeset -g PROMPT_EOL_MARK="$cut"
     [[ ${preexec_functions[-1]-} == __ct_start && ${precmd_functions[*]-} == __ct_end* ]] || __ct_hook
 }
 

@@ -73,6 +73,8 @@ pub struct Outcome {
     pub duration_ms: u64,
     /// The text had what `until` looks for.
     pub matched: bool,
+    /// The text ended without a newline.
+    pub mid_line: bool,
     /// Where a judged command left the shell.
     pub directory: Option<String>,
 }
@@ -87,7 +89,11 @@ pub fn follow(
     plan: &Plan,
     sink: &mut dyn FnMut(&str) -> std::io::Result<()>,
 ) -> Result<Outcome> {
-    let now = Instant::now();
+    let (now, mut mid_line) = (Instant::now(), false);
+    let sink = &mut |text: &str| {
+        mid_line = !text.ends_with('\n');
+        sink(text)
+    };
     let follower = Follower {
         link,
         plan,
@@ -102,7 +108,8 @@ pub fn follow(
         backlog: plan.backlog.map(|_| String::new()),
     };
     // The command may have started, so no failure from here on is a refusal.
-    follower.run().or_exit(Exit::Lost)
+    let outcome = follower.run().or_exit(Exit::Lost)?;
+    Ok(Outcome { mid_line, ..outcome })
 }
 
 struct Follower<'a> {
@@ -161,6 +168,7 @@ impl Follower<'_> {
                         run: start.run,
                         duration_ms: 0,
                         matched: false,
+                        mid_line: false,
                         directory: None,
                     });
                 }
@@ -185,6 +193,7 @@ impl Follower<'_> {
             run: self.text.and_then(|text| text.start.run),
             duration_ms,
             matched: self.matched,
+            mid_line: false,
             directory: self.directory,
         })
     }

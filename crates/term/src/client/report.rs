@@ -72,6 +72,12 @@ pub fn conclude(
         }
         None => (format!("window {window}"), format!("`ct-read {window}`")),
     };
+    let is_quiet = outcome.matched
+        || outcome.end == End::Satisfied
+        || (matches!(outcome.end, End::Exited(_)) && !searched);
+    if outcome.mid_line && !is_quiet && stderr_is_stdout() {
+        let _ = io::stderr().write_all(b"\n");
+    }
     Err(match &outcome.end {
         End::Exited(_) | End::Lost(_) if outcome.matched => return Ok(ExitCode::SUCCESS),
         End::Exited(code) if searched => {
@@ -98,14 +104,23 @@ pub fn conclude(
             let attach = session.attach_command(None);
             let next = if prompt.secret {
                 format!("it wants a secret, so ask the person to type it in window {window} (`{attach}`)")
+            } else if prompt.text.contains("continue connecting") {
+                format!("trusting a host is the person's decision, so ask them to answer in window {window} (`{attach}`)")
             } else {
-                format!("answer with `ct-send {window} TEXT Enter`, or ask the person to (`{attach}`)")
+                format!(
+                    "answer with `ct-send {window} TEXT Enter`, or ask the person to (`{attach}`)")
             };
             Exit::OutOfTime.because(format!(
                 "{run} is still running, {prompt}; do not run it again: {next}, then wait with {wait}"
             ))
         }
     })
+}
+
+/// If so, a message would join the output's unfinished last line.
+fn stderr_is_stdout() -> bool {
+    let identity = |file: rustix::fs::Stat| (file.st_dev, file.st_ino);
+    rustix::fs::fstat(io::stdout()).map(identity) == rustix::fs::fstat(io::stderr()).map(identity)
 }
 
 impl std::fmt::Display for Prompt {
