@@ -125,7 +125,7 @@ impl Ledger {
                 }
             }
             // A prompt may look like anything.
-            Body::Command(_) | Body::Interrupted if whole["origin"]["kind"] == "human" => {
+            Body::Command(_) if whole["origin"]["kind"] == "human" => {
                 self.begin().outcome.num_turns = 1;
             }
             Body::Command(text) => self.command(&text.decoded()),
@@ -176,6 +176,7 @@ impl Ledger {
         if !is_main {
             return;
         }
+        self.init.learn(&json!({"message": {"model": reply.model}}));
         let (turn, message) = (self.turn(), &whole["message"]);
         let id = reply.id.as_deref().map(str::to_owned);
         if turn.messages.last().is_none_or(|(last, ..)| *last != id) {

@@ -126,6 +126,12 @@ impl Init {
             ("claude_code_version", &row["version"]),
             ("agents", &attached["addedTypes"]),
         ];
+        // Under `--bare` no row copies the request.
+        if let Some(model) =
+            row["message"]["model"].as_str().filter(|model| *model != "<synthetic>")
+        {
+            self.fields.entry("model").or_insert(model.into());
+        }
         for (name, value) in known.into_iter().filter(|(_, value)| !value.is_null()) {
             self.fields.insert(name.to_owned(), value.clone());
         }

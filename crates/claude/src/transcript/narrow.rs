@@ -74,7 +74,7 @@ fn user<'a>(row: &wire::Row<'a>) -> Option<Body<'a>> {
     let text = wire::text_of(&blocks);
     if row.is_compact_summary.is_true() {
         Some(Body::Summary(text))
-    } else if text.starts_with("[Request interrupted by user") {
+    } else if text.starts_with("[Request interrupted by user") && !row.origin.exists() {
         Some(Body::Interrupted)
     } else if is_command(&text) {
         Some(Body::Command(text))

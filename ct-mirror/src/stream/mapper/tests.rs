@@ -83,6 +83,7 @@ fn only_prompts_are_prompts() {
         json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "also"}}),
         result("t", json!("[Request interrupted by user]")),
         user(json!([{"type": "text", "text": "[Request interrupted by user]"}])),
+        with(user("[Request interrupted by user]?"), json!({"origin": {"kind": "human"}})),
     ];
     let expected = json!([
         ["command", "<command-name>/model</command-name>"],
@@ -91,6 +92,7 @@ fn only_prompts_are_prompts() {
         ["prompt", "also", null, true],
         ["tool_result", "t", "[Request interrupted by user]", false, false],
         ["turn_end", "interrupted", null, 0],
+        ["prompt", "[Request interrupted by user]?", "human", false],
     ]);
     assert_eq!(map(&rows), expected);
 }
@@ -148,8 +150,66 @@ fn a_batch_shared_between_threads_keeps_its_order() {
     assert!(map_lines((0..1000).map(row)).iter().map(number).eq(0..1000));
 }
 
+/// JSON of any shape, mostly in the words that transcripts use.
+fn any_json() -> impl Strategy<Value = Value> {
+    let leaf = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        any::<i64>().prop_map(Value::from),
+        any::<f64>().prop_map(Value::from),
+        any::<String>().prop_map(Value::from),
+        "text|thinking|tool_use|tool_result|turn_duration|compact_boundary|queued_command|peer|deny"
+            .prop_map(Value::from),
+    ];
+    leaf.prop_recursive(4, 40, 5, |inner| {
+        prop_oneof![vec(inner.clone(), 0..4).prop_map(Value::from), any_object(inner)]
+    })
+}
+
+fn any_object(values: impl Strategy<Value = Value>) -> impl Strategy<Value = Value> {
+    let key = "type|subtype|message|content|text|id|input|usage|input_tokens|uuid|agentId|origin|\
+               kind|isMeta|isApiErrorMessage|isCompactSummary|attachment|prompt|durationMs";
+    vec((key, values), 0..6).prop_map(Value::from_iter)
+}
+
+fn any_row() -> impl Strategy<Value = Value> {
+    let kind = "user|assistant|system|attachment|queue-operation|relocated|novel";
+    (kind, any_object(any_json()), any_object(any_json())).prop_map(|(kind, row, message)| {
+        with(with(json!({"message": message}), row), json!({"type": kind}))
+    })
+}
+
 proptest! {
     #![proptest_config(testkit::seeded())]
+
+    #[test]
+    fn rows_of_any_shape_never_cost_the_next_prompt(rows in vec(any_row(), 0..8)) {
+        let rows = rows.into_iter().chain([user("the last")]);
+        let events = map_lines(rows.map(|row| row.to_string().into_bytes()));
+        let last = events.iter().rfind(|event| event["event"] == "prompt");
+        prop_assert_eq!(&last.unwrap()["text"], "the last");
+    }
+
+    #[test]
+    fn however_agents_interleave_each_message_is_counted_once(
+        rows in vec((0..3usize, any::<bool>(), 1..100u64), 0..30),
+    ) {
+        let (mut latest, mut expected) = ([0; 3], std::collections::BTreeMap::new());
+        let rows = rows.into_iter().map(|(agent, is_new, tokens)| {
+            latest[agent] += usize::from(is_new);
+            let id = format!("{agent}-{}", latest[agent]);
+            let most = expected.entry(id.clone()).or_insert(0);
+            *most = tokens.max(*most);
+            let agent = (agent > 0).then(|| agent.to_string());
+            with(reply(&id, tokens, json!({"text": "x"})), json!({"agentId": agent})).to_string().into_bytes()
+        });
+        let usage = map_lines(rows).into_iter().filter(|event| event["event"] == "usage");
+        let mut counted: Vec<_> = usage
+            .map(|event| (event["message_id"].as_str().unwrap().to_owned(), event["output_tokens"].as_u64().unwrap()))
+            .collect();
+        counted.sort();
+        prop_assert_eq!(counted, Vec::from_iter(expected));
+    }
 
     #[test]
     fn damaged_rows_give_no_panic_and_only_valid_json(
