@@ -112,11 +112,7 @@ impl<'a> Following<'a> {
                 self.changed = Instant::now();
                 stall.iter_mut().for_each(Stall::note_progress);
             }
-            ensure!(
-                command.is_some() || self.ledger.prompt.take().is_none_or(|shown| shown == sent),
-                "Claude Code changed the prompt, so the run was stopped; remove unusual characters \
-                 from it, or put the text in a file and name that"
-            );
+            self.check_prompt(sent, command)?;
             if exited && !self.ledger.turns.last().is_some_and(|turn| turn.ended) {
                 return Err(self.lease.why_exited());
             }
@@ -129,6 +125,11 @@ impl<'a> Following<'a> {
                     held.screen().is_ok_and(|screen| screen.rejects_command(name))
                 }) {
                     return Ok(End::UnknownCommand);
+                }
+                if let Some(name) = command.filter(|_| self.is_stuck_in_dialog()) {
+                    return Err(Exit::Refused.because(format!(
+                        "/{name} opens a dialog in an interactive session; use `claude -p` for it"
+                    )));
                 }
                 startup.check(held, self.session.as_ref())?;
             }
@@ -146,7 +147,34 @@ impl<'a> Following<'a> {
         }
         // Closing the kernel's queue takes milliseconds.
         std::thread::spawn(move || drop(watcher));
-        self.finish(ending, sink)
+        self.finish(ending, sink)?;
+        // After a quick reply, the prompt's row is among those written last.
+        self.check_prompt(sent, command)?;
+        Ok(End::Done(Box::new(self.ledger)))
+    }
+
+    fn check_prompt(&mut self, sent: &str, command: Option<&str>) -> Result<()> {
+        // An agent's `initialPrompt` comes first, as under `claude -p`.
+        let is_intact = |shown: String| {
+            shown
+                .strip_suffix(sent)
+                .is_some_and(|before| before.is_empty() || before.ends_with("\n\n"))
+        };
+        ensure!(
+            command.is_some() || self.ledger.prompt.take().is_none_or(is_intact),
+            "Claude Code changed the prompt, so the run was stopped; remove unusual characters \
+             from it, or put the text in a file and name that"
+        );
+        Ok(())
+    }
+
+    /// Whether a dialog has stayed open that nobody is there for.
+    fn is_stuck_in_dialog(&self) -> bool {
+        let (held, session) = (self.lease.held(), self.session.as_ref());
+        session.is_some_and(|session| session.waiting_for.as_deref() == Some("dialog open"))
+            && self.changed.elapsed() > NEXT_TURN
+            && held.screen().is_ok_and(|screen| screen.startup_dialog().is_none())
+            && !held.is_attached()
     }
 
     fn status(&self) -> &Status {
@@ -238,7 +266,7 @@ impl<'a> Following<'a> {
         Ok(watcher.wait(&mut fds, [soon, due, self.limits.deadline].into_iter().flatten().min())?)
     }
 
-    fn finish(mut self, ending: bool, sink: Sink) -> Result<End> {
+    fn finish(&mut self, ending: bool, sink: Sink) -> Result<()> {
         if ending {
             // Claude Code clears its screen as it exits.
             self.seen.screen = self.lease.held().screen().ok().map(|screen| screen.0);
@@ -247,6 +275,6 @@ impl<'a> Following<'a> {
             self.ledger.close();
         }
         self.ledger.announce(&mut |message| sink(Event::Message(&message)));
-        Ok(End::Done(Box::new(self.ledger)))
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ fn wrong_calls_are_refused_before_anything_starts() {
     let stage = Stage::new();
     stage.write("project/crlf", "a\r\nb\r\n");
     stage.write("project/large", "a".repeat((1 << 20) + 1));
-    let calls: [(&[&str], &str); 17] = [
+    let calls: [(&[&str], &str); 23] = [
         (
             &[
                 "a",
@@ -36,6 +36,12 @@ fn wrong_calls_are_refused_before_anything_starts() {
         (&["a", "--cwd", "missing"], "not a folder"),
         (&["a", "--claude-bin", "missing"], "not a program"),
         (&["a", "--no-such-flag"], "unknown option"),
+        (&["a", "--", "--"], "a second `--`"),
+        (&["/release-notes"], "opens a dialog"),
+        (&["- a list"], "put `--` before"),
+        (&["a", "--session-id", "x"], "Invalid session ID"),
+        (&["a", "--settings", "missing"], "file not found"),
+        (&["a", "--mcp-config", "missing"], "file not found"),
     ];
     for (words, cause) in calls {
         assert_eq!(stage.tmux_run(words).exits(2).says(cause).stdout, "");
@@ -56,6 +62,16 @@ fn a_file_loses_its_byte_order_mark_and_one_newline() {
 }
 
 #[test]
+fn a_named_pipe_is_read_within_the_timeout() {
+    let stage = Stage::new();
+    stage.run(&["mkfifo", "pipe"]).ok();
+    stage.tmux_run(&["--input-file", "pipe", "--timeout", "1"]).exits(124);
+    let run = stage.call(&["claude-tmux", "--input-file", "pipe", "--effort", "odd"]).start();
+    stage.write("project/pipe", "hello");
+    assert_eq!(run.finish().exits(0).says("may ignore --effort odd").stdout, "heard hello\n");
+}
+
+#[test]
 fn without_tmux_only_the_version_works() {
     let mut stage = Stage::new();
     let program = stage.which("claude-tmux");
@@ -71,7 +87,9 @@ fn a_newer_flag_gets_its_arity_from_claudes_help() {
     let stage = Stage::new();
     let script = format!(
         "#!/bin/sh\n[ \"$1\" = --help ] && exec printf '  --on  A\\n  --to <x>  B\\n'\n\
-         echo \"$1 $2 $3\" > seen; shift 3; {} \"$@\"",
+         echo \"$*\" > seen\n\
+         for word; do shift; case $word in --to|-x|--on) ;; *) set -- \"$@\" \"$word\"; esac; done\n\
+         {} \"$@\"",
         claude_binary().display()
     );
     stage.script("newer", &script);
@@ -79,7 +97,14 @@ fn a_newer_flag_gets_its_arity_from_claudes_help() {
         stage.tmux_run(&["--claude-bin", "newer", "--to", "-x", "--on", "hello"]).ok(),
         "heard hello\n"
     );
-    assert!(stage.read("project/seen").starts_with("--to -x --on"));
+    assert!(stage.read("project/seen").ends_with("--to -x --on\n"));
+}
+
+#[test]
+fn a_changed_prompt_fails_the_run_however_quick_the_reply() {
+    let stage = Stage::new();
+    stage.script("adding", &format!("#!/bin/sh\nexec {} more \"$@\"", claude_binary().display()));
+    stage.tmux_run(&["--claude-bin", "adding", "hello"]).exits(1).says("changed the prompt");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod calls;
 mod driver;
 mod endings;
+mod installed;
 mod kept;
 mod library;
 mod same;

@@ -15,6 +15,8 @@ const RESULT_FIELDS: &str = "subtype is_error result errors num_turns stop_reaso
 #[derive(Default)]
 struct Scenario {
     files: Vec<(&'static str, String)>,
+    /// Where in the project the calls are made.
+    folder: &'static str,
     /// Each call's words and stdin.
     calls: Vec<(Vec<String>, String)>,
     /// The result's fields that are known to differ, and `results` for the tools' texts.
@@ -48,6 +50,13 @@ impl Scenario {
         self.file("home/.claude/settings.json", hooks)
     }
 
+    /// Makes the project a repository, and calls from a folder in it.
+    fn below_a_git_root(self) -> Scenario {
+        Scenario { folder: "sub", ..self }
+            .file("project/.git/HEAD", "")
+            .file("project/sub/file", "")
+    }
+
     fn except(self, except: &'static str) -> Scenario {
         Scenario { except, ..self }
     }
@@ -60,7 +69,11 @@ impl Scenario {
         let stage = Stage::new();
         self.files.iter().for_each(|(path, text)| drop(stage.write(path, text)));
         let run = |(words, stdin): &(Vec<String>, String)| {
-            let ran = stage.call(program).args(words).run_with(stdin);
+            let ran = stage
+                .call(program)
+                .current_dir(stage.path("project").join(self.folder))
+                .args(words)
+                .run_with(stdin);
             let parsed: Result<Vec<Value>, _> =
                 ran.stdout.lines().map(serde_json::from_str).collect();
             let stdout = parsed.map_or(json!(ran.stdout), |lines| self.gist(&lines));
@@ -199,6 +212,7 @@ scenarios! {
     denied_tools: call(&[&STREAM, &[&steps(json!([bash("curl localhost:1"), ["Write", {"file_path": "made", "content": ""}]]))]]).except("results"),
     denied_by_rule: call(&[&JSON, &[&steps(json!([bash("echo 1")])), "--settings", r#"{"permissions":{"deny":["Bash(echo:*)"]}}"#]]),
     denied_when_bare: call(&[&JSON, &["--bare", &steps(json!([bash("touch made")]))]]).except("results"),
+    stream_when_bare: call(&[&STREAM, &["--bare", "--permission-mode", "dontAsk", "hello"]]),
     denied_without_hooks: call(&[&JSON, &[&steps(json!([bash("touch made")]))]])
         .file("home/.claude/settings.json", r#"{"disableAllHooks":true}"#).except("results"),
     edits_accepted: call(&[&JSON, &[&steps(json!([bash("touch made")]))]])
@@ -207,6 +221,13 @@ scenarios! {
         ["Write", {"file_path": "made", "content": ""}], ["Write", {"file_path": ".git/config", "content": ""}],
         ["Write", {"file_path": "../outside", "content": ""}]]))]])
         .file("home/.claude/settings.json", r#"{"disableAllHooks":true}"#).except("results"),
+    local_settings_of_the_git_root: call(&[&STREAM, &[&steps(json!([bash("touch ../made; touch made")]))]]).below_a_git_root()
+        .file("project/sub/.claude/settings.local.json", r#"{"permissions":{"defaultMode":"acceptEdits"}}"#)
+        .file("project/.claude/settings.local.json", r#"{"permissions":{"defaultMode":"dontAsk"}}"#).except("results"),
+    hooks_disabled_at_the_git_root: call(&[&JSON, &[&steps(json!([bash("touch made")]))]]).below_a_git_root()
+        .file("project/.claude/settings.local.json", r#"{"disableAllHooks":true}"#).except("results"),
+    restricted_ignores_the_users_mode: call(&[&STREAM, &["--restricted", &steps(json!([["Write", {"file_path": "made", "content": ""}]]))]])
+        .file("home/.claude/settings.json", r#"{"permissions":{"defaultMode":"acceptEdits"}}"#).except("results"),
     permitted_by_the_users_hook: call(&[&JSON, &[&steps(json!([bash("touch made")]))]]).hook("PermissionRequest",
         r#"sleep 1; echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#),
     blocked_by_a_hook: call(&[&JSON, &[&steps(json!([bash("echo 1")]))]]).hook("PreToolUse", "echo no >&2; exit 2"),
@@ -224,6 +245,8 @@ scenarios! {
     unknown_session: call(&[&["--resume", ID, "two"]]),
     model_and_effort: call(&[&["--model", "sonnet", "--effort", "low", "--fallback-model", "haiku", "hello"]]),
     fallback_model: call(&[&STREAM, &["--model", "claude-opus-5-6", "--fallback-model", "haiku", &steps(json!([{"claude-opus-5-6": 404}]))]]),
+    agent_with_an_initial_prompt: call(&[&["--agent", "mine", "hello"]])
+        .file("project/.claude/agents/mine.md", "---\nname: mine\ndescription: d\ninitialPrompt: First this.\n---\nBe brief."),
     system_prompt: call(&[&["--append-system-prompt", "Speak Frisian.", "hello"]]).sends("Speak Frisian."),
     mcp_tools: call(&[&["hello", "--mcp-config", &slow_server()]]).sends("mcp__slow__ping"),
     mcp_tools_when_bare: call(&[&["hello", "--bare", "--mcp-config", &slow_server()]]).sends("mcp__slow__ping"),

@@ -4,6 +4,7 @@ use crate::follow::Limits;
 use anyhow::{Context, Result, ensure};
 use claude::interactive::prompt::LONGEST;
 use rustix::event::{PollFd, PollFlags};
+use rustix::fs::{Mode, OFlags};
 use std::io::{self, BufRead, BufReader, IsTerminal, Read};
 use std::os::fd::AsFd;
 use std::path::Path;
@@ -20,12 +21,27 @@ pub struct Stdin<'a>(pub &'a Limits);
 
 impl Stdin<'_> {
     fn is_ready_by(&self, by: Option<Instant>) -> io::Result<bool> {
-        let stdin = io::stdin();
+        Limited(io::stdin(), self.0).is_ready_by(by)
+    }
+}
+
+impl Read for Stdin<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        Limited(io::stdin(), self.0).read(buffer)
+    }
+}
+
+/// Any source, which may be a pipe, read within the run's limits.
+struct Limited<'a, F>(F, &'a Limits);
+
+impl<F: AsFd> Limited<'_, F> {
+    fn is_ready_by(&self, by: Option<Instant>) -> io::Result<bool> {
+        let Limited(source, limits) = self;
         loop {
-            let mut fds = [stdin.as_fd(), self.0.canceller.descriptor()]
+            let mut fds = [source.as_fd(), limits.canceller.descriptor()]
                 .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
-            base::time::poll_until(&mut fds, by.into_iter().chain(self.0.deadline).min())?;
-            self.0.check().map_err(io::Error::other)?;
+            base::time::poll_until(&mut fds, by.into_iter().chain(limits.deadline).min())?;
+            limits.check().map_err(io::Error::other)?;
             let is_ready = !fds[0].revents().is_empty();
             if is_ready || by.is_some_and(|by| Instant::now() >= by) {
                 return Ok(is_ready);
@@ -34,10 +50,10 @@ impl Stdin<'_> {
     }
 }
 
-impl Read for Stdin<'_> {
+impl<F: AsFd> Read for Limited<'_, F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.is_ready_by(None)?;
-        Ok(rustix::io::read(io::stdin(), buffer)?)
+        Ok(rustix::io::read(&self.0, buffer)?)
     }
 }
 
@@ -89,8 +105,10 @@ pub fn file(path: &Path, mut stdin: Stdin) -> Result<String> {
         text(stdin, "stdin")?
     } else {
         let name = path.display().to_string();
-        let prompt =
-            text(std::fs::File::open(path).with_context(|| format!("cannot read {name}"))?, &name)?;
+        // Opening a named pipe would wait for its writer.
+        let file = rustix::fs::open(path, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
+        let file = file.with_context(|| format!("cannot read {name}"))?;
+        let prompt = text(Limited(file, stdin.0), &name)?;
         let soon = Instant::now() + Duration::from_millis(50);
         let is_piped = !io::stdin().is_terminal()
             && !path.starts_with("/dev")

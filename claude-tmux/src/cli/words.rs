@@ -1,7 +1,7 @@
 //! Splits a command line into flags and other words, as Claude Code would. No argument parser can:
 //! most of the flags are not ours, and some are newer than we are.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use claude::interactive::flags::{self, Arity, Flag};
 use std::collections::VecDeque;
 
@@ -45,6 +45,12 @@ pub fn split(words: &[String], look_up: &mut dyn FnMut(&str) -> Option<Arity>) -
             continue;
         }
         let (name, attached) = name_and_value(&word, &mut left);
+        // Passed on, it would make text of the flags that keep permissions narrow.
+        ensure!(name != "--", "a second `--` would turn flags into a prompt; give one at most");
+        ensure!(
+            !name.contains(char::is_whitespace),
+            "{name:.40} starts with a dash, so it is read as a flag; put `--` before a prompt like that"
+        );
         let own =
             OWN.iter().find(|(_, names)| !verbatim && names.split(' ').any(|own| own == name));
         let arity = own.map(|(arity, _)| *arity).or_else(|| flags::arity(&name));
@@ -100,6 +106,9 @@ fn name_and_value(word: &str, left: &mut VecDeque<String>) -> (String, Option<St
     if flags::arity(long) != Some(Arity::None) {
         return (long.to_owned(), rest.map(str::to_owned));
     }
+    if rest.is_some_and(|rest| rest.starts_with('-')) {
+        return (word.to_owned(), None);
+    }
     rest.into_iter().for_each(|rest| left.push_front(format!("-{rest}")));
     (long.to_owned(), None)
 }
@@ -107,6 +116,8 @@ fn name_and_value(word: &str, left: &mut VecDeque<String>) -> (String, Option<St
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
 
     /// Claude Code's flags, one to a part, and then the other words.
     fn parts(line: &str) -> String {
@@ -134,5 +145,36 @@ mod tests {
         assert_eq!(parts("--tools a -- --model"), "--tools a > --model");
         assert_eq!(parts("hi -- --cwd a b --model m"), "--cwd a b|--model m > hi");
         assert_eq!(parts("--prompt hi -- --model m"), "--model m > ");
+    }
+
+    fn any_word() -> impl Strategy<Value = String> {
+        prop_oneof![
+            "--|-|--(model|tools|debug|resume|bare|keep|prompt|cwd|new|)(=-?[a-z]?)?",
+            "-[pcdrnvz=é -]{1,3}",
+            "[a-z]{0,3}",
+            any::<String>(),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(testkit::seeded())]
+
+        #[test]
+        fn claude_code_reads_forwarded_flags_as_we_did(words in vec(any_word(), 0..8)) {
+            let Ok(first) = split(&words, &mut |_| None) else { return Ok(()) };
+            let forwarded = first.claudes.iter().flat_map(Flag::words);
+            let line: Vec<_> = ["hi", "--"].map(str::to_owned).into_iter().chain(forwarded).collect();
+            let again = split(&line, &mut |_| None).unwrap();
+            prop_assert!(first.claudes.iter().all(|flag| flag.name != "--"));
+            prop_assert_eq!((again.claudes, again.others), (first.claudes, vec!["hi".to_owned()]));
+        }
+
+        #[test]
+        fn text_after_two_dashes_is_never_a_flag(text in vec(any_word(), 0..4)) {
+            let line = [&["--tools", "a", "--"].map(str::to_owned)[..], &text].concat();
+            let claudes = vec![Flag::new("--tools", ["a"])];
+            let expected = Words { claudes, others: text, ..Words::default() };
+            prop_assert_eq!(split(&line, &mut |_| None).unwrap(), expected);
+        }
     }
 }

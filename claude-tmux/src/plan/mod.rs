@@ -79,7 +79,7 @@ impl Plan {
         let unreadable = flags::has(&flags, "--settings") && !setup.given().is_object();
         let settings =
             request.max_budget_usd.filter(|_| !unreadable).map(|_| setup.given().clone());
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(flags::doubt_about_effort(&flags));
         let permissions = permission_flags(host, request, &setup, &mut warnings)?;
         flags.retain(|flag| flag.name != "--permission-mode");
         flags.extend(permissions);
@@ -171,6 +171,8 @@ impl Plan {
                 ));
             }
         }
+        // A flag that we do not know may lack its value, and must not take one of ours for it.
+        flags.sort_by_key(|flag| flags::arity(&flag.name).is_none());
         write(Rules::FILE, &serde_json::to_vec(&rules)?)?;
         let mut environment = host.environment.0.clone();
         for (name, value) in LIKE_PRINT.into_iter().chain((!self.ask).then_some((UNATTENDED, "1")))
@@ -210,7 +212,11 @@ fn check(request: &Request) -> Result<()> {
             "{} is print-only; use the request's own field",
             flag.name
         );
-        ensure!(flag.name.starts_with('-'), "{:?} is not a flag; give it its dashes", flag.name);
+        ensure!(
+            flag.name.starts_with('-') && flag.name != "--",
+            "{:?} is not a flag; give its dashes and its name",
+            flag.name
+        );
     }
     let has = |name| flags::has(&request.flags, name);
     ensure!(

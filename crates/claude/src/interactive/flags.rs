@@ -134,6 +134,16 @@ pub fn value<'a>(flags: &'a [Flag], name: &'a str) -> Option<&'a str> {
 pub const AS_VARIABLES: [(&str, &str); 2] =
     [("CLAUDE_CODE_SIMPLE", "--bare"), ("CLAUDE_CODE_SAFE_MODE", "--safe-mode")];
 
+/// Print mode warns of an effort that it ignores; a terminal shows that only on its screen.
+pub fn doubt_about_effort(flags: &[Flag]) -> Option<String> {
+    let levels = ["low", "medium", "high", "xhigh", "max"];
+    let effort = value(flags, "--effort")?;
+    let is_known = levels.iter().any(|level| level.eq_ignore_ascii_case(effort));
+    (!is_known).then(|| {
+        format!("Claude Code may ignore --effort {effort}; choose from {}", levels.join(", "))
+    })
+}
+
 /// Why a flag cannot work on an interactive session in a terminal of ours.
 pub fn unworkable(flag: &Flag) -> Option<&'static str> {
     Some(match flag.name.as_str() {

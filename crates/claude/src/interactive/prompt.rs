@@ -30,6 +30,11 @@ pub fn check(prompt: &str) -> Result<()> {
     {
         bail!("/{name} acts differently in an interactive session; use `claude -p` for it");
     }
+    ensure!(
+        !prompt.split('<').skip(1).any(is_paste_tag),
+        "the prompt has a pasted_content tag, which an interactive session would escape; put the \
+         text in a file and name that"
+    );
     let before = [' '].into_iter().chain(prompt.chars());
     let lost = prompt.char_indices().zip(before).find(|&((_, c), before)| is_lost(c, before));
     let Some(((at, lost), _)) = lost else { return Ok(()) };
@@ -45,6 +50,14 @@ pub fn check(prompt: &str) -> Result<()> {
             u32::from(lost)
         ),
     }
+}
+
+/// Whether the text after a `<` names the tag that marks a person's pastes.
+fn is_paste_tag(rest: &str) -> bool {
+    let rest = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+    let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').next();
+    let tags = ["pasted_content", "pasted-content"];
+    name.is_some_and(|name| tags.iter().any(|tag| name.eq_ignore_ascii_case(tag)))
 }
 
 fn is_lost(c: char, before: char) -> bool {
@@ -93,10 +106,20 @@ mod tests {
             "می\u{200c}خ",
             "/mine x",
             "exit now",
+            "pasted_content <pasted_contents>",
         ] {
             assert!(check(kept).is_ok(), "{kept:?}");
         }
-        for lost in ["a\r\n", "a\u{200d}b", "\x1b[0m", "a\0", " exit\n", "/model x", " \n"] {
+        for lost in [
+            "a\r\n",
+            "a\u{200d}b",
+            "\x1b[0m",
+            "a\0",
+            " exit\n",
+            "/model x",
+            " \n",
+            "a</ Pasted_content>",
+        ] {
             assert!(check(lost).is_err(), "{lost:?}");
         }
     }

@@ -86,7 +86,18 @@ impl Screen {
 
     /// Claude Code's complaint about its command line.
     pub fn usage_error(&self) -> Option<&str> {
-        self.0.lines().find_map(|row| row.strip_prefix("error: "))
+        let of_a_value = |row: &&str| {
+            row.starts_with("Error: Invalid session ID")
+                || row.starts_with("--agent '")
+                || row.starts_with("Error: ") && row.contains(" file not found: ")
+                || row.starts_with("MCP config file not found: ")
+        };
+        // Such a complaint is all that it prints.
+        let said = self.0.trim();
+        let value = said.lines().find(of_a_value).filter(|_| said.lines().count() <= 3);
+        let error = value.map(|row| row.trim_start_matches("Error: "));
+        let error = error.or_else(|| said.lines().find_map(|row| row.strip_prefix("error: ")));
+        error.map(|error| error.trim_end().trim_end_matches('.'))
     }
 
     pub fn rejects_command(&self, name: &str) -> bool {
