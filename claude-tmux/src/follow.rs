@@ -133,6 +133,13 @@ impl<'a> Following<'a> {
                 }
                 startup.check(held, self.session.as_ref())?;
             }
+            ensure!(
+                !self.waits_for_nobody()
+                    || !held.screen().is_ok_and(|screen| screen.asks_for_lack_of_a_check())
+                    || held.is_attached(),
+                "auto mode's safety check does not reach this session, so a call was not run; \
+                 choose another --permission-mode, or add --ask"
+            );
             if let Some(limit) =
                 stall.as_mut().and_then(|stall| stall.passed(held, self.status(), &self.ledger))
             {
@@ -175,6 +182,10 @@ impl<'a> Following<'a> {
             && self.changed.elapsed() > NEXT_TURN
             && held.screen().is_ok_and(|screen| screen.startup_dialog().is_none())
             && !held.is_attached()
+    }
+
+    fn waits_for_nobody(&self) -> bool {
+        *self.status() == Status::Waiting && self.lease.held().is_unattended()
     }
 
     fn status(&self) -> &Status {
@@ -259,7 +270,8 @@ impl<'a> Following<'a> {
         watcher.watch(&status_file.unwrap_or_else(|| self.lease.held().status_file()));
         self.files.iter().for_each(|files| files.watch(watcher));
         let at_work = matches!(self.status(), Status::Busy | Status::Waiting)
-            && !self.ledger.turns.is_empty();
+            && !self.ledger.turns.is_empty()
+            && !self.waits_for_nobody();
         let soon = (!at_work).then(|| Instant::now() + LOOK_AGAIN);
         let fds = [self.lease.as_fd(), self.limits.canceller.descriptor()];
         let mut fds = fds.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));

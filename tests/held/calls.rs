@@ -108,6 +108,17 @@ fn a_changed_prompt_fails_the_run_however_quick_the_reply() {
 }
 
 #[test]
+fn without_its_safety_check_auto_mode_fails_the_run_as_in_print_mode() {
+    let (stage, prompt) = (Stage::new(), steps(json!([bash("node -e 1 > made")])));
+    for mode in ["auto", "plan"] {
+        let words = [&prompt, "--permission-mode", mode];
+        stage.call(&["claude", "-p"]).args(words).run().exits(1);
+        stage.tmux_run(&words).exits(1).says("safety check does not reach");
+    }
+    assert!(!stage.path("project/made").exists());
+}
+
+#[test]
 fn the_callers_variables_arrive_and_show_in_no_process_list() {
     let mut stage = Stage::new();
     stage.set("TOKEN", "s3cret-of-this-test");

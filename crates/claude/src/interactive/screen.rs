@@ -72,6 +72,12 @@ impl Screen {
         found.filter(|_| self.parts().is_none()).map(|(_, advice)| *advice)
     }
 
+    /// Whether auto mode, which plan mode uses too, asks because its safety check is out of reach.
+    /// No hook is told of that dialog.
+    pub fn asks_for_lack_of_a_check(&self) -> bool {
+        self.parts().is_none() && self.0.contains("Auto mode can't check actions in this session")
+    }
+
     pub fn asks_something(&self) -> bool {
         let text = self.0.to_lowercase();
         self.parts().is_none()
