@@ -46,9 +46,9 @@ pub fn obstacle_under(directory: &Path, layers: &[Result<Layer>]) -> Option<Obst
 pub fn layers(directory: &Path) -> Vec<Result<Layer>> {
     let claude = environment::claude_process()
         .map_or_else(std::os::unix::process::parent_id, |claude| claude.pid);
-    let started_in = term::process::directory(claude as i32).unwrap_or(directory.to_owned());
+    let started_in = base::process::directory(claude as i32).unwrap_or(directory.to_owned());
     let mut layers =
         if started_in == directory { Vec::new() } else { settings::layers(directory, &[]) };
-    layers.extend(settings::layers(&started_in, &term::process::arguments(claude as i32)));
+    layers.extend(settings::layers(&started_in, &base::process::arguments(claude as i32)));
     layers
 }

@@ -3,12 +3,12 @@
 
 use crate::{UseArgs, availability};
 use base::Exit;
+use base::process;
 use clap::Parser;
 use rustix::process::{Pid, Signal};
 use std::io::Write;
 use std::process::ExitCode;
 use syntax::routed::PROGRAM;
-use term::process;
 
 /// The `main` of ct-use.
 pub fn unrouted_use() -> ExitCode {

@@ -21,7 +21,7 @@ fn one_running_and_one_queued(
 
 fn wait_until_released(world: &World) {
     let pid = world.read("project/pid").trim().parse().unwrap();
-    eventually(|| term::process::inspect(pid).map_or(Ok(()), |_| Err("it still runs".into())));
+    eventually(|| base::process::inspect(pid).map_or(Ok(()), |_| Err("it still runs".into())));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Finds what each thread of the foreground job is blocked in, from `/proc/PID/syscall`.
 
-use crate::process::Activity;
+use crate::activity::Activity;
 use base::process::inspect;
 use std::fs;
 use std::io::ErrorKind;
@@ -27,7 +27,7 @@ const RELAYS: [&str; 12] = [
 ];
 
 /// The activity of the foreground job among `root` and its descendants.
-pub fn activity(root: i32, tty: &Path) -> Activity {
+pub fn of_job(root: i32, tty: &Path) -> Activity {
     let mut activity = Activity::default();
     let (mut pending, mut seen, mut found) = (vec![root], 0, false);
     while let Some(pid) = pending.pop() {

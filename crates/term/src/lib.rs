@@ -1,13 +1,13 @@
 //! Shared windows: finding and creating them, the hooks in their shells, and the recorder that
 //! stands between a window and the tools.
 
+pub mod activity;
 #[cfg(target_os = "linux")]
 mod blocked;
 pub mod client;
 mod keys;
 mod launch;
 mod name;
-pub mod process;
 mod project;
 pub mod protocol;
 mod recorder;

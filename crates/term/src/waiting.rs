@@ -1,6 +1,6 @@
 //! Decides whether a quiet program waits for a person. In doubt, it does not.
 
-use crate::process::Activity;
+use crate::activity::Activity;
 use crate::tty::Modes;
 use serde::{Deserialize, Serialize};
 

@@ -1,11 +1,11 @@
 //! A caller's connection, and the job that it waits for. Nothing here blocks the watcher's loop.
 
 use crate::protocol::{Cut, Event, Job, Request, UNANSWERED};
+use base::process;
 use rustix::event::{PollFd, PollFlags};
 use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
-use term::process;
 use term::protocol::{self, Frame, Inbox};
 
 /// With this much unsent, the command is made to wait for its caller.

@@ -130,7 +130,7 @@ impl Terminal {
     }
 
     pub fn prompt(&self, full_screen: bool, tail: &str) -> Option<Prompt> {
-        let activity = term::process::activity(self.shell.id() as i32, &self.path);
+        let activity = term::activity::of_job(self.shell.id() as i32, &self.path);
         term::waiting::assess(activity, self.modes(), full_screen, tail)
     }
 

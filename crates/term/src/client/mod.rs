@@ -3,8 +3,10 @@
 mod follow;
 mod link;
 mod notices;
+mod plan;
 mod report;
 
-pub use follow::{End, Outcome, Plan, Streaming, follow, pattern};
+pub use follow::follow;
 pub use link::Link;
+pub use plan::{End, Outcome, Plan, Streaming, pattern};
 pub use report::{Printer, conclude};

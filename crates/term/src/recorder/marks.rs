@@ -81,7 +81,7 @@ impl Recorder {
                 }
                 self.runs.end(run, end, Ending::Exited(code));
                 if let Some(run) = self.runs.get_mut(run).filter(|run| run.judged) {
-                    let directory = crate::process::directory(self.shell.pid());
+                    let directory = base::process::directory(self.shell.pid());
                     run.directory =
                         directory.and_then(|dir| dir.into_os_string().into_string().ok());
                 }

@@ -21,8 +21,9 @@ pub use start::{Arrival, announce, attach, await_start};
 
 use crate::protocol::{Ending, Event};
 use crate::shell::offer;
-use crate::{process, store};
+use crate::store;
 use anyhow::Result;
+use base::process;
 use peer::{Peer, PeerId};
 use rustix::event::{PollFd, PollFlags};
 use std::fs;

@@ -2,9 +2,9 @@
 
 use super::log::Log;
 use super::runs::Position;
-use crate::process;
 use crate::tty::Tty;
 use crate::waiting::{self, Prompt};
+use base::process;
 use base::process::Facts;
 use std::io::Write;
 use std::path::PathBuf;
@@ -90,7 +90,7 @@ impl Pane {
             self.text_since(offset)
         };
         waiting::assess(
-            process::activity(self.pid, &self.tty_path),
+            crate::activity::of_job(self.pid, &self.tty_path),
             self.tty.modes(),
             self.alternate,
             &tail,

@@ -1,11 +1,11 @@
 //! What the window's shell is, and whether it can take a command now.
 
 use super::pane::Pane;
-use crate::process;
 use crate::protocol::State;
 use crate::shell::{Dialect, is_interactive_shell};
 use crate::tty::{Modes, Tty};
 use crate::waiting;
+use base::process;
 use base::process::{Facts, Process};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -187,7 +187,7 @@ fn is_at_prompt(front: &Facts, modes: Modes, tty: &Path, line: &str) -> bool {
     if !is_interactive_shell(&arguments) || waiting::is_question(line) {
         return false;
     }
-    let activity = process::activity(front.group, tty);
+    let activity = crate::activity::of_job(front.group, tty);
     let listens = activity.reads || activity.watches;
     if modes.raw {
         return listens || (activity.hidden && !line.is_empty());
@@ -210,6 +210,6 @@ pub fn state_from_outside(server: &tmux::Server, pane: &tmux::Pane) -> anyhow::R
         return Ok(State::Idle);
     }
     let prompt =
-        waiting::assess(process::activity(pane.pid, &pane.tty), modes, pane.alternate, &text);
+        waiting::assess(crate::activity::of_job(pane.pid, &pane.tty), modes, pane.alternate, &text);
     Ok(prompt.map_or(State::Running, State::Waiting))
 }

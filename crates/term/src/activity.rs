@@ -1,12 +1,11 @@
 //! What the foreground job on a terminal is doing.
 
 #[cfg(target_os = "linux")]
-pub use crate::blocked::activity;
-pub use base::process::{arguments, directory, inspect};
+pub use crate::blocked::of_job;
 
 /// Only Linux says what a process waits on.
 #[cfg(not(target_os = "linux"))]
-pub fn activity(_root: i32, _tty: &std::path::Path) -> Activity {
+pub fn of_job(_root: i32, _tty: &std::path::Path) -> Activity {
     Activity { hidden: true, ..Activity::default() }
 }
 

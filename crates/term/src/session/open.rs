@@ -1,0 +1,131 @@
+//! Making a window when a name means none.
+
+use super::{Listed, Reach, Session};
+use crate::client::{End, Link, Outcome};
+use crate::launch::Launch;
+use crate::store::{Owner, Record};
+use crate::{Target, Window};
+use anyhow::{Context, Result, ensure};
+use base::Exit;
+use base::process::Process;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use tmux::Server;
+
+/// A window that closes this soon after a call began was closing already. Later, the call has
+/// queued for what that window held, and must not run in another.
+const CLOSING: Duration = Duration::from_millis(250);
+
+impl Session {
+    /// The window with this name that shows a program, which `arguments` (at least one) start.
+    pub fn find_or_create_service(
+        &self,
+        target: &Target,
+        program: PathBuf,
+        arguments: Vec<OsString>,
+    ) -> Result<Window<'_>> {
+        Ok(self.find_or_launch(target, false, || Ok(Launch::service(program, arguments)))?.0)
+    }
+
+    /// The window, and whether this call made it. A new one starts in `directory`.
+    pub fn find_or_create(&self, target: &Target, directory: &Path) -> Result<(Window<'_>, bool)> {
+        target.require_not_handoff()?;
+        self.find_or_launch(target, false, || Launch::shell(directory))
+    }
+
+    /// Makes a call in a window, which is opened if it is missing. If the call ran nothing because
+    /// it met a window on its way out, it is made once more, in a new one.
+    pub fn in_window(
+        &self,
+        target: &Target,
+        directory: &Path,
+        mut call: impl FnMut(&mut Window) -> Result<Outcome>,
+    ) -> Result<(Window<'_>, Outcome)> {
+        let start = Instant::now();
+        let (mut window, created) = self.find_or_create(target, directory)?;
+        let mut result = call(&mut window);
+        let refused = match &result {
+            Ok(outcome) => matches!(outcome.end, End::Refused(_)),
+            Err(error) => Exit::of(error) == Exit::Refused,
+        };
+        if refused && !created && start.elapsed() < CLOSING && window.is_closed() {
+            window = self.find_or_create(target, directory)?.0;
+            result = call(&mut window);
+        }
+        Ok((window, result?))
+    }
+
+    /// The `handoff` window, which all projects share. A new one runs `program`, with `arguments`
+    /// (at least one), in place of a shell.
+    pub fn find_or_create_handoff(
+        &self,
+        program: PathBuf,
+        arguments: Vec<OsString>,
+    ) -> Result<(Window<'_>, bool)> {
+        self.find_or_launch(&Target::handoff(), true, || Ok(Launch::service(program, arguments)))
+    }
+
+    fn find_or_launch(
+        &self,
+        target: &Target,
+        shared: bool,
+        launch: impl FnOnce() -> Result<Launch>,
+    ) -> Result<(Window<'_>, bool)> {
+        if let Some(window) = self.find_recorded(target)? {
+            return Ok((window, false));
+        }
+        if !self.server.socket().exists() {
+            // Refuse what can be refused before leaving a trace.
+            target.require_creatable()?;
+            Server::check_version()?;
+        }
+        let _lock = self.store.lock()?;
+        let panes = self.server.panes()?;
+        let session_exists = panes.iter().any(|pane| pane.session == self.name);
+        let listed = self.sweep_and_list(panes)?;
+        let job = self.job.clone().filter(|_| self.keeps_to_job && !shared);
+        let label = self.label_among(&listed, job.as_ref());
+        let is_taken = listed.iter().any(|listed| listed.window.name() == target.name());
+        if let Some(window) = self.choose_listed(listed, target, Reach::Project)? {
+            return Ok((window, false));
+        }
+        target.require_creatable()?;
+        ensure!(
+            target.project().is_none_or(|wanted| wanted == label),
+            "there is no window {target}, and only its project can open it; see `claude-term list`"
+        );
+        let title = if is_taken || job.is_some() {
+            format!("{}@{label}", target.name())
+        } else {
+            target.name().to_owned()
+        };
+        let owner = Owner::Project { root: self.project.root.clone(), label };
+        let record = Record {
+            session: self.name.clone(),
+            name: target.name().to_owned(),
+            owner,
+            shared,
+            job,
+        };
+        let entry = self.store.entry(record, &format!("{:010x}", fastrand::u64(..1 << 40)));
+        launch()?.open(&self.server, &entry, &title, session_exists)?;
+        let link = Link::connect(&entry.dir)
+            .context("the window closed as it started; check SHELL and your dotfiles")?;
+        Ok((Window::linked(self, entry, link), true))
+    }
+
+    /// The label of the caller's project: that of its other windows, or a new one.
+    fn label_among(&self, listed: &[Listed], job: Option<&Process>) -> String {
+        let projects = || listed.iter().filter_map(|listed| listed.window.project());
+        let fellows = listed.iter().filter(|listed| listed.window.record().job.as_ref() == job);
+        let mut fellows = fellows.filter_map(|listed| listed.window.project());
+        let suffix = job.map(|job| format!("-job{}", job.pid)).unwrap_or_default();
+        match fellows.find(|(root, _)| *root == self.project.root) {
+            Some((_, label)) => label.to_owned(),
+            None => {
+                self.project.label(&suffix, |label| projects().any(|(_, taken)| taken == label))
+            }
+        }
+    }
+}
