@@ -1,7 +1,8 @@
 //! Assignments that Claude Code lets through as harmless, because its own shell ends with the call.
 //! A window's shell lives on, and would run or obey what they hold.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use claude::environment::AGENTS_COMMAND;
 
 /// The shell evaluates these by itself, or looks commands up in them.
 const HOOKS: &str = "PS0 PS1 PS2 PS3 PS4 PROMPT PROMPT2 PROMPT3 PROMPT4 prompt RPROMPT RPROMPT2 RPS1 RPS2 SPROMPT \
@@ -23,6 +24,10 @@ pub fn require_harmless(
     shell_is_zsh: bool,
     is_exported: impl Fn(&str) -> bool,
 ) -> Result<()> {
+    ensure!(
+        !(command.contains("unset") && command.contains(AGENTS_COMMAND)),
+        "nothing was run: {AGENTS_COMMAND} tells the tools that the agent is calling; leave it set"
+    );
     if !["=", "for", "read", "printf", "select"].iter().any(|sign| command.contains(sign)) {
         return Ok(());
     }
@@ -78,6 +83,7 @@ mod tests {
             "printf -v PS1 %s x",
             "echo ${PS0:=x}",
             "PATH=/x",
+            "unset CLAUDE_TERM_AGENT; ct-read w --raw",
         ] {
             assert!(is_refused(command), "{command}");
         }

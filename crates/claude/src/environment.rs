@@ -32,8 +32,11 @@ pub fn called_by_agent() -> bool {
 /// does not change.
 pub fn works_for_agent() -> bool {
     let marks = ["CLAUDECODE=1", &format!("{AGENTS_COMMAND}=1")];
-    called_by_agent()
-        || Process::current().ancestors().any(|process| process.started_with_any(&marks))
+    let is_shell = |process: &Process| {
+        process.arguments().first().is_some_and(|program| program.ends_with("sh"))
+    };
+    let mut shells = Process::current().ancestors().take_while(is_shell);
+    called_by_agent() || shells.any(|shell| shell.started_with_any(&marks))
 }
 
 /// False under `claude -p`, where no person can be expected.
