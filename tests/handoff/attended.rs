@@ -58,7 +58,7 @@ fn the_terminal_has_the_real_size_echoes_and_follows_a_resize() {
         "stty size; read -p 'Name: ' name; echo \"hi $name\"; \
          while [ \"$(stty size)\" != '20 70' ]; do sleep 0.05; done",
     );
-    person.wait_for("Name:");
+    person.wait_for("\nName:");
     person.press(&["alicé", "BSpace", "e", "Enter"]);
     person.wait_for("Name: alice");
     person.tmux().args(["resize-window", "-x", "70", "-y", "20"]).run().ok();

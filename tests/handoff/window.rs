@@ -64,7 +64,7 @@ fn a_terminal_takes_over_from_the_window_with_its_queue() {
     assert_eq!(world.read("project/order"), "2\n3\n");
     assert_eq!(status(&world)["projects"][0]["done"], 3);
 
-    let second = world.terminal((200, 30), &["handoff-exec", "start", "--foreground"]);
+    let second = world.lasting_terminal((200, 30), &["handoff-exec", "start", "--foreground"]);
     second.wait_for("already running in terminal");
 }
 

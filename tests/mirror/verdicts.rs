@@ -123,7 +123,7 @@ fn pending_takes_answers_on_a_terminal() {
         ("2. Blue", "2", "Answered."),
     ] {
         testkit::wait_for_text(shown, || stage.world.run(&["ct-mirror", "pending"]).ok());
-        let phone = stage.world.terminal((100, 30), &["ct-mirror", "pending"]);
+        let phone = stage.world.lasting_terminal((100, 30), &["ct-mirror", "pending"]);
         assert!(phone.wait_for("Enter skips").contains(shown));
         phone.press(&[typed, "Enter"]);
         phone.wait_for(outcome);

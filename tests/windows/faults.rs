@@ -20,7 +20,11 @@ fn kill_recorder(world: &World) {
 in_shells!(exit_is_reported_and_leaves_nothing: bash zsh fish dash);
 fn exit_is_reported_and_leaves_nothing(shell: &str) {
     let world = world(shell);
-    let ran = world.ct("echo bye; exit 3").exits(125).says("exited");
+    // Without hooks, nothing holds the shell back until tmux has read its last output.
+    let ran = world
+        .ct(if shell == "dash" { "echo bye; sleep 0.1; exit 3" } else { "echo bye; exit 3" })
+        .exits(125)
+        .says("exited");
     assert!(
         ran.stdout.starts_with("bye\n") && (shell == "dash" || ran.stderr.contains("code 3")),
         "{ran:?}"

@@ -83,6 +83,12 @@ __ct_on_error() {
     return "$1"
 }
 
+# tmux can drop what a pane's own process prints just before it exits.
+__ct_exit() {
+    __ct_mark "X;$__ct_id;$1"
+    ((__ct_id == 0)) || command sleep 0.05
+}
+
 __ct_probe() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
 
 # A parse that runs into the end of the text can spoil the next one, so those get a subshell.
@@ -178,7 +184,7 @@ done
 __ct_traps=$(builtin trap -p EXIT DEBUG RETURN)
 builtin eval "__ct_error_trap=($(builtin trap -p ERR))"
 __ct_error_trap='{ __ct_on_error $? && :; } 2>/dev/null'$'\n'${__ct_error_trap[2]-}
-[[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_mark "X;$__ct_id;$?"; } 2>/dev/null' EXIT
+[[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_exit $?; } 2>/dev/null' EXIT
 
 # A second hook, for when `source ~/.bashrc` replaces the first. Assigning to PROMPT_COMMAND spares
 # a later element, but a DEBUG trap would take that element for the person's next command.

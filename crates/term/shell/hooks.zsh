@@ -66,7 +66,13 @@ __ct_end() {
     __ct_hook
 }
 
-__ct_exit() { __ct_mark "X;$__ct_id;$?" }
+# tmux can drop what a pane's own process prints just before it exits.
+__ct_exit() {
+    local code=$?
+    (( ZSH_SUBSHELL == 0 )) || return 0
+    __ct_mark "X;$__ct_id;$code"
+    (( __ct_id == 0 )) || command sleep 0.05
+}
 
 __ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/dev/null
 

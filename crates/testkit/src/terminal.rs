@@ -10,6 +10,12 @@ pub struct Terminal<'a> {
 }
 
 impl World {
+    /// As [`World::terminal`], for a program whose last words count: tmux can drop what a pane's
+    /// own process prints just before it exits.
+    pub fn lasting_terminal(&self, size: (u16, u16), words: &[&str]) -> Terminal<'_> {
+        self.terminal(size, &[&["sh", "-c", r#""$@"; exec cat"#, "sh"], words].concat())
+    }
+
     /// Opens a terminal that runs `words`. Inside it, nothing hints at the outer tmux.
     pub fn terminal(&self, (columns, rows): (u16, u16), words: &[&str]) -> Terminal<'_> {
         static COUNT: AtomicU32 = AtomicU32::new(0);
