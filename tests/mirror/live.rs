@@ -56,7 +56,9 @@ fn reply(request: &Request, cues: &[(&str, Vec<Reply>)]) -> Reply {
         let text = Request(json!({"messages": [message]})).prompts().concat();
         let found = cues.iter().filter_map(|cue| Some((text.rfind(cue.0)?, cue)));
         if let Some((_, (cue, replies))) = found.max_by_key(|(at, _)| *at) {
-            return replies.get(turn).cloned().unwrap_or(Reply::Text(format!("finished {cue}")));
+            // A subagent's report repeats its cue, and must not start its script again.
+            let reply = replies.get(turn).filter(|_| !text.contains("<task-notification>"));
+            return reply.cloned().unwrap_or(Reply::Text(format!("finished {cue}")));
         }
     }
     Reply::text("no cue")
