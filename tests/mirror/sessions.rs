@@ -2,7 +2,7 @@
 
 use crate::live::Stage;
 use serde_json::{Value, json};
-use testkit::{World, eventually};
+use testkit::eventually;
 
 #[test]
 fn a_session_is_found_by_any_of_its_names_until_it_is_killed() {
@@ -38,7 +38,7 @@ fn a_session_is_found_by_any_of_its_names_until_it_is_killed() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_status_file_whose_pid_went_to_another_process_is_not_listed() {
-    let world = World::new();
+    let world = testkit::World::new();
     let pid = std::process::id();
     let stale = json!({"pid": pid, "sessionId": "stale", "procStart": "1", "status": "idle"});
     world.write(&format!("home/.claude/sessions/{pid}.json"), stale.to_string());
