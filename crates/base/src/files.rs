@@ -1,4 +1,4 @@
-//! Private directories and atomic writes.
+//! Private directories, atomic writes, and the root of a checkout.
 
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, DirBuilder};
@@ -24,6 +24,11 @@ pub fn private_dir(dir: &Path) -> Result<()> {
         dir.display()
     );
     Ok(())
+}
+
+/// The nearest folder, from `dir` up, that is a git checkout or worktree.
+pub fn git_root(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|ancestor| ancestor.join(".git").exists())
 }
 
 /// Replaces a file so that readers see all of the old text or all of the new. A symlink is

@@ -13,7 +13,7 @@ pub struct Project {
 impl Project {
     /// `dir` must be free of symlinks, as the current directory is.
     pub fn of(dir: &Path) -> Project {
-        let repository = dir.ancestors().find(|ancestor| ancestor.join(".git").exists());
+        let repository = base::files::git_root(dir);
         Project { root: repository.unwrap_or(dir).to_owned(), is_repository: repository.is_some() }
     }
 

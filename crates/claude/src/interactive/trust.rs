@@ -13,7 +13,7 @@ const ACCEPTED: &str = "hasTrustDialogAccepted";
 const ABANDONED: Duration = Duration::from_secs(15);
 
 pub fn record(place: &Place) -> Result<()> {
-    let root = place.cwd.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(&place.cwd);
+    let root = base::files::git_root(&place.cwd).unwrap_or(&place.cwd);
     let key = root.to_string_lossy();
     if read(&place.state).is_ok_and(|state| state["projects"][&*key][ACCEPTED] == true) {
         return Ok(());

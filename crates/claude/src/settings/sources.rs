@@ -95,7 +95,7 @@ struct Repository<'a> {
 
 impl Repository<'_> {
     fn around(project: &Path) -> Option<Repository<'_>> {
-        let root = project.ancestors().find(|dir| dir.join(".git").exists())?;
+        let root = base::files::git_root(project)?;
         let pointer = fs::read_to_string(root.join(".git")).unwrap_or_default();
         let git_dir = pointer.strip_prefix("gitdir: ").map(|dir| root.join(dir.trim_end()));
         let mut above = git_dir.iter().flat_map(|dir| dir.ancestors());
