@@ -1,9 +1,8 @@
-//! Bad input changes nothing, and a killed run breaks nothing.
+//! Bad input changes nothing.
 
 use crate::support::*;
 use std::fs;
-use std::time::Instant;
-use testkit::{PATIENCE, Run, Signal, World};
+use testkit::{Run, World};
 
 #[track_caller]
 fn refuses(world: &World, verb: &str, cause: &str) {
@@ -62,43 +61,4 @@ fn installers_at_once_give_one_installation() {
     running.into_iter().for_each(|installer| drop(installer.finish().ok()));
     world.uninstall().ok();
     assert_eq!(world.tree(), before);
-}
-
-/// Kills each run as soon as a chosen file has come or gone.
-#[test]
-fn a_killed_run_leaves_working_settings_and_can_be_undone() {
-    let world = light_world();
-    world.write(SETTINGS, "{ }");
-    world.write(RULE, "mine");
-    let before = world.tree();
-    let moments = [
-        "claude-term/installed.json",
-        "bin/.claude-term.claude-term",
-        "bin/ct-route",
-        "skills/shared-terminals/.claude-plugin/plugin.json",
-        "skills/shared-terminals/hooks/hooks.json",
-    ];
-    for (verb, moment) in
-        ["install", "uninstall"].iter().flat_map(|verb| moments.map(|m| (*verb, m)))
-    {
-        if verb == "uninstall" {
-            world.install().ok();
-        }
-        let watched = world.path("home/.claude").join(moment);
-        let running = world.call(&["claude-term", verb]).start();
-        let deadline = Instant::now() + PATIENCE;
-        while watched.exists() != (verb == "install")
-            && world.read(RULE).starts_with('#') != (verb == "install")
-        {
-            assert!(Instant::now() < deadline, "{verb} never reached {moment}");
-            std::thread::yield_now();
-        }
-        running.signal(Signal::KILL);
-        running.finish();
-        if let Some(prefix) = world.settings()["env"]["CLAUDE_CODE_SHELL_PREFIX"].as_str() {
-            assert_eq!(fs::read(prefix).unwrap(), b"\xffct-route", "{verb} {moment}");
-        }
-        world.uninstall().ok();
-        assert_eq!(world.tree(), before, "{verb} {moment}");
-    }
 }

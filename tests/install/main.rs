@@ -4,6 +4,8 @@ mod claude_code;
 mod doctor;
 mod dotfiles;
 mod faults;
+#[cfg(target_os = "linux")]
+mod kills;
 mod settings;
 mod skill;
 mod support;

@@ -23,7 +23,7 @@ fn only_our_entries_are_added_in_the_files_own_style() {
     let prefix = format!("\"vi\",\n        \"CLAUDE_CODE_SHELL_PREFIX\": {router:?}");
     let rules = r#""Read", "Bash(ct-use:*)", "Bash(ct-read:*)", "Bash(claude-term list:*)""#;
     assert_eq!(world.read(SETTINGS), USERS.replace("\"vi\"", &prefix).replace("\"Read\"", rules));
-    assert!(said.contains(r#"export PATH="$HOME/.claude/bin":"$PATH""#), "{said}");
+    assert!(said.contains(r#"export PATH="$HOME/.claude/bin:$PATH""#), "{said}");
     assert!(said.contains("ssh HOST TOOL") && said.contains("~/.bashrc"), "{said}");
     for name in binaries() {
         let linked = world.path("home/.claude/skills/shared-terminals/bin").join(&name);

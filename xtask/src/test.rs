@@ -28,6 +28,9 @@ pub fn run(args: Args) -> Result<()> {
 
 pub fn fetch_tools() -> Result<()> {
     system::ensure(PROGRAMS)?;
+    if cfg!(target_os = "linux") {
+        system::ensure(&["strace"])?;
+    }
     fetch_from_npm()?;
     fetch_starship()
 }

@@ -42,6 +42,7 @@ pub fn plan(root: &Path, bundle: &Bundle, wanted: &Wanted, is_new_root: bool) ->
     let (old, new) = (disk::read(&root.join(receipt::FILE))?, receipt.to_bytes()?);
     plan.add(receipt::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o666) });
     plan.then(changes);
+    plan.sweep(&receipt.all_paths(&bundle.paths()));
     Ok(plan)
 }
 
@@ -65,16 +66,13 @@ impl Planner<'_> {
         let missing = path.ancestors().skip(1).filter(|folder| !self.root.join(folder).exists());
         self.receipt.folders.extend(missing.map(Path::to_owned));
         let new = part.bytes()?;
-        let old = match (part.state(self.root, path)?, part) {
-            (State::Current, Part::Link(_)) => return Ok(()),
-            (State::Current, _) => new.clone(),
-            (State::Missing, _) => None,
-            (State::Other(found), _) => {
-                self.keep_if_users(path, &found)?;
-                Some(found)
-            }
-        };
-        if let Part::Link(binary) = part {
+        let state = part.state(self.root, path, new.as_deref())?;
+        let is_current = matches!(state, State::Current);
+        let old = if let State::Other(found) = state { Some(found) } else { None };
+        if let Some(found) = &old {
+            self.keep_if_users(path, found)?;
+        }
+        if let (Part::Link(binary), false) = (part, is_current) {
             let folder = disk::resolve(file.parent().unwrap_or(&file))?;
             let binary = disk::resolve(&self.root.join(binary))?;
             self.changes.add(path, Change::Link(disk::relative(&folder, &binary)));
@@ -89,6 +87,11 @@ impl Planner<'_> {
             }
             (Part::Binary(_), _) => Mode::KeptOr(0o777),
             _ => Mode::KeptOr(0o666),
+        };
+        let old = match mode {
+            _ if !is_current => old,
+            Mode::Exactly(_) => Some(new.clone()),
+            Mode::KeptOr(_) => return Ok(()),
         };
         self.changes.add(path, Change::Write { old, new, mode });
         Ok(())

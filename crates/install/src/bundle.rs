@@ -33,6 +33,10 @@ pub enum State {
 }
 
 impl Bundle {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.programs().into_iter().chain(self.guidance()).map(|(path, _)| path).collect()
+    }
+
     /// What must be in place before the settings name it.
     pub fn programs(&self) -> Vec<(PathBuf, Part)> {
         let installed = |name: &str| Path::new("bin").join(name);
@@ -100,7 +104,8 @@ impl Part {
         matches!(self, Part::Binary(source) if source.canonicalize().ok() == file.canonicalize().ok())
     }
 
-    pub fn state(&self, root: &Path, path: &Path) -> Result<State> {
+    /// `wanted` is what [`Part::bytes`] gave, so that no binary is read twice.
+    pub fn state(&self, root: &Path, path: &Path, wanted: Option<&[u8]>) -> Result<State> {
         let file = root.join(path);
         if let (Part::Link(binary), true) = (self, file.is_symlink()) {
             let leads_to = file.canonicalize().ok();
@@ -108,7 +113,6 @@ impl Part {
             return Ok(if is_right { State::Current } else { State::Missing });
         }
         let Some(found) = disk::read(&file)? else { return Ok(State::Missing) };
-        let is_current = self.bytes().ok().flatten().is_some_and(|wanted| wanted == found);
-        Ok(if is_current { State::Current } else { State::Other(found) })
+        Ok(if wanted == Some(&found) { State::Current } else { State::Other(found) })
     }
 }

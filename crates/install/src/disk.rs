@@ -76,8 +76,15 @@ fn may_write(path: &Path) -> bool {
 }
 
 /// The name is fixed, so that what a killed run left behind is found again.
-pub fn draft_of(path: &Path) -> PathBuf {
+fn draft_of(path: &Path) -> PathBuf {
     path.with_file_name(format!(".{}.claude-term", path.file_name().unwrap_or_default().display()))
+}
+
+/// The drafts that are there: beside the file's name, and beside where a link of that name leads.
+pub fn drafts_of(file: &Path) -> Vec<PathBuf> {
+    let target = file.is_symlink().then(|| resolve(file).ok()).flatten();
+    let drafts = [file].into_iter().chain(target.as_deref()).map(draft_of);
+    drafts.filter(|draft| draft.symlink_metadata().is_ok()).collect()
 }
 
 pub fn write(path: &Path, bytes: &[u8], mode: Mode) -> Result<()> {

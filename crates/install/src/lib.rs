@@ -4,6 +4,7 @@
 mod add;
 mod bundle;
 mod disk;
+mod flaws;
 mod json;
 pub mod on_path;
 mod plan;
@@ -13,11 +14,10 @@ pub mod settings;
 mod skill;
 
 pub use bundle::Bundle;
+pub use flaws::{Flaw, flaws};
 
 use anyhow::{Context, Result, ensure};
-use bundle::{Part, State};
 use plan::Plan;
-use receipt::Receipt;
 use settings::{Route, SHELL_PREFIX, Settings, Wanted};
 use std::fs::{self, File};
 use std::io::Write;
@@ -136,40 +136,4 @@ pub fn read_settings(root: &Path) -> Result<(Option<Vec<u8>>, Settings)> {
     let bytes = disk::read(&path)?;
     let settings = Settings::parse(bytes.as_deref()).with_context(|| path.display().to_string())?;
     Ok((bytes, settings))
-}
-
-/// What can be wrong with an installed file.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Flaw {
-    Missing,
-    NotExecutable,
-    /// Another release wrote it.
-    Outdated,
-    Edited,
-}
-
-pub fn flaws(root: &Path, bundle: &Bundle) -> Result<Vec<(PathBuf, Flaw)>> {
-    let receipt = Receipt::load(root)?.unwrap_or_default();
-    let mut flaws = Vec::new();
-    for (path, part) in bundle.programs().into_iter().chain(bundle.guidance()) {
-        let is_binary = matches!(part, Part::Binary(_));
-        let mode = disk::mode_of(&root.join(&path)).unwrap_or(0);
-        let flaw = match part.state(root, &path)? {
-            State::Missing => Flaw::Missing,
-            _ if is_binary && mode & 0o111 == 0 => Flaw::NotExecutable,
-            State::Other(found) if receipt.wrote(&path, &found) => Flaw::Outdated,
-            State::Other(_) => Flaw::Edited,
-            State::Current
-                if part.is_itself(&root.join(&path)) && receipt.files.contains_key(&path) =>
-            {
-                if receipt.wrote(&path, &part.bytes()?.unwrap_or_default()) {
-                    continue;
-                }
-                Flaw::Edited
-            }
-            State::Current => continue,
-        };
-        flaws.push((path, flaw));
-    }
-    Ok(flaws)
 }

@@ -14,7 +14,10 @@ pub fn advice(bin: &Path) -> String {
         Some(rest) => format!("\"$HOME\"/{}", word(&rest)),
         None => word(&bin.to_string_lossy()),
     };
-    let export = format!("export PATH={dir}:\"$PATH\"");
+    let export = match dir.strip_suffix('"') {
+        Some(open) => format!("export PATH={open}:$PATH\""),
+        None => format!("export PATH={dir}:\"$PATH\""),
+    };
     let (line, place) = match shell {
         "fish" => {
             (format!("fish_add_path --path {dir}"), "at the top of ~/.config/fish/config.fish")

@@ -1,10 +1,11 @@
 //! The changes to make, in an order that leaves Claude Code working after each of them.
 
 use crate::disk::{self, Mode};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use base::{Exit, OrExit};
+use std::collections::BTreeSet;
 use std::fs;
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// Where copies of the user's own versions go.
@@ -53,15 +54,7 @@ impl Plan {
 
     /// Copies the user's version of a file, never over another copy, and gives the copy's path.
     pub fn keep(&mut self, path: &Path, bytes: &[u8]) -> Result<PathBuf> {
-        let mut copy = Path::new(KEPT).join(path);
-        let mut old = disk::read(&self.root.join(&copy))?;
-        for number in 2.. {
-            if old.as_ref().is_none_or(|old| old == bytes) {
-                break;
-            }
-            copy = Path::new(KEPT).join(path).with_added_extension(number.to_string());
-            old = disk::read(&self.root.join(&copy))?;
-        }
+        let (copy, old) = self.place_for_copy(path, bytes)?;
         let (file, kept) = (self.root.join(path), self.root.join(&copy));
         let mode = Mode::Exactly(disk::mode_of(&file).unwrap_or(0o600));
         self.add(&copy, Change::Write { old, new: bytes.to_vec(), mode });
@@ -71,6 +64,25 @@ impl Plan {
             kept.display()
         ));
         Ok(copy)
+    }
+
+    /// The first name for a copy that is free or holds these bytes already, and what it holds.
+    pub fn place_for_copy(&self, path: &Path, bytes: &[u8]) -> Result<(PathBuf, Option<Vec<u8>>)> {
+        let (mut copy, mut number) = (Path::new(KEPT).join(path), 1);
+        loop {
+            let old = disk::read(&self.root.join(&copy))?;
+            if old.as_ref().is_none_or(|old| old == bytes) {
+                return Ok((copy, old));
+            }
+            number += 1;
+            copy = Path::new(KEPT).join(path).with_added_extension(number.to_string());
+        }
+    }
+
+    /// Removes the drafts of these files that a killed run left behind.
+    pub fn sweep(&mut self, paths: &[PathBuf]) {
+        let drafts = paths.iter().flat_map(|path| disk::drafts_of(&self.root.join(path)));
+        drafts.collect::<BTreeSet<_>>().into_iter().for_each(|it| self.add(it, Change::Remove));
     }
 
     pub fn then(&mut self, later: Plan) {
@@ -94,7 +106,11 @@ impl Plan {
     pub fn apply(&self) -> Result<()> {
         for (path, change) in &self.steps {
             let done = change.apply(path).map_err(|error| {
-                anyhow::anyhow!("cannot change {}: {error:#}; run this again", path.display())
+                let is_full = error.downcast_ref::<io::Error>().is_some_and(|error| {
+                    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+                });
+                let first = if is_full { "free some space, and " } else { "" };
+                anyhow!("cannot change {}: {error:#}; {first}run this again", path.display())
             });
             done.or_exit(Exit::Failed)?;
         }

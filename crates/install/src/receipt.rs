@@ -1,6 +1,7 @@
 //! What an installation wrote and what it displaced. Its paths are relative to the config folder.
 
-use crate::settings::Before;
+use crate::plan::KEPT;
+use crate::settings::{self, Before};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,6 +37,13 @@ impl Receipt {
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
+    }
+
+    /// Every file that a run may write: the `installed` ones, their copies, and the records.
+    pub fn all_paths(&self, installed: &[PathBuf]) -> Vec<PathBuf> {
+        let copies = installed.iter().map(|path| Path::new(KEPT).join(path));
+        let named = installed.iter().chain(self.displaced.values()).cloned();
+        copies.chain(named).chain([settings::FILE, FILE].map(PathBuf::from)).collect()
     }
 
     pub fn wrote(&self, path: &Path, bytes: &[u8]) -> bool {

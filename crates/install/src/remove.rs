@@ -1,8 +1,8 @@
 //! Plans an uninstallation. It reads the config folder and changes nothing.
 
-use crate::bundle::{Bundle, Part, State};
+use crate::bundle::{Bundle, Part};
 use crate::disk::{self, Mode};
-use crate::plan::{Change, KEPT, Plan};
+use crate::plan::{Change, Plan};
 use crate::receipt::{self, Receipt};
 use crate::{ROUTER, settings};
 use anyhow::Result;
@@ -30,7 +30,7 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
     let mut planner =
         Planner { root, receipt: receipt.unwrap_or_default(), is_installed, plan: Plan::new(root) };
     let (guidance, mut programs) = (bundle.guidance(), bundle.programs());
-    let paths: Vec<_> = guidance.iter().chain(&programs).map(|(path, _)| path.clone()).collect();
+    let paths = bundle.paths();
     // This program goes last, so that it can finish what a killed run began.
     programs.sort_by_key(|(path, _)| path != Path::new(MANAGER));
     // A running session keeps its prefix. Without the file, its Bash calls and hooks would all fail.
@@ -38,8 +38,8 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
     if is_in_use {
         programs.retain(|(path, _)| ![ROUTER, MANAGER].map(Path::new).contains(&path.as_path()));
         planner.plan.notes.push(format!(
-            "running Claude Code sessions still need {ROUTER}, so it stays; once they have ended, \
-             run `{} uninstall --config-dir {}`",
+            "running Claude Code sessions still need {ROUTER}, so it stays, and they will report \
+             a missing hook; once they have ended, run `{} uninstall --config-dir {}`",
             base::quote::posix(&root.join(MANAGER).to_string_lossy()),
             base::quote::posix(&root.to_string_lossy())
         ));
@@ -92,14 +92,16 @@ impl Planner<'_> {
             (Some(found), _) if self.receipt.files.contains_key(path) => {
                 self.receipt.wrote(path, found)
             }
-            (_, Some(part)) => matches!(part.state(self.root, path)?, State::Current),
-            (_, None) => false,
+            (Some(_), part) => part.and_then(|part| part.bytes().ok().flatten()) == found,
         };
         let copy = self.receipt.displaced.get(path).cloned();
         let original = copy.as_ref().map(|copy| disk::read(&self.root.join(copy))).transpose()?;
         let is_restored = original.as_ref().is_some_and(|old| old.is_none() || *old == found);
         if let Some(found) = found.as_ref().filter(|_| !is_ours && !is_restored) {
             if !self.is_installed {
+                // An install may have been killed between this copy and its receipt.
+                let (twin, _) = self.plan.place_for_copy(path, found)?;
+                self.plan.add(twin, Change::Remove);
                 return Ok(());
             }
             self.plan.keep(path, found)?;
@@ -120,19 +122,8 @@ impl Planner<'_> {
     }
 
     fn clear_up(&mut self, installed: &[PathBuf]) {
-        let mut files: Vec<_> = installed.iter().map(|path| Path::new(KEPT).join(path)).collect();
-        files.extend(installed.iter().chain(self.receipt.displaced.values()).cloned());
-        files.extend([settings::FILE, receipt::FILE].map(PathBuf::from));
-        let mut drafts = BTreeSet::new();
-        for path in &files {
-            let file = self.root.join(path);
-            let folder = disk::resolve(file.parent().unwrap_or(&file));
-            let beside = folder.map(|folder| folder.join(file.file_name().unwrap_or_default()));
-            drafts.extend(
-                [beside, disk::resolve(&file)].iter().flatten().map(|at| disk::draft_of(at)),
-            );
-        }
-        drafts.into_iter().for_each(|draft| self.plan.add(draft, Change::Remove));
+        let files = self.receipt.all_paths(installed);
+        self.plan.sweep(&files);
         STATE.into_iter().for_each(|state| self.plan.add(state, Change::Remove));
 
         // `bin`, `rules` and `skills` are everyone's: those go only if we made them.

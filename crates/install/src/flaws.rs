@@ -1,0 +1,44 @@
+//! Compares the installed files with this release's, and with the receipt. It changes nothing.
+
+use crate::bundle::{Bundle, Part, State};
+use crate::disk;
+use crate::receipt::Receipt;
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+/// What can be wrong with an installed file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    Missing,
+    NotExecutable,
+    /// Another release wrote it.
+    Outdated,
+    Edited,
+}
+
+pub fn flaws(root: &Path, bundle: &Bundle) -> Result<Vec<(PathBuf, Flaw)>> {
+    let receipt = Receipt::load(root)?.unwrap_or_default();
+    let mut flaws = Vec::new();
+    for (path, part) in bundle.programs().into_iter().chain(bundle.guidance()) {
+        flaws.extend(flaw_of(root, &path, &part, &receipt)?.map(|flaw| (path, flaw)));
+    }
+    Ok(flaws)
+}
+
+fn flaw_of(root: &Path, path: &Path, part: &Part, receipt: &Receipt) -> Result<Option<Flaw>> {
+    let file = root.join(path);
+    let is_itself = part.is_itself(&file);
+    let wanted = if is_itself { None } else { part.bytes().ok().flatten() };
+    let lacks_mode = matches!(part, Part::Binary(_))
+        && disk::mode_of(&file).is_some_and(|mode| mode & 0o111 == 0);
+    Ok(match part.state(root, path, wanted.as_deref())? {
+        State::Missing => Some(Flaw::Missing),
+        _ if lacks_mode => Some(Flaw::NotExecutable),
+        State::Current => None,
+        State::Other(_) if is_itself && !receipt.files.contains_key(path) => None,
+        State::Other(found) if receipt.wrote(path, &found) => {
+            (!is_itself).then_some(Flaw::Outdated)
+        }
+        State::Other(_) => Some(Flaw::Edited),
+    })
+}
