@@ -67,9 +67,31 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         let [status, tmux] = medians(ROUNDS, [status, tmux])?;
         let measure = format!("`claude-term status`, {seat} watcher");
         report.compare(&measure, status, ("tmux list-windows", tmux), Target::None)?;
+        if seat == "window" {
+            control(&world, report)?;
+        }
         world.call(&["handoff-exec", "stop"]).run().ok();
     }
     Ok(())
+}
+
+/// The floors are what tmux takes to open, list and close a window.
+fn control(world: &World, report: &mut Report) -> Result<()> {
+    let timed = |words: &'static [&'static str]| move || time(&mut world.call(words));
+    let [stop, open, start, list, status, close] = medians(
+        21,
+        [
+            &mut timed(&["handoff-exec", "stop"]),
+            &mut timed(&["tmux", "new-window", "-d", "-n", "floor", "cat", "-"]),
+            &mut timed(&["handoff-exec", "start"]),
+            &mut timed(&["tmux", "list-windows"]),
+            &mut timed(&["handoff-exec", "status", "--json"]),
+            &mut timed(&["tmux", "kill-window", "-t", "floor"]),
+        ],
+    )?;
+    report.compare("`handoff-exec start`", start, ("tmux new-window", open), Target::None)?;
+    report.compare("`handoff-exec status`", status, ("tmux list-windows", list), Target::None)?;
+    report.compare("`handoff-exec stop`", stop, ("tmux kill-window", close), Target::None)
 }
 
 fn output(world: &World, person: &mut Screen, report: &mut Report) -> Result<()> {

@@ -3,6 +3,7 @@
 mod gate;
 mod handoff;
 mod held;
+mod install;
 pub mod measure;
 mod mirror;
 mod routing;
@@ -24,6 +25,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("handoff", handoff::run),
     ("mirror", mirror::run),
     ("held", held::run),
+    ("install", install::run),
 ];
 
 #[derive(clap::Args)]
