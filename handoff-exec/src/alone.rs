@@ -1,12 +1,13 @@
 //! Runs a command that turned out to need no person, in the caller's own place.
 
+use crate::protocol::exit_code;
 use anyhow::{Context, Result};
 use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, IsTerminal};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
@@ -28,8 +29,7 @@ pub fn run(shell: &Path, command: &str, deadline: Option<Instant>) -> Result<Exi
     let (exit, cause) = loop {
         exits.take();
         if let Some(status) = child.try_wait().or_exit(Exit::Lost)? {
-            let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-            return Ok((code as u8).into());
+            return Ok(exit_code(status).into());
         } else if ending.take() {
             break (Exit::Interrupted, "the call was interrupted");
         } else if deadline.is_some_and(|deadline| deadline <= Instant::now()) {

@@ -8,6 +8,7 @@ mod link;
 mod protocol;
 mod service;
 mod sudo;
+mod wait;
 mod watcher;
 
 pub use client::{Call, Outcome, hand_off, require_person};

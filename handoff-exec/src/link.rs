@@ -12,7 +12,9 @@ use term::protocol::{self, Frame, Inbox};
 
 const PROGRAM: &str = "handoff-exec";
 const PATIENCE: Duration = Duration::from_secs(10);
-const RETRY: Duration = Duration::from_millis(2);
+const RETRY: Duration = Duration::from_millis(1);
+/// A window that we have just opened is not looked for again so soon: tmux would slow its start.
+const STARTING: Duration = Duration::from_millis(200);
 
 /// The watcher's private folder.
 pub struct Folder(PathBuf);
@@ -95,6 +97,7 @@ impl Link {
         let arguments =
             ["start", "--in-window"].into_iter().chain((!keys).then_some("--no-attend"));
         let arguments: Vec<_> = arguments.map(Into::into).collect();
+        let mut opened: Option<Instant> = None;
         loop {
             if let Some(link) = Link::connect(session)? {
                 return Ok(link);
@@ -104,13 +107,17 @@ impl Link {
                 "no watcher came up in window handoff; close it with `claude-term kill handoff`, \
                  or run `handoff-exec start --foreground` in a terminal"
             );
-            // Asked each time, because the window that is found may be a stopped watcher's.
-            let (window, _) = session.find_or_create_handoff(program()?, arguments.clone())?;
-            ensure!(
-                !window.is_private(),
-                "a window of the person's own is called handoff; rename it, or run \
-                 `handoff-exec start --foreground` in a terminal"
-            );
+            // Asked again, because the window that is found may be a stopped watcher's.
+            if opened.is_none_or(|opened| opened.elapsed() > STARTING) {
+                let (window, is_new) =
+                    session.find_or_create_handoff(program()?, arguments.clone())?;
+                ensure!(
+                    !window.is_private(),
+                    "a window of the person's own is called handoff; rename it, or run \
+                     `handoff-exec start --foreground` in a terminal"
+                );
+                opened = is_new.then(Instant::now);
+            }
             std::thread::sleep(RETRY);
         }
     }

@@ -5,7 +5,9 @@ use notify::Place;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::{Duration, SystemTime};
 use tmux::PaneId;
 
@@ -68,6 +70,11 @@ pub struct Finished {
     /// What killed its shell, which then could not say so itself.
     pub signal: Option<i32>,
     pub effects: Effects,
+}
+
+/// As a shell reports it.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
 }
 
 /// What a command did to its shell. Empty if the shell could not say, as after an `exec`.

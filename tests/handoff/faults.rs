@@ -97,3 +97,33 @@ fn a_job_left_in_the_background_does_not_hold_the_result() {
     call.finish().exits(3);
     assert_eq!(ask(&world, "echo next").finish().ok(), "next\n");
 }
+
+#[test]
+fn a_command_that_no_shell_could_take_is_refused_before_anyone_is_called() {
+    let world = world();
+    let run = |kib: usize| {
+        let half = "x".repeat(kib << 9);
+        world.run(&["handoff-exec", "run", "--", ": ask; echo", &half, &half, "| wc -c"])
+    };
+    run(128).exits(2).says("128 KiB");
+    assert_eq!(status(&world)["running"], false);
+    assert_eq!(run(126).ok().trim(), ((126 << 10) + 2).to_string());
+}
+
+/// In a namespace of its own, the test fills a small disk that holds the watcher's folder.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_keeps_a_watcher_from_starting_but_not_from_working() {
+    let world = world();
+    let script = r#"mount -t tmpfs -o size=300k small "$TMUX_TMPDIR"
+        trap 'tmux kill-server' EXIT
+        fill() { cat /dev/zero > "$TMUX_TMPDIR/filler" 2>/dev/null; }
+        fill; handoff-exec run ': ask; touch ran'; echo $?
+        rm "$TMUX_TMPDIR/filler"; handoff-exec run ': ask; ls; echo started'
+        fill; handoff-exec run ': ask; seq 100000' | wc -l
+        handoff-exec run ': ask; exit 3'; echo $?
+        rm "$TMUX_TMPDIR/filler"; handoff-exec run ': ask; echo still'"#;
+    let ran = world.run(&["unshare", "--user", "--map-root-user", "--mount", "bash", "-c", script]);
+    assert_eq!(ran.stdout, "2\nstarted\n100000\n3\nstill\n", "{ran:?}");
+    ran.says("nothing was run").says("No space left");
+}

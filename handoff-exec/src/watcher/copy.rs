@@ -14,8 +14,10 @@ pub struct AgentsCopy {
     masker: Masker,
     typing: Typing,
     answers: Vec<Answer>,
-    /// How many lines have been given out.
+    /// How many lines have become final.
     lines: usize,
+    /// Final lines without their echo, which have yet to be masked and given out.
+    ready: String,
     tail: String,
 }
 
@@ -42,19 +44,21 @@ struct Typing {
 
 impl AgentsCopy {
     pub fn new(size: Size) -> AgentsCopy {
-        let (masker, typing, answers, tail) = Default::default();
+        let (masker, typing, answers, ready, tail) = Default::default();
         AgentsCopy {
             transcript: Transcript::new(size, false),
             masker,
             typing,
             answers,
             lines: 0,
+            ready,
             tail,
         }
     }
 
     pub fn on_output(&mut self, bytes: &[u8]) {
         self.transcript.feed(bytes);
+        self.collect();
     }
 
     /// Keys that the terminal or the program may echo.
@@ -81,21 +85,27 @@ impl AgentsCopy {
     pub fn age(&mut self, eagerly: bool) {
         if self.typing.bytes.is_empty() && (eagerly || !self.transcript.has_redrawn()) {
             self.transcript.age();
+            self.collect();
         }
     }
 
     pub fn finish(&mut self) {
         self.on_keys(b"\r");
         self.transcript.finish();
+        self.collect();
+    }
+
+    /// How many bytes [`AgentsCopy::take`] has to give.
+    pub fn ready(&self) -> usize {
+        self.ready.len()
     }
 
     pub fn take(&mut self) -> String {
-        let text = self.transcript.take();
-        if text.is_empty() {
-            return text;
+        if self.ready.is_empty() {
+            return String::new();
         }
-        let text = self.without_echo(text);
-        let text = self.masker.mask(&text);
+        let text = self.masker.mask(&self.ready);
+        self.ready.clear();
         self.tail.push_str(&text);
         self.tail.drain(..self.tail.floor_char_boundary(self.tail.len().saturating_sub(TAIL)));
         text
@@ -103,11 +113,18 @@ impl AgentsCopy {
 
     /// The last of the output, up to the cursor.
     pub fn tail(&self) -> String {
-        self.tail.clone() + &self.masker.clone().mask(&self.transcript.held())
+        self.tail.clone()
+            + &self.masker.clone().mask(&(self.ready.clone() + &self.transcript.held()))
     }
 
     pub fn is_full_screen(&self) -> bool {
         self.transcript.is_alternate()
+    }
+
+    fn collect(&mut self) {
+        let text = self.transcript.take();
+        let text = self.without_echo(text);
+        self.ready.push_str(&text);
     }
 
     fn without_echo(&mut self, text: String) -> String {

@@ -4,7 +4,8 @@
 mod caller;
 mod console;
 mod copy;
-mod script;
+mod running;
+pub mod script;
 mod terminal;
 mod turn;
 

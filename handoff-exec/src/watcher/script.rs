@@ -2,6 +2,7 @@
 //! The reports go through a pipe, because an export may be a credential.
 
 use crate::protocol::{Effects, Job};
+use anyhow::{Result, ensure};
 use base::{exports, quote};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -11,6 +12,17 @@ const OURS: &str = "__handoff_";
 
 /// One report: the directory, a newline, a NUL, `env -0`, and one more NUL.
 const REPORT: &str = r"{ \builtin pwd -P; \builtin printf '\0'; /usr/bin/env -0; \builtin printf '\0'; } >&$__handoff_fd";
+
+/// Linux's limit on one argument, less room for the variables that are lent.
+const LONGEST: usize = (128 << 10) - 512;
+
+pub fn require_fit(job: &Job) -> Result<()> {
+    ensure!(
+        around(job, "").len() <= LONGEST,
+        "the command is too long: a shell takes 128 KiB, with its quoting; keep its data in a file"
+    );
+    Ok(())
+}
 
 /// The pipe arrives as stdin, and the terminal as stdout.
 pub fn around(job: &Job, lent: &str) -> String {

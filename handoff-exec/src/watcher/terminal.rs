@@ -2,7 +2,7 @@
 
 use super::console::Console;
 use super::script;
-use crate::protocol::{Finished, Job};
+use crate::protocol::{Finished, Job, exit_code};
 use anyhow::{Context, Result, bail, ensure};
 use plain::Size;
 use pty_process::blocking::{Command, Pts, Pty};
@@ -71,7 +71,7 @@ impl Terminal {
             Err(pty_process::Error::Io(error))
                 if error.kind() == io::ErrorKind::ArgumentListTooLong =>
             {
-                bail!("the command is too long for a shell's argument; keep its data in a file")
+                bail!("its variables are too long to start a shell with; unset the largest")
             }
             spawned => spawned.with_context(|| format!("cannot start {:?}", job.shell.program))?,
         };
@@ -109,9 +109,13 @@ impl Terminal {
         status
     }
 
-    /// What the command has printed, if anything.
-    pub fn read<'a>(&mut self, buffer: &'a mut [u8]) -> Option<&'a [u8]> {
-        self.master.read(buffer).ok().filter(|count| *count > 0).map(|count| &buffer[..count])
+    /// As much of what the command has printed as fits, without waiting.
+    pub fn read<'a>(&mut self, buffer: &'a mut [u8]) -> &'a [u8] {
+        let mut length = 0;
+        while let Ok(count @ 1..) = self.master.read(&mut buffer[length..]) {
+            length += count;
+        }
+        &buffer[..length]
     }
 
     /// To the shell's jobs, and to whichever job has the terminal.
@@ -151,9 +155,8 @@ impl Terminal {
     }
 
     pub fn result(&self, status: ExitStatus) -> Finished {
-        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
         Finished {
-            code: code as u8,
+            code: exit_code(status),
             signal: status.signal(),
             effects: script::read_reports(&self.reported),
         }

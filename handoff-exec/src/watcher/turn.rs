@@ -2,8 +2,7 @@
 
 use super::caller::Asked;
 use super::console::{CTRL_C, Console};
-use super::copy::AgentsCopy;
-use super::terminal::Terminal;
+use super::running::Running;
 use crate::admission;
 use crate::protocol::{Current, Cut, Event, Finished, project_name};
 use gate::{Cause, Need};
@@ -11,15 +10,10 @@ use plain::Masker;
 use rustix::event::PollFd;
 use rustix::process::Signal;
 use std::time::{Duration, Instant};
-use term::Prompt;
 
-/// Output is held for two of these, in case it is redrawn, and a prompt must stand for as long.
-const HOLD: Duration = Duration::from_millis(250);
 /// How long a command has to clean up: after Ctrl-C, and when its caller or watcher leaves.
 const AFTER_CTRL_C: Duration = Duration::from_secs(3);
 const AFTER_LEAVING: Duration = Duration::from_secs(1);
-/// A terminal holds less than this, so a job left in the background cannot prolong the turn.
-const LAST_OUTPUT: usize = 256 << 10;
 
 pub type Ending = Result<Finished, Cut>;
 
@@ -31,17 +25,6 @@ pub struct Turn {
     /// None while it waits for the person's key.
     running: Option<Running>,
     cut: Option<Cut>,
-}
-
-struct Running {
-    terminal: Terminal,
-    copy: AgentsCopy,
-    /// The person has typed into it.
-    answered: bool,
-    last_output: Instant,
-    next_look: Instant,
-    suspected: Option<Prompt>,
-    kill_at: Option<Instant>,
 }
 
 /// The last checks, made when a job's turn has come.
@@ -76,20 +59,9 @@ impl Turn {
 
     fn start(&mut self, console: &Console) {
         self.asked.caller.send(&Event::Starting);
-        let now = Instant::now();
-        match Terminal::start(&self.asked.job, console) {
+        match Running::start(&self.asked.job, console) {
             Err(error) => self.cut = Some(Cut::Refused(format!("{error:#}"))),
-            Ok(terminal) => {
-                self.running = Some(Running {
-                    terminal,
-                    copy: AgentsCopy::new(console.size()),
-                    answered: false,
-                    last_output: now,
-                    next_look: now + HOLD,
-                    suspected: None,
-                    kill_at: None,
-                });
-            }
+            Ok(running) => self.running = Some(running),
         }
     }
 
@@ -183,22 +155,16 @@ impl Turn {
         let status = running.terminal.keep_up(console.size());
         let is_overdue = running.kill_at.is_some_and(|moment| moment <= Instant::now());
         if status.is_none() && !is_overdue {
-            running.relay(if self.asked.caller.is_behind() { 0 } else { 1 }, console);
-            let wanted = running.look(console.takes_keys());
-            self.asked.caller.send_output(&running.copy.take());
-            wanted
-                .into_iter()
-                .for_each(|prompt| self.cut_short(Cut::WantsKeys(format!("it is {prompt}"))));
+            if let Some(prompt) = running.pass_on(console, &mut self.asked.caller) {
+                self.cut_short(Cut::WantsKeys(format!("it is {prompt}")));
+            }
             return None;
         }
         let mut running = self.running.take()?;
         if status.is_none() {
             running.terminal.signal(Signal::KILL);
         }
-        running.relay(LAST_OUTPUT, console);
-        console.reset(running.copy.is_full_screen());
-        running.copy.finish();
-        self.asked.caller.send_output(&running.copy.take());
+        running.pass_on_the_rest(console, &mut self.asked.caller);
         // A script may have called sudo where the gate could not see it.
         if self.elevates || running.answered {
             running.terminal.forget_password(&self.asked.job);
@@ -222,37 +188,5 @@ impl Turn {
             running: self.is_running(),
             needs_person: self.needs_person(),
         }
-    }
-}
-
-impl Running {
-    /// Reads until there is no more, or `enough` bytes have come.
-    fn relay(&mut self, enough: usize, console: &mut Console) {
-        let (mut buffer, mut total) = ([0; 16 << 10], 0);
-        while total < enough
-            && let Some(bytes) = self.terminal.read(&mut buffer)
-        {
-            console.show(bytes);
-            self.copy.on_output(bytes);
-            total += bytes.len();
-            self.last_output = Instant::now();
-        }
-    }
-
-    /// Lets held lines go. With no keys to give, it also gives a prompt that has stood for a while.
-    fn look(&mut self, has_keys: bool) -> Option<Prompt> {
-        if Instant::now() < self.next_look {
-            return None;
-        }
-        self.next_look = Instant::now() + HOLD;
-        self.copy.age(!has_keys);
-        let prompt =
-            (!has_keys && self.last_output.elapsed() >= HOLD).then(|| self.prompt()).flatten();
-        let before = std::mem::replace(&mut self.suspected, prompt);
-        before.filter(|_| self.suspected.is_some())
-    }
-
-    fn prompt(&self) -> Option<Prompt> {
-        self.terminal.prompt(self.copy.is_full_screen(), &self.copy.tail())
     }
 }

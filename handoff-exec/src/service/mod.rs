@@ -1,28 +1,27 @@
 //! `install` and `uninstall`: a user unit that opens the watcher's window at login.
 
+mod unit;
+
 use anyhow::{Context, Result, ensure};
 use base::{Exit, OrExit};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+use unit::{LABEL, LAUNCHD, MARK};
 
 const UNIT: &str = "handoff-exec.service";
-const LABEL: &str = "claude-term.handoff-exec";
-const MARK: &str = "Written by `handoff-exec install`";
 
 /// What decides which tmux, which session and which config file the watcher uses.
 const CARRIED: [&str; 6] =
     ["PATH", "SHELL", "LANG", "TMUX_TMPDIR", "CLAUDE_TERM_SESSION", "CLAUDE_CONFIG_DIR"];
-
-const LAUNCHD: bool = cfg!(target_os = "macos");
 
 pub fn install(out: &mut dyn Write) -> Result<()> {
     let (path, program) = (unit_path()?, crate::link::program()?);
     let program = program.to_str().context("this program's path is not UTF-8; move it")?;
     let variables: Vec<_> =
         CARRIED.iter().filter_map(|name| Some((*name, env::var(name).ok()?))).collect();
-    let text = if LAUNCHD { plist(program, &variables) } else { systemd_unit(program, &variables) };
+    let text = unit::text(program, &variables);
     let before = read_ours(&path)?;
     fs::create_dir_all(path.parent().unwrap_or(&path))?;
     base::files::write_atomically(&path, text.as_bytes())?;
@@ -63,16 +62,11 @@ pub fn uninstall(out: &mut dyn Write) -> Result<()> {
 /// Removes the unit if it serves the installation in this config folder, or runs its program.
 pub fn uninstall_with(root: &Path, dry_run: bool, out: &mut dyn Write) -> Result<()> {
     let Ok(path) = unit_path() else { return Ok(()) };
-    let Ok(Some(unit)) = read_ours(&path) else { return Ok(()) };
-    let escaped =
-        |path: &Path| (if LAUNCHD { for_plist } else { for_systemd })(&path.to_string_lossy());
-    let names = |path: &Path| {
-        let (before, after) = if LAUNCHD { (&[">"][..], "<") } else { (&["\"", "="][..], "\"") };
-        before.iter().any(|before| unit.contains(&[before, &*escaped(path), after].concat()))
-    };
+    let Ok(Some(text)) = read_ours(&path) else { return Ok(()) };
+    let names = |path: &Path| unit::names(&text, path);
     let is_default = env::home_dir().is_some_and(|home| home.join(".claude") == root);
     let real = root.canonicalize().unwrap_or(root.to_owned());
-    let serves = if unit.contains("CLAUDE_CONFIG_DIR") {
+    let serves = if text.contains("CLAUDE_CONFIG_DIR") {
         names(root) || names(&root.join(""))
     } else {
         is_default
@@ -131,77 +125,4 @@ fn call(command: &mut Command) -> Result<()> {
     let said = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{program} failed: {}", said.trim());
     Ok(())
-}
-
-fn for_systemd(text: &str) -> String {
-    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('%', "%%")
-}
-
-fn for_plist(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-}
-
-fn systemd_unit(program: &str, variables: &[(&str, String)]) -> String {
-    let quoted = |text: &str| format!("\"{}\"", for_systemd(text));
-    let line = |(name, value): &(&str, String)| {
-        format!("Environment={}\n", quoted(&format!("{name}={value}")))
-    };
-    let environment: String = variables.iter().map(line).collect();
-    // systemd refuses some characters in a program's path that it takes in an argument.
-    let program = format!("/usr/bin/env {}", quoted(program).replace('$', "$$"));
-    format!(
-        "\
-# {MARK}, which replaces any changes.
-[Unit]
-Description=The watcher that runs Claude Code's logins and password prompts in front of you
-
-[Service]
-Type=oneshot
-RemainAfterExit=yes
-ExecStart={program} start
-# The program may have been uninstalled by then.
-ExecStop=-{program} stop
-# The unit may have started your tmux server, which must outlive it.
-KillMode=process
-{environment}
-[Install]
-WantedBy=default.target
-"
-    )
-}
-
-fn plist(program: &str, variables: &[(&str, String)]) -> String {
-    let string = |text: &str| format!("<string>{}</string>", for_plist(text));
-    let line = |(name, value): &(&str, String)| format!("    <key>{name}</key>{}\n", string(value));
-    let (environment, program) = (variables.iter().map(line).collect::<String>(), string(program));
-    format!(
-        r#"<?xml version="1.0" encoding="UTF-8"?>
-<!-- {MARK}, which replaces any changes. -->
-<plist version="1.0">
-<dict>
-  <key>Label</key><string>{LABEL}</string>
-  <key>ProgramArguments</key><array>{program}<string>start</string></array>
-  <key>RunAtLoad</key><true/>
-  <key>AbandonProcessGroup</key><true/>
-  <key>EnvironmentVariables</key>
-  <dict>
-{environment}  </dict>
-</dict>
-</plist>
-"#
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_and_values_stay_text() {
-        let (program, variables) = ("/a b/%h$x<&", [("PATH", "\"\\\n%h$x<".to_owned())]);
-        let unit = systemd_unit(program, &variables);
-        assert!(unit.contains("ExecStart=/usr/bin/env \"/a b/%%h$$x<&\" start\n"), "{unit}");
-        assert!(unit.contains(r#"Environment="PATH=\"\\\n%%h$x<""#), "{unit}");
-        assert!(plist(program, &variables).contains("<string>/a b/%h$x&lt;&amp;</string>"));
-    }
 }
