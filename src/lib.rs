@@ -64,7 +64,7 @@ pub enum Args {
     On(switch::Args),
     /// Check tmux, the shell, the installation and a round trip; say how to fix what fails
     Doctor,
-    /// Print the script that completes every tool's options and window names in a shell
+    /// Print the script that completes every tool's options, windows and sessions in a shell
     Completions { shell: completion::Shell },
     /// What those scripts call
     #[command(hide = true)]

@@ -4,6 +4,7 @@ mod next;
 mod tools;
 
 use anyhow::Result;
+use claude::sessions::Sessions;
 use next::{Candidate, Next};
 use std::io::Write;
 use std::process::ExitCode;
@@ -30,7 +31,7 @@ pub fn script(shell: Shell, out: &mut dyn Write) -> Result<()> {
 pub fn complete(words: &[String], out: &mut dyn Write) -> Result<ExitCode> {
     let [program, before @ .., current] = words else { return Ok(ExitCode::FAILURE) };
     let name = program.rsplit('/').next().unwrap_or(program);
-    let Some(tool) = tools::all().into_iter().find(|tool| tool.get_name() == name) else {
+    let Some(tool) = tools::named(name) else {
         return Ok(ExitCode::FAILURE);
     };
     // An error has no place in the middle of the person's line.
@@ -38,6 +39,7 @@ pub fn complete(words: &[String], out: &mut dyn Write) -> Result<ExitCode> {
         Next::File => return Ok(ExitCode::FAILURE),
         Next::OneOf(candidates) => candidates,
         Next::Window => windows().unwrap_or_default(),
+        Next::Session => sessions(current).unwrap_or_default(),
     };
     for Candidate { word, about } in candidates {
         if word.starts_with(current) && !word.contains(char::is_control) {
@@ -58,4 +60,17 @@ fn windows() -> Result<Vec<Candidate>> {
         Candidate { word, about: pane.program }
     };
     Ok(session.list()?.into_iter().map(candidate).collect())
+}
+
+/// Each running session once: by its name, unless that is shared or does not fit what is `typed`.
+fn sessions(typed: &str) -> Result<Vec<Candidate>> {
+    let live = Sessions::users()?.live();
+    let is_unique =
+        |name: &&String| live.iter().filter(|it| it.name.as_ref() == Some(name)).count() == 1;
+    let candidates = live.iter().map(|session| {
+        let name = session.name.as_ref().filter(|name| name.starts_with(typed)).filter(is_unique);
+        let about = format!("{} in {}", session.status.as_str(), session.cwd.display());
+        Candidate { word: name.unwrap_or(&session.id).clone(), about }
+    });
+    Ok(candidates.collect())
 }

@@ -8,6 +8,8 @@ use term::Target;
 pub enum Next {
     OneOf(Vec<Candidate>),
     Window,
+    /// A running Claude Code session.
+    Session,
     File,
 }
 
@@ -89,6 +91,9 @@ fn options(command: &Command) -> Vec<Candidate> {
 fn value_of(argument: &Arg) -> Next {
     if argument.get_value_parser().type_id() == TypeId::of::<Target>() {
         return Next::Window;
+    }
+    if argument.get_value_names().is_some_and(|names| names == ["S"]) {
+        return Next::Session;
     }
     if argument.get_value_hint() != ValueHint::Unknown || argument.is_trailing_var_arg_set() {
         return Next::File;

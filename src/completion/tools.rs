@@ -2,20 +2,24 @@
 
 use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
 
-pub fn all() -> [Command; 11] {
-    [
-        crate::Args::command(),
-        claude_tmux(),
-        ct_mirror::Args::command(),
-        ct_read::Args::command(),
-        ct_route::Args::command(),
-        ct_run::Args::command(),
-        ct_send::Args::command(),
-        ct_route::UseArgs::command(),
-        handoff_exec::Args::command(),
-        handoff_gate::Args::command(),
-        jsonl_tail::Args::command(),
-    ]
+/// In the order of `BINARIES`. Only the one that is asked for is built.
+const TOOLS: [fn() -> Command; 11] = [
+    crate::Args::command,
+    claude_tmux,
+    ct_mirror::Args::command,
+    ct_read::Args::command,
+    ct_route::Args::command,
+    ct_run::Args::command,
+    ct_send::Args::command,
+    ct_route::UseArgs::command,
+    handoff_exec::Args::command,
+    handoff_gate::Args::command,
+    jsonl_tail::Args::command,
+];
+
+pub fn named(name: &str) -> Option<Command> {
+    let mut tools = env!("BINARIES").split(' ').zip(TOOLS);
+    tools.find(|(binary, _)| *binary == name).map(|(_, command)| command())
 }
 
 /// It splits its words by itself, so its options are read from its help.
@@ -46,7 +50,7 @@ fn formats_in(about: &str) -> Vec<&'static str> {
 mod tests {
     #[test]
     fn every_binary_is_here() {
-        let names = super::all().map(|tool| tool.get_name().to_owned());
+        let names = super::TOOLS.map(|tool| tool().get_name().to_owned());
         assert_eq!(names.join(" "), env!("BINARIES"));
     }
 }

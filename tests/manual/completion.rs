@@ -9,7 +9,15 @@ fn world() -> World {
     world.call(&["claude-term", "new", "web"]).current_dir(world.path("home/other")).run().ok();
     world.tmux(&["new-window", "-d", "-n", "my $(logs)"]);
     world.write("project/app.jsonl", "");
+    add_session(&world, std::process::id(), "3fa9-one", "fix the $build");
     world
+}
+
+/// The status file by which a running Claude Code is known.
+fn add_session(world: &World, pid: u32, id: &str, name: &str) {
+    let status =
+        serde_json::json!({"sessionId": id, "name": name, "status": "idle", "cwd": "/api"});
+    world.write(&format!("home/.claude/sessions/{pid}.json"), status.to_string());
 }
 
 fn completes(world: &World, shell: &str) {
@@ -21,6 +29,8 @@ fn completes(world: &World, shell: &str) {
         ("ct-send we", "ct-send web@other"),
         ("ct-read web@o", "ct-read web@other"),
         ("claude-term attach my", r"claude-term attach my\ \$\(logs\)"),
+        ("ct-mirror watch ", r"ct-mirror watch fix\ the\ \$build"),
+        ("ct-mirror prompt -t 5 3f", "ct-mirror prompt -t 5 3fa9-one"),
         ("claude-term unin", "claude-term uninstall"),
         ("claude-term read build --fo", "claude-term read build --follow"),
         ("claude-term install --route a", "claude-term install --route all"),
@@ -80,6 +90,21 @@ fn a_window_is_offered_only_where_one_belongs() {
     assert_eq!(complete(&["ct-read", "-an", "b"]).ok(), "");
     assert_eq!(complete(&["claude-term", "kill", "build", "b"]).ok(), "");
     assert_eq!(complete(&["ct-run", "build", "ls", "--"]).exits(1).stdout, "");
+}
+
+#[test]
+fn sessions_that_share_a_name_are_offered_by_id_and_ended_ones_not_at_all() {
+    let world = World::new();
+    let others = [(); 2].map(|()| world.call(&["sleep", "600"]).start());
+    add_session(&world, others[0].pid(), "aaaa", "api");
+    add_session(&world, others[1].pid(), "bbbb", "api");
+    let offered = || world.run(&["claude-term", "complete", "--", "ct-mirror", "path", ""]).ok();
+    let mut both: Vec<_> = offered().lines().map(str::to_owned).collect();
+    both.sort();
+    assert_eq!(both, ["aaaa\tidle in /api", "bbbb\tidle in /api"]);
+    let [_first, second] = others;
+    drop(second);
+    assert_eq!(offered(), "api\tidle in /api\n");
 }
 
 #[test]
