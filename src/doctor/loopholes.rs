@@ -49,6 +49,9 @@ pub fn findings(layers: &[Result<Layer>]) -> Vec<Finding> {
 fn opened_by(allow: &str, stricter: &[BashRule]) -> Option<&'static str> {
     let pattern = allow.trim().strip_prefix("Bash(").and_then(|rest| rest.strip_suffix(')'));
     let plain = pattern.map(plainly).unwrap_or_default();
+    // Most rules are for other programs, and a user may have thousands.
+    let head = plain.split(['*', ' ']).next().unwrap_or_default();
+    CARRIERS.iter().find(|carrier| carrier.starts_with(head))?;
     let rules = [BashRule::parse(allow)?, BashRule::parse(&format!("Bash({plain} )"))?];
     CARRIERS.into_iter().find(|carrier| {
         let call = format!("{carrier} w x");
