@@ -3,3 +3,4 @@
 mod completion;
 mod examples;
 mod pages;
+mod stage;

@@ -1,63 +1,69 @@
-//! Runs the `sh` blocks of README.md and docs/, each page in a world of its own. A `text` block is
-//! a synopsis, or needs a person.
+//! Runs the `sh` and `console` blocks of README.md and docs/, each page in a world of its own. A
+//! `text` block is a synopsis.
 
+use crate::stage::{self, Stage};
 use std::fs;
 use std::path::PathBuf;
-use testkit::{Model, World, eventually, workspace_root};
+use testkit::{eventually, workspace_root};
 
-/// The starts of lines that are shown and not run: they name an invented id, or never end.
-const NOT_RUN: [&str; 4] = [
-    "ct-mirror attach 3fa9",
-    "ct-mirror verdict api ",
-    "ct-mirror watch api",
-    "claude --dangerously-load-development-channels",
-];
-
-fn pages() -> Vec<PathBuf> {
+/// Each page that has blocks of this kind, with their lines.
+fn blocks(kind: &str) -> Vec<(PathBuf, Vec<String>)> {
     let docs = fs::read_dir(workspace_root().join("docs")).unwrap();
     let docs = docs.map(|entry| entry.unwrap().path());
     let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    docs.chain([workspace_root().join("README.md")]).collect()
-}
-
-fn script_of(page: &str) -> String {
-    let blocks = page.split("\n```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let is_run = |line: &&str| !NOT_RUN.iter().any(|start| line.starts_with(start));
-    blocks.flat_map(str::lines).filter(is_run).flat_map(|line| [line, "\n"]).collect()
-}
-
-/// Gives the script what the pages take for granted: a repository, a log, a task, and a session
-/// called `api` that has had a turn.
-fn run(script: &str) -> testkit::Ran {
-    let (mut world, model) = (World::new(), Model::scripted(vec![]));
-    world.use_claude(&model);
-    world.set("task", "run the tests");
-    world.write("project/app.jsonl", "{\"level\":\"info\",\"ready\":true}\n");
-    world.run(&["git", "init", "--quiet"]).ok();
-    let _session = script.contains(" api").then(|| {
-        let terminal = world.terminal((100, 30), &["claude", "--name", "api", "hello"]);
-        let has_answered = "ct-mirror events \"$(ct-mirror path api)\" | grep turn_end";
-        eventually(|| match world.run(&["sh", "-c", has_answered]).code {
-            0 => Ok(()),
-            _ => Err(terminal.screen()),
-        });
-        terminal
-    });
-    world.run(&["bash", "-euxo", "pipefail", "-c", script])
+    let with_lines = |page: PathBuf| {
+        let (text, opening) = (fs::read_to_string(&page).unwrap(), format!("\n```{kind}\n"));
+        let blocks = text.split(&opening).skip(1).filter_map(|rest| rest.split("```").next());
+        let lines: Vec<_> = blocks.flat_map(str::lines).map(str::to_owned).collect();
+        (!lines.is_empty()).then_some((page, lines))
+    };
+    let pages: Vec<_> =
+        docs.chain([workspace_root().join("README.md")]).filter_map(with_lines).collect();
+    assert!(!pages.is_empty());
+    pages
 }
 
 #[test]
 fn every_example_succeeds() {
-    let scripts =
-        pages().into_iter().map(|page| (script_of(&fs::read_to_string(&page).unwrap()), page));
-    let scripts: Vec<_> = scripts.filter(|(script, _)| !script.is_empty()).collect();
-    assert!(!scripts.is_empty());
-    let failures = scripts.iter().filter_map(|(script, page)| {
+    for (page, lines) in blocks("sh") {
+        eprintln!("{}", page.display());
+        let whole = lines.join("\n");
         // A page's own chores would build the product inside its tests.
-        assert!(!script.contains("cargo xtask"), "{}: make that block `text`", page.display());
-        let ran = run(script);
-        (ran.code != 0).then(|| format!("{}:\n{}{}", page.display(), ran.stdout, ran.stderr))
-    });
-    let failures: String = failures.collect();
-    assert!(failures.is_empty(), "{failures}");
+        assert!(!whole.contains("cargo xtask"), "make that block `text`");
+        let stage = Stage::new();
+        let _session = whole.contains(" api").then(|| stage.start_api());
+        let (staged, plain): (Vec<_>, Vec<_>) =
+            lines.into_iter().partition(|line| stage::scene_of(line).is_some());
+        stage.world.run(&["bash", "-euxo", "pipefail", "-c", &plain.join("\n")]).ok();
+        for line in staged {
+            eprintln!("{line}");
+            stage::scene_of(&line).unwrap()(&stage, &line);
+        }
+    }
+}
+
+#[test]
+fn every_console_shows_what_its_page_says() {
+    for (_, lines) in blocks("console") {
+        for exchange in format!("\n{}", lines.join("\n")).split("\n$ ").skip(1) {
+            let (line, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
+            let stage = Stage::new();
+            let terminal = stage.terminal(line);
+            if line.starts_with("handoff-exec start") {
+                stage.hand_off_a_key(&terminal);
+            }
+            eventually(|| {
+                let screen = terminal.screen();
+                if shows(&screen, shown) { Ok(()) } else { Err(format!("{exchange}\n\n{screen}")) }
+            });
+        }
+    }
+}
+
+/// Whether `screen` is `shown`, in which `…` stands for any text.
+fn shows(screen: &str, shown: &str) -> bool {
+    let mut parts = shown.split('…').map(str::trim);
+    let rest = screen.strip_prefix(parts.next().unwrap_or_default());
+    let rest = rest.and_then(|rest| parts.try_fold(rest, |rest, it| Some(rest.split_once(it)?.1)));
+    rest.is_some_and(|rest| rest.trim().is_empty() || shown.ends_with('…'))
 }
