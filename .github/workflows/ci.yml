@@ -30,6 +30,9 @@ jobs:
       - name: Get a bash that can take the window hooks
         if: runner.os == 'macOS'
         run: brew install bash
+      - name: Let the tests mount a small disk in a namespace of their own
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - run: cargo xtask try-installs
       - uses: actions/upload-artifact@v4
