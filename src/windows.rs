@@ -19,7 +19,11 @@ pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<(
     );
     let ready = window.await_ready().with_context(|| format!("opened window {name}"));
     ready.or_exit(if window.is_closed() { Exit::Lost } else { Exit::OutOfTime })?;
-    Ok(writeln!(out, "window {name} is ready; watch it with: {}", session.attach_command(None))?)
+    Ok(writeln!(
+        out,
+        "window {name} is ready; watch it with: {}",
+        session.attach_command_for(name)
+    )?)
 }
 
 pub fn kill(name: &Target) -> Result<()> {
@@ -48,12 +52,9 @@ pub fn attach(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
         );
         // The person waits in a shell of their own, and the agent's windows appear beside it.
         base::files::private_dir(&session.state_dir())?;
-        session.server.run(&Script::new([
-            "new-session",
-            "-d",
-            "-s",
-            &tmux::literal(&session.name),
-        ]))?;
+        let (name, here) = (&session.name, session.directory.to_string_lossy());
+        let words = ["new-session", "-d", "-s", &tmux::literal(name), "-c", &tmux::literal(&here)];
+        session.server.run(&Script::new(words))?;
     }
     if !on_terminal {
         return Ok(writeln!(out, "{}", session.attach_command(pane.as_ref()))?);

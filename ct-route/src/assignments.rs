@@ -1,8 +1,10 @@
 //! Assignments that Claude Code lets through as harmless, because its own shell ends with the call.
-//! A window's shell lives on, and would run or obey what they hold.
+//! A window's shell lives on, and would run or obey what they hold. It hides them from its prompt
+//! hooks; those that act even so are refused here.
 
 use anyhow::{Result, bail, ensure};
 use claude::environment::AGENTS_COMMAND;
+use std::collections::BTreeSet;
 
 /// The shell evaluates these by itself, or looks commands up in them.
 const HOOKS: &str = "PS0 PS1 PS2 PS3 PS4 PROMPT PROMPT2 PROMPT3 PROMPT4 prompt RPROMPT RPROMPT2 RPS1 RPS2 SPROMPT \
@@ -18,18 +20,20 @@ fn is_hook(name: &str) -> bool {
         || HOOK_ENDS.iter().any(|end| name.ends_with(end))
 }
 
-/// `is_exported` tells the variables that programs would get a new value of.
-pub fn require_harmless(
+/// The names that a command may assign. `is_exported` tells those that programs would get a new
+/// value of.
+pub fn if_harmless(
     command: &str,
     shell_is_zsh: bool,
     is_exported: impl Fn(&str) -> bool,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     ensure!(
         !(command.contains("unset") && command.contains(AGENTS_COMMAND)),
         "nothing was run: {AGENTS_COMMAND} tells the tools that the agent is calling; leave it set"
     );
-    if !["=", "for", "read", "printf", "select"].iter().any(|sign| command.contains(sign)) {
-        return Ok(());
+    let signs = ["=", "for", "read", "print", "select", "mapfile", "getopts"];
+    if !signs.iter().any(|sign| command.contains(sign)) {
+        return Ok(Vec::new());
     }
     let is_identifier = |c: char| c.is_alphanumeric() || c == '_';
     // In text that cannot be parsed, any name that is followed by `=` may be assigned.
@@ -44,31 +48,38 @@ pub fn require_harmless(
         let end = rest.find(|c| !is_identifier(c))?;
         rest[end..].trim_start_matches(':').starts_with('=').then(|| rest[..end].to_owned())
     });
-    for name in assigned.into_iter().chain(defaulted) {
+    let is_variable = |name: &String| {
+        name.starts_with(|c: char| !c.is_numeric())
+            && name.chars().all(is_identifier)
+            && (shell_is_zsh || name.is_ascii())
+            && name != "_"
+    };
+    let names: BTreeSet<_> = assigned.into_iter().chain(defaulted).filter(is_variable).collect();
+    for name in &names {
         // zsh's are in lower case, where bash has only the script's own variables.
         let is_bashs_own = !shell_is_zsh
             && name.starts_with(|c: char| c.is_ascii_lowercase())
             && !name.ends_with("_functions");
-        if is_hook(&name) && !is_bashs_own {
+        if is_hook(name) && !is_bashs_own {
             bail!(
                 "nothing was run: the window's shell would later act on {name}, which no permission rule has \
                  judged; use another name, or make the call without `ct-use NAME &&`"
             );
         }
-        if is_exported(&name) {
+        if is_exported(name) {
             bail!(
                 "nothing was run: {name} is exported, so assigning it would change later commands unjudged; \
                  write `export {name}=…`, or put the assignment in front of a command"
             );
         }
     }
-    Ok(())
+    Ok(names.into_iter().collect())
 }
 
 #[cfg(test)]
 mod tests {
     fn is_refused(command: &str) -> bool {
-        super::require_harmless(command, false, |name| name == "PATH").is_err()
+        super::if_harmless(command, false, |name| name == "PATH").is_err()
     }
 
     #[test]

@@ -47,6 +47,7 @@ pub struct UseArgs {
 pub struct Call<'a> {
     pub args: UseArgs,
     pub command: Command,
+    assigned: Vec<String>,
     pub wrapper: &'a Wrapper<'a>,
     /// The bash or zsh that Claude Code judged the command for.
     pub shell: PathBuf,
@@ -79,10 +80,11 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
     };
     let is_exported =
         |name: &str| env::var_os(name).is_some() || term::shell::lending::is_lent(name);
-    assignments::require_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
+    let assigned = assignments::if_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
     let call = Call {
         args,
         command: Command::new(routed.command.to_owned())?,
+        assigned,
         wrapper,
         shell,
         dialect,
@@ -137,6 +139,7 @@ fn run_in(window: &mut Window, call: &Call, output: &mut Output) -> Result<Outco
         patient: watch.waits_for_person(),
         caller: std::process::id(),
         judged_for: Some(call.dialect),
+        assigned: call.assigned.clone(),
     };
     let plan = Plan {
         deadline: watch.deadline(),

@@ -51,7 +51,7 @@ fn brief_agent() -> ExitCode {
 fn stop_calling_shell() {
     let parent = std::os::unix::process::parent_id() as i32;
     let line = process::arguments(parent);
-    let is_shell = line.first().is_some_and(|program| program.ends_with("sh"));
+    let is_shell = line.first().is_some_and(|program| base::program::is_shell(program));
     let has_c = line
         .iter()
         .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains('c'));

@@ -80,9 +80,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         patient: args.wait,
         caller: std::process::id(),
         judged_for: None,
+        assigned: Vec::new(),
     });
     let tell = |prompt: &Prompt| {
-        let attach = session.attach_command(None);
+        let attach = session.attach_command_for(&args.window);
         base::note(format_args!(
             "window {} is {prompt}; the person can answer there (`{attach}`)",
             args.window

@@ -46,12 +46,18 @@ fn a_command_runs_in_the_calls_directory_and_its_cd_lasts() {
 #[test]
 fn a_command_is_read_with_the_hidden_shells_options() {
     let zsh = world("zsh");
-    zsh.write("home/.zshrc", "setopt extendedglob rcquotes braceccl");
+    zsh.write(
+        "home/.zshrc",
+        "setopt extendedglob rcquotes braceccl; alias -g G='| tr a b'; alias -s txt=echo",
+    );
     zsh.write("project/file", "");
     assert_eq!(
         bash(&zsh, "ct-use w && echo ^x =ls 'a''b' {ab} \"!x\"").ok(),
         "^x =ls ab {ab} !x\n"
     );
+    assert_eq!(bash(&zsh, "ct-use w && echo a G $(echo a G)").ok(), "a G a G\n");
+    bash(&zsh, "ct-use w && x.txt").exits(127);
+    assert_eq!(zsh.run(&["ct-run", "w", "a.txt G"]).ok(), "b.txt\n");
     bash(&zsh, "ct-use w && echo *(e:'touch ran':)");
     assert_eq!(zsh.run(&["ct-run", "w", "echo ^x 'a''b'"]).ok(), "file a'b\n");
 

@@ -39,6 +39,18 @@ fn results_directories_and_long_failures_reach_the_model() {
 }
 
 #[test]
+fn a_window_has_the_hidden_shells_ripgrep_and_our_tools() {
+    let model = Model::scripted(vec![Reply::bash("ct-use w && rg -c b notes; ct-read --version")]);
+    let mut world = routed_world("bash", &model);
+    world.write("project/notes", "a\nb\nbb\n");
+    world.set("PATH", format!("{}:/usr/bin:/bin", world.path("bin").display()));
+    std::os::unix::fs::symlink(World::new().which("tmux"), world.path("bin/tmux")).unwrap();
+    world.run(&["claude", "-p", "go"]).ok();
+    let result = &model.wait_for_results(1)[0];
+    assert!(result.starts_with("2\nct-read "), "{result}");
+}
+
+#[test]
 fn parallel_subagents_each_get_their_own_result() {
     let model = Model::answering(|request| {
         let prompt = request.prompts().concat();

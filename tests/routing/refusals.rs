@@ -168,3 +168,27 @@ fn an_assignment_cannot_make_the_window_run_something() {
         assert_eq!(bash(&world, "ct-use w && own=1; PAGER=cat echo $own").ok(), "1\n");
     }
 }
+
+#[test]
+fn no_prompt_hook_sees_what_a_routed_command_assigned() {
+    for (shell, hook) in [("bash", "PROMPT_COMMAND=theme"), ("zsh", "precmd() { theme }")] {
+        let world = world(shell);
+        let theme = r#"theme() { eval "$segment"; eval "${parts[*]-}"; eval "${status_of-}"; PS1="[$?] "; }"#;
+        world.write(&format!("home/.{shell}rc"), format!("set -u; segment=true\n{theme}\n{hook}"));
+        let routed = |command: &str| bash(&world, &format!("ct-use w && {command}"));
+        routed("segment='touch ran'; parts=(touch ran \"it's\" ''); none=()").ok();
+        routed("for status_of in 'touch ran'; do :; done; set -e; false").exits(1);
+        let kept = r#"printf '<%s>' "$segment" "${parts[@]}" "$status_of" ${#none[@]}"#;
+        assert_eq!(routed(kept).ok(), "<touch ran><touch><ran><it's><><touch ran><0>");
+        routed("typeset -A map; map[k]='a b'; parts=one; unset status_of; SECONDS=0").ok();
+        let kept =
+            r#"echo "${map[k]} ${#map[@]} ${status_of-gone}"; typeset -p SECONDS >/dev/null"#;
+        assert_eq!(world.run(&["ct-run", "w", kept]).ok(), "a b 1 gone\n");
+        assert_nothing_ran(&world);
+
+        routed("CHOICE=1; export CHOICE").ok();
+        routed("CHOICE=2").exits(2).says("CHOICE is exported");
+        world.run(&["ct-send", "w", "echo \"<$segment $CHOICE>\"", "Enter"]).ok();
+        world.wait_for_screen("claude:w", "<true 1>\n[0]");
+    }
+}

@@ -74,7 +74,7 @@ fn reloading_the_shell_works(shell: &str) {
     };
     let world = world_with(shell, dotfile);
     for reload in [source, "exec $SHELL", source, "true; exec $SHELL -l"] {
-        world.ct(reload).ok();
+        assert_eq!(world.ct(reload).ok(), "", "{reload}");
         assert_eq!(world.ct("echo agent").ok(), "agent\n", "after {reload}");
         world.wait_for_state("idle");
         world.keys(&[&format!("clear; echo \"<$GIT_PAGER>\"; {reload}"), "Enter"]);

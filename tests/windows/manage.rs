@@ -121,4 +121,6 @@ fn the_person_can_attach_before_the_agent_has_a_window() {
     terminal.wait_for("ready$");
     world.ct("true").ok();
     terminal.wait_for("1:w");
+    let started_in = world.tmux(&["display", "-p", "-t", "claude:0", "#{pane_current_path}"]);
+    assert!(started_in.ends_with("/project\n"), "{started_in}");
 }

@@ -60,8 +60,15 @@ fn until_means_the_command_that_was_just_sent(shell: &str) {
 #[test]
 fn a_full_screen_program_is_read_from_the_screen() {
     let world = world("bash");
-    world.ct("seq 1001 2000 | less").exits(124);
-    assert!(world.run(&["ct-read", "w"]).ok().starts_with("1001\n"));
+    world.run(&["ct-run", "first", "true"]).ok();
+    world
+        .ct("printf hint; seq 1001 2000 | less")
+        .exits(124)
+        .says("`ct-read w`")
+        .says("-t claude:1");
+    world.ct("true").exits(2).says("`ct-read w --wait`");
+    assert!(world.run(&["ct-read", "w", "--until", "1001"]).ok().starts_with("hint\n"));
+    assert!(world.run(&["ct-read", "w"]).ok().trim_start().starts_with("1001\n"));
     world.run(&["ct-send", "w", "Down", "G"]).ok();
     assert!(world.run(&["ct-read", "w", "--until", "^2000"]).ok().contains("1999\n2000\n"));
     world.run(&["ct-send", "w", "q"]).ok();

@@ -121,7 +121,7 @@ fn force_reaches_a_shell_behind_ssh(remote: &str) {
     let call = world.ct_in_background(&["-f"], "sleep 100");
     world.keys(&["C-c"]);
     call.finish().exits(130);
-    forced("exit").exits(125).says("exited");
+    assert!(!forced("exit").exits(125).says("exited").stdout.contains("   "));
     assert_eq!(world.ct("echo x$FAR").ok(), "x\n");
 }
 

@@ -96,8 +96,9 @@ fn login_shell(caller: &Environment) -> PathBuf {
     let uid = rustix::process::getuid().as_raw().to_string();
     let accounts = std::fs::read_to_string("/etc/passwd").unwrap_or_default();
     let account = accounts.lines().find(|line| line.split(':').nth(2) == Some(&uid));
-    let listed =
-        account.and_then(|line| line.rsplit(':').next()).filter(|shell| shell.ends_with("sh"));
+    let listed = account
+        .and_then(|line| line.rsplit(':').next())
+        .filter(|shell| base::program::is_shell(shell));
     let usual = if cfg!(target_os = "macos") { "/bin/zsh" } else { "/bin/sh" };
     let chosen = caller.get("SHELL").filter(|shell| *shell != "/bin/sh");
     chosen.map_or_else(|| OsString::from(listed.unwrap_or(usual)), OsStr::to_owned).into()

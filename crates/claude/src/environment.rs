@@ -33,7 +33,7 @@ pub fn called_by_agent() -> bool {
 pub fn works_for_agent() -> bool {
     let marks = ["CLAUDECODE=1", &format!("{AGENTS_COMMAND}=1")];
     let is_shell = |process: &Process| {
-        process.arguments().first().is_some_and(|program| program.ends_with("sh"))
+        process.arguments().first().is_some_and(|program| base::program::is_shell(program))
     };
     let mut shells = Process::current().ancestors().take_while(is_shell);
     called_by_agent() || shells.any(|shell| shell.started_with_any(&marks))
@@ -53,6 +53,14 @@ pub fn is_sandboxed() -> bool {
 /// The Claude Code that this process works for.
 pub fn claude_process() -> Option<Process> {
     env::var("CLAUDE_PID").ok()?.parse().ok().map(Process::with_pid)
+}
+
+/// In a Bash call, the program that Claude Code's shell runs as `rg` where there is no other. It
+/// is ripgrep when it is called by that name.
+pub fn built_in_ripgrep() -> Option<PathBuf> {
+    let program = PathBuf::from(env::var_os("CLAUDE_CODE_EXECPATH")?);
+    // The JavaScript build names its runtime here.
+    (!program.ends_with("node") && !program.ends_with("bun")).then_some(program)
 }
 
 /// It changes on `/clear`, and subagents share it. It is safe as a file name.

@@ -88,6 +88,6 @@ impl Answer {
 /// The program that Claude Code runs Bash calls through, as a hook's environment shows it.
 pub fn shell_prefix() -> Option<PathBuf> {
     let prefix = std::env::var("CLAUDE_CODE_SHELL_PREFIX").ok()?;
-    // The path may hold spaces; ` -` starts its arguments.
-    prefix.split(" -").next().filter(|program| !program.is_empty()).map(PathBuf::from)
+    let (program, _) = crate::wrapper::split_prefix(&prefix);
+    (!program.is_empty()).then(|| program.into())
 }

@@ -18,6 +18,7 @@ fi
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
 __ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
 __ct_nothing=() __ct_jobs=''
+builtin declare -gA __ct_aside
 __ct_first='{ __ct_end && :; } 2>/dev/null; ${__ct_nonce:+__ct_mend_stderr} && :'
 __ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
@@ -34,15 +35,15 @@ __ct_hook() {
 }
 
 __ct_end() {
-    local status=$?
-    ((__ct_prompt && !__ct_id)) && return "$status"
+    local __ct_status=$?
+    ((__ct_prompt && !__ct_id)) && return "$__ct_status"
     if ((__ct_id)) && [[ ! -t 0 || ! -t 1 ]]; then
         # After `exec > >(tee log)`, the last output is still on its way.
         exec </dev/tty >/dev/tty
         command sleep 0.1
     fi
     if [[ $__ct_greeted ]]; then
-        __ct_mark "E;$__ct_id;${__ct_failure:-$status};${#__ct_typed}"
+        __ct_mark "E;$__ct_id;${__ct_failure:-$__ct_status};${#__ct_typed}"
     else
         __ct_mark "H;$$;bash"
         __ct_greeted=1
@@ -53,15 +54,53 @@ __ct_end() {
     builtin unset CLAUDE_TERM_LENT
     __ct_prompt=1
     __ct_hook
-    return "$status"
+    return "$__ct_status"
 }
 
 __ct_tidy() {
     __ct_id=0 __ct_failure='' __ct_shown='' __ct_command=''
     builtin set +euxvEHfC +o pipefail
     [[ ! $__ct_flags ]] || builtin set "-$__ct_flags"
+    __ct_swap
     builtin eval "$__ct_undo"
     __ct_was_agents=1
+}
+
+# What a routed command assigned unjudged is there only while the agent's commands run, because a
+# prompt hook could evaluate it. __ct_aside has the code that gives each such name its other value.
+__ct_swap() {
+    local __ct_name __ct_now
+    for __ct_name in "${!__ct_aside[@]}"; do
+        __ct_describe "$__ct_name"
+        # Exported or read-only by a command that was judged; or a number.
+        if [[ ${__ct_now%%=*} == 'declare -'*[xri]*' '* ]]; then
+            builtin unset "__ct_aside[$__ct_name]"
+            continue
+        fi
+        if [[ ${__ct_aside[$__ct_name]} != : ]]; then
+            builtin unset -v "$__ct_name"
+            builtin eval "${__ct_aside[$__ct_name]/#declare /declare -g }"
+        fi
+        __ct_aside[$__ct_name]=$__ct_now
+    done
+}
+
+# Fails at a name that is exported.
+__ct_set_aside() {
+    local __ct_name __ct_now
+    for __ct_name; do
+        __ct_describe "$__ct_name"
+        [[ ${__ct_now%%=*} != 'declare -'*x*' '* ]] || return
+        : "${__ct_aside[$__ct_name]=:}"
+    done
+}
+
+# Puts in __ct_now the code that makes a variable what it is.
+__ct_describe() {
+    local __ct_all="$1[@]" __ct_strict=${-//[^u]/}
+    builtin set +u
+    __ct_now=${!__ct_all@A}
+    [[ ! $__ct_strict ]] || builtin set -u
 }
 
 # This must run outside the redirection that hides the rest from `set -x`.
@@ -101,12 +140,13 @@ __ct_parses() {
 }
 
 __ct_load() {
-    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_hook __ct_lend=() __ct_off=()
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_hook __ct_lend=() __ct_off=() __ct_assigned=()
     builtin bind '"\e[9002~": ""'
     : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     ((__ct_prompt)) || { __ct_mark "N;$__ct_offer;typing"; return 0; }
+    __ct_set_aside "${__ct_assigned[@]}" || { __ct_mark "N;$__ct_offer;exported"; return 0; }
     if [[ $__ct_cd && ! $__ct_cd -ef . ]]; then
         builtin cd -- "$__ct_cd" || { __ct_mark "N;$__ct_offer;cd"; return 0; }
         # direnv and the like follow a move from here, and the command must not miss that.
@@ -115,9 +155,12 @@ __ct_load() {
 
     __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
     __ct_prepare
+    __ct_swap
     # In braces, Ctrl-C ends all the lines and not just one.
     if ! __ct_parses; then
         __ct_plain=''
+    elif [[ ! $__ct_plain ]]; then
+        __ct_command="{ $__ct_command"$'\n}; '$__ct_first
     elif [[ $__ct_command == *$'\n'* ]]; then
         READLINE_LINE=" { $__ct_command"$'\n}'
     else
@@ -125,7 +168,6 @@ __ct_load() {
     fi
     if [[ ! $__ct_plain ]]; then
         __ct_shown=$__ct_label$'\n'
-        ! __ct_parses || __ct_command="{ $__ct_command"$'\n}; '$__ct_first
         READLINE_LINE=' eval "$__ct_command"'
     fi
     READLINE_POINT=${#READLINE_LINE}

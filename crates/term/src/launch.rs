@@ -86,7 +86,10 @@ impl Launch {
         add(self.directory.as_os_str());
         add(self.arguments.len().to_string().as_ref());
         self.arguments.iter().for_each(|argument| add(argument));
-        for (name, value) in env::vars_os() {
+        for (name, mut value) in env::vars_os() {
+            if name == "PATH" && !self.impersonal && claude::environment::called_by_agent() {
+                add_agents_programs(&mut value, dir)?;
+            }
             let callers =
                 OF_THE_TERMINAL.iter().chain(&OF_THE_CALLERS_SHELL).any(|own| name == *own);
             let wanted = !self.impersonal
@@ -100,6 +103,22 @@ impl Launch {
         }
         base::files::write_atomically(&dir.join(LAUNCH), &bytes)
     }
+}
+
+/// The agent's hidden shell has our tools and `rg` even where PATH does not, so its windows do too.
+fn add_agents_programs(path: &mut OsString, dir: &Path) -> Result<()> {
+    let is_missing = |program| base::program::find(program).is_none();
+    let mut append = |folder: &Path| path.extend([":".as_ref(), folder.as_os_str()]);
+    if let Some(ours) = env::current_exe()?.parent().filter(|_| is_missing("ct-read")) {
+        append(ours);
+    }
+    if let Some(ripgrep) = claude::environment::built_in_ripgrep().filter(|_| is_missing("rg")) {
+        let folder = dir.join("bin");
+        fs::create_dir(&folder)?;
+        std::os::unix::fs::symlink(ripgrep, folder.join("rg"))?;
+        append(&folder);
+    }
+    Ok(())
 }
 
 fn new_window(

@@ -47,6 +47,8 @@ pub struct Job {
     pub caller: u32,
     /// Claude Code judged the command as this shell reads it, so no other may run it.
     pub judged_for: Option<Dialect>,
+    /// The variables that it may set, which no rule has judged.
+    pub assigned: Vec<String>,
 }
 
 /// Where a watch begins. The first two end with their command.

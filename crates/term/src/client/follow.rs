@@ -226,9 +226,10 @@ impl Follower<'_> {
         if let Some(text) = &mut self.text {
             text.transcript.finish();
         }
-        self.deliver()?;
+        let last = self.deliver()?;
         self.release_backlog()?;
-        Ok(screen.map_or(Ok(()), |screen| (self.sink)(&screen))?)
+        let gap = if last.is_empty() || last.ends_with('\n') { "" } else { "\n" };
+        Ok(screen.map_or(Ok(()), |screen| (self.sink)(&format!("{gap}{screen}")))?)
     }
 
     fn leave(&mut self, why: End) {

@@ -101,11 +101,13 @@ pub fn conclude(
             "out of time, and {run} is still running; do not run it again, wait with {wait}"
         )),
         End::Waiting(prompt) => {
-            let attach = session.attach_command(None);
+            let attach = session.attach_command_for(window);
             let next = if prompt.secret {
                 format!("it wants a secret, so ask the person to type it in window {window} (`{attach}`)")
             } else if prompt.text.contains("continue connecting") {
                 format!("trusting a host is the person's decision, so ask them to answer in window {window} (`{attach}`)")
+            } else if prompt.full_screen {
+                format!("see it with `ct-read {window}` and type with `ct-send {window} KEYS`, or ask the person to (`{attach}`)")
             } else {
                 format!(
                     "answer with `ct-send {window} TEXT Enter`, or ask the person to (`{attach}`)")

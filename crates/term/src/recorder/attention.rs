@@ -96,8 +96,8 @@ impl Recorder {
         self.attention.last_look = Some(now);
         self.wake_at(now + interval);
 
-        if self.shell.notice_new_prompt(&self.pane, &self.dir) {
-            return self.on_new_shell();
+        if self.notice_new_shell() {
+            return;
         }
         if relay.is_some()
             && relay != self.pane.foreground().map(|front| front.group)

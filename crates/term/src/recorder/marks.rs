@@ -68,11 +68,7 @@ impl Recorder {
                 self.on_persons_command();
             }
             Mark::Start { run, has_jobs } => self.on_started(run, has_jobs, self.pane.position()),
-            Mark::Cut { run } => {
-                if let Some(run) = self.runs.get_mut(run) {
-                    run.cut.get_or_insert(end);
-                }
-            }
+            Mark::Cut { run } => self.runs.cut(run, end),
             Mark::End { run, code, keeps_typed } => {
                 self.on_ended_unstarted(run);
                 let run = if run == 0 { persons.unwrap_or(0) } else { run };
@@ -94,12 +90,26 @@ impl Recorder {
         }
     }
 
+    /// Says whether a shell without hooks has come to its first prompt.
+    pub(super) fn notice_new_shell(&mut self) -> bool {
+        let noticed = self.shell.notice_new_prompt(&self.pane, &self.dir);
+        if noticed {
+            self.on_new_shell();
+        }
+        noticed
+    }
+
     /// The command that replaced the shell has done its work.
-    pub(super) fn on_new_shell(&mut self) {
+    fn on_new_shell(&mut self) {
         let Some(run) = self.runs.outermost().map(|run| run.id) else {
             return self.on_hooks_settled();
         };
+        // The prompt is no part of the run's output, but readers have been sent it: the log wipes
+        // it within the run, and has it again afterwards.
+        let prompt = self.pane.cursor_line();
+        self.pane.log.append(b"\r\x1b[K");
         self.runs.end(run, self.pane.log.end(), Ending::Exited(0));
+        self.pane.log.append(prompt.trim_start().as_bytes());
         self.on_run_over();
     }
 

@@ -4,7 +4,7 @@ use super::Recorder;
 use super::peer::PeerId;
 use super::shell::{Obstacle, SETTLED, Way};
 use crate::protocol::{Event, Job};
-use crate::waiting;
+use crate::{store, waiting};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -74,8 +74,7 @@ impl Recorder {
 
     pub(super) fn way_in(&mut self, force: bool) -> Result<Way, Obstacle> {
         let mut way = self.shell.way_in(&self.pane);
-        if way.is_err() && self.shell.notice_new_prompt(&self.pane, &self.dir) {
-            self.on_new_shell();
+        if way.is_err() && self.notice_new_shell() {
             way = self.shell.way_in(&self.pane);
         }
         if self.keyboard.is_in_flight(&self.pane) {
@@ -147,13 +146,19 @@ impl Recorder {
             Some(label) => format!(" (run {}: {label})", run.id),
             None => format!(" (run {})", run.id),
         });
-        let advice = if force {
-            "and shows no shell's prompt; read it, and force a command only at a prompt"
-        } else {
-            "; wait with `ct-read --wait`, type into it with `ct-send`, or use another window (`-f` if it shows a remote shell's prompt)"
-        };
-        let gap = if force { " " } else { "" };
-        format!("it is busy with {program}{}{gap}{advice}", run.unwrap_or_default())
+        let busy = format!("it is busy with {program}{}", run.unwrap_or_default());
+        if force {
+            return format!(
+                "{busy} and shows no shell's prompt; read it, and force a command only at a prompt"
+            );
+        }
+        let name =
+            store::load(self.dir.clone()).map(|entry| base::quote::posix(&entry.record.name));
+        let name = name.unwrap_or("NAME".to_owned());
+        format!(
+            "{busy}; wait with `ct-read {name} --wait`, type with `ct-send {name} KEYS`, or use another \
+             window; at a remote shell's prompt, use `ct-run {name} -f -- CMD`"
+        )
     }
 
     /// Drops a caller's call if it has not started, and says whether it had one.

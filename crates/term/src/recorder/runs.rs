@@ -107,12 +107,21 @@ impl Runs {
         self.open.contains(&id)
     }
 
+    /// Ends the output of a run, and of those inside it, unless it has ended before.
+    pub fn cut(&mut self, id: RunId, offset: u64) {
+        for inner in self.open.clone().into_iter().skip_while(|open| *open != id) {
+            if let Some(run) = self.get_mut(inner) {
+                run.cut.get_or_insert(offset);
+            }
+        }
+    }
+
     /// Ends a run at `offset`. Those inside it are lost with it.
     pub fn end(&mut self, id: RunId, offset: u64, ending: Ending) {
+        self.cut(id, offset);
         let Some(depth) = self.open.iter().position(|open| *open == id) else { return };
         for inner in self.open.split_off(depth) {
             let Some(run) = self.get_mut(inner) else { continue };
-            run.cut.get_or_insert(offset);
             run.took = Some(run.began.elapsed());
             run.ending = Some(match &ending {
                 Ending::Exited(_) if inner != id => Ending::Lost(SHELL_GONE.to_owned()),

@@ -50,6 +50,7 @@ pub enum Mark {
 pub enum Decline {
     Typing,
     Directory,
+    Exported,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -158,6 +159,7 @@ fn parse(body: &[u8]) -> Option<Mark> {
         ["R", run] => Mark::Reader { run: run.parse().ok()? },
         ["V", run] => Mark::Evaluated { run: run.parse().ok()? },
         ["N", run, "cd"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Directory },
+        ["N", run, "exported"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Exported },
         ["N", run, _] => Mark::Declined { run: run.parse().ok()?, why: Decline::Typing },
         ["S", run, jobs] => Mark::Start { run: run.parse().ok()?, has_jobs: jobs != "0" },
         ["C", run] => Mark::Cut { run: run.parse().ok()? },

@@ -7,8 +7,8 @@ mod open;
 pub use find::Reach;
 pub use list::Listed;
 
-use crate::Project;
 use crate::store::{self, Store};
+use crate::{Project, Target};
 use anyhow::{Context, Result, ensure};
 use base::process::Process;
 use claude::environment;
@@ -61,6 +61,12 @@ impl Session {
     /// The private folder for everything that belongs to this tmux server. It may not exist yet.
     pub fn state_dir(&self) -> PathBuf {
         store::state_dir(&self.server)
+    }
+
+    /// The command that takes a person to a window, or to the session if that has closed.
+    pub fn attach_command_for(&self, window: &Target) -> String {
+        let pane = self.require(window, Reach::Anywhere).and_then(|mut window| window.pane());
+        self.attach_command(pane.ok().as_ref())
     }
 
     /// The command that attaches a person's terminal, to a pane's window if given.

@@ -8,6 +8,7 @@ pub(crate) mod typed;
 pub use command::{Command, LONGEST_COMMAND};
 
 use anyhow::Result;
+use base::program::{family, is_shell};
 use base::quote;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -22,14 +23,8 @@ pub enum Dialect {
     Fish,
 }
 
-/// The last part of a program's path, without a login shell's dash or a version.
-fn family(program: &str) -> &str {
-    let name = program.rsplit('/').next().unwrap_or(program).trim_start_matches('-');
-    name.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or(name)
-}
-
 pub(crate) fn is_plain_posix(program: &str) -> bool {
-    ["sh", "dash", "ash", "ksh", "mksh", "oksh", "pdksh", "yash", "posh"].contains(&family(program))
+    is_shell(program) && Dialect::of(program).is_none()
 }
 
 /// Whether a process with these arguments is a shell that reads commands from its terminal.
@@ -45,7 +40,7 @@ pub(crate) fn is_interactive_shell(arguments: &[String]) -> bool {
             _ => return false,
         };
     }
-    Dialect::of(program).is_some() || is_plain_posix(program)
+    is_shell(program)
 }
 
 impl Dialect {

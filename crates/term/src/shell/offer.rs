@@ -63,7 +63,11 @@ pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
         job.judged_for
-            .map(|shell| format!("__ct_off=({})\n", shell.options_off().join(" ")))
+            .map(|shell| {
+                let assigned = job.assigned.iter().map(|name| shell.quote(name));
+                let (off, assigned) = (shell.options_off().join(" "), Vec::from_iter(assigned));
+                format!("__ct_off=({off}) __ct_assigned=({})\n", assigned.join(" "))
+            })
             .unwrap_or_default(),
         first.to_owned(),
         set("__ct_offer", &run.to_string()),

@@ -140,7 +140,7 @@ impl Recorder {
         let was_taken = matches!(handover.stage, Stage::Taken);
         match self.withdraw(&handover) {
             true if again => self.queue.calls.push_front(handover.call),
-            true => self.refuse(handover, "what it shows did not answer as a shell's prompt does; read it, or use another window"),
+            true => self.refuse(handover, "what it shows did not answer as a shell's prompt does, and the person may be in a search or a menu there; read it, or use another window"),
             false if was_taken => self.lose(handover, "the shell took the command but never marked its start"),
             false => self.handover = Some(Handover { stage: Stage::Taken, deadline: now + REACTION * 6, ..handover }),
         }

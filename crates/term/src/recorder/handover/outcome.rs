@@ -89,11 +89,13 @@ impl Recorder {
     pub(in crate::recorder) fn on_declined(&mut self, run: RunId, why: Decline) {
         let Some(handover) = self.handover.take_if(|handover| handover.run == run) else { return };
         offer::withdraw(&self.dir);
-        let directory =
-            handover.call.job().and_then(|job| job.directory.clone()).unwrap_or_default();
+        let job = handover.call.job();
+        let directory = job.and_then(|job| job.directory.clone()).unwrap_or_default();
+        let assigned = job.map(|job| job.assigned.join(" or ")).unwrap_or_default();
         self.refuse(handover, &match why {
             Decline::Typing => "the person is in the middle of a command there; try again, or use another window".to_owned(),
             Decline::Directory => format!("its shell cannot enter {directory}; name a directory that it can"),
+            Decline::Exported => format!("{assigned} is exported there, so assigning it would change later commands unjudged; write `export NAME=…`, or put the assignment in front of a command"),
         });
     }
 
