@@ -34,6 +34,7 @@ pub fn follow(
         leaving: None,
         interrupted: None,
         matched: false,
+        screen_unsearched: false,
         directory: None,
         last_output: now,
         next_aging: None,
@@ -53,6 +54,7 @@ struct Follower<'a> {
     leaving: Option<End>,
     interrupted: Option<Instant>,
     matched: bool,
+    screen_unsearched: bool,
     directory: Option<String>,
     last_output: Instant,
     next_aging: Option<Instant>,
@@ -106,6 +108,7 @@ impl Follower<'_> {
                 }
                 Some(Frame::Message(event)) => self.on_event(event)?,
                 None => {
+                    self.search_screen();
                     if !self.wait()? {
                         break (End::Lost("the window's recorder died".to_owned()), 0);
                     }
@@ -208,15 +211,24 @@ impl Follower<'_> {
     }
 
     fn search(&mut self, delivered: &str) {
-        let (Some(until), Some(text), false) = (self.plan.until, &self.text, self.matched) else {
-            return;
-        };
-        let held = text.preview(text.transcript.held());
-        let shown = if self.link.inbox.is_ready() { None } else { self.screen() };
-        self.matched = [delivered, &held, &shown.unwrap_or_default()]
-            .iter()
-            .any(|text| !text.is_empty() && until.is_match(text));
-        if self.matched {
+        if let (Some(_), Some(text), false) = (self.plan.until, &self.text, self.matched) {
+            let held = text.preview(text.transcript.held());
+            self.leave_if_matched(delivered);
+            self.leave_if_matched(&held);
+            self.screen_unsearched = true;
+        }
+    }
+
+    /// This starts tmux, so it waits until nothing else is left to read.
+    fn search_screen(&mut self) {
+        if std::mem::take(&mut self.screen_unsearched) && !self.matched {
+            self.leave_if_matched(&self.screen().unwrap_or_default());
+        }
+    }
+
+    fn leave_if_matched(&mut self, text: &str) {
+        if !text.is_empty() && self.plan.until.is_some_and(|until| until.is_match(text)) {
+            self.matched = true;
             self.leave(End::Satisfied);
         }
     }
