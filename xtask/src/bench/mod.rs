@@ -7,6 +7,7 @@ mod install;
 pub mod measure;
 mod mirror;
 mod routing;
+mod verbs;
 mod windows;
 
 use crate::{shell, test};

@@ -2,22 +2,20 @@
 
 use super::measure::{Report, Target, medians};
 use super::windows::trial;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::json;
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
-use testkit::{Model, Reply, World};
+use testkit::{Model, PATIENCE, Reply, Run, Running, World};
 
-const CALLS: usize = 40;
+const CALLS: usize = 101;
 
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     for shell in ["bash", "zsh"] {
-        let [hidden, passed, routed] =
-            [(false, "true"), (true, "true"), (true, "ct-use w && true")]
-                .map(|(prefix, command)| in_claude_code(binaries, shell, prefix, command));
-        let ((hidden, snapshot), (passed, _), (routed, _)) = (hidden?, passed?, routed?);
+        let ([hidden, passed, routed], snapshot) = in_claude_code(binaries, shell)?;
         let what = |call: &str| format!("{call} in Claude Code, {shell}");
         report.compare(&what("A plain call"), passed, ("no prefix", hidden), Target::None)?;
         report.compare(
@@ -66,34 +64,57 @@ fn with_dotfiles(binaries: &Path, shell: &str) -> World {
     world
 }
 
-/// The median time from the model's tool call to its next request, and the shell's snapshot.
-fn in_claude_code(
-    binaries: &Path,
-    shell: &str,
-    prefix: bool,
-    command: &'static str,
-) -> Result<(Duration, String)> {
-    let mut world = with_dotfiles(binaries, shell);
-    let seen = Arc::new(Mutex::new((Vec::new(), String::new())));
-    let (record, snapshots) = (seen.clone(), world.path("home/.claude/shell-snapshots"));
-    let model = Model::answering(move |request| {
-        let Ok(mut record) = record.lock() else { return Reply::text("failed") };
-        let (moments, snapshot) = &mut *record;
-        moments.push(Instant::now());
-        if request.turn() < CALLS {
-            return Reply::bash(command);
-        }
-        let files = fs::read_dir(&snapshots).into_iter().flatten().flatten();
-        *snapshot = files.filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
-        Reply::text("done")
-    });
-    world.use_claude(&model);
-    let prefix = if prefix { world.which("ct-route") } else { "".into() };
-    let settings =
-        json!({"env": {"CLAUDE_CODE_SHELL_PREFIX": prefix}, "permissions": {"allow": ["Bash"]}});
-    world.write("home/.claude/settings.json", settings.to_string());
-    world.run(&["claude", "-p", "go", "--permission-mode", "default"]).ok();
-    let (moments, snapshot) = seen.lock().ok().context("the model failed")?.clone();
-    let mut gaps: Vec<_> = moments.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    Ok((*gaps.select_nth_unstable(CALLS / 2).1, snapshot))
+/// Three sessions run at once and take turns, so that a busy moment falls on all alike. Gives each
+/// one's median time from the model's tool call to its next request, and the shell's snapshot.
+fn in_claude_code(binaries: &Path, shell: &str) -> Result<([Duration; 3], String)> {
+    let [hidden, passed, routed] = [(false, "true"), (true, "true"), (true, "ct-use w && true")]
+        .map(|(prefix, command)| Session::start(with_dotfiles(binaries, shell), prefix, command));
+    let sessions = [&hidden, &passed, &routed];
+    for session in sessions {
+        session.asked.recv_timeout(PATIENCE)?;
+    }
+    let [first, second, third] = &mut sessions.map(|session| || session.call());
+    let times = medians(CALLS, [first, second, third])?;
+    let files = fs::read_dir(hidden.world.path("home/.claude/shell-snapshots"))?.flatten();
+    let snapshot = files.map(|file| fs::read_to_string(file.path())).collect::<Result<_, _>>()?;
+    for Session { go, claude, world: _world, _model, .. } in [hidden, passed, routed] {
+        drop(go);
+        claude.finish().ok();
+    }
+    Ok((times, snapshot))
+}
+
+/// A Claude Code whose model makes the next call when it is told to.
+struct Session {
+    go: Sender<()>,
+    asked: Receiver<Instant>,
+    claude: Running,
+    world: World,
+    _model: Model,
+}
+
+impl Session {
+    fn start(mut world: World, prefix: bool, command: &'static str) -> Session {
+        let ((go, told), (ask, asked)) = (channel(), channel());
+        let told = Mutex::new(told);
+        let model = Model::answering(move |_| {
+            let _ = ask.send(Instant::now());
+            let goes_on = told.lock().is_ok_and(|told| told.recv().is_ok());
+            if goes_on { Reply::bash(command) } else { Reply::text("done") }
+        });
+        world.use_claude(&model);
+        let prefix = if prefix { world.which("ct-route") } else { "".into() };
+        let settings = json!({"env": {"CLAUDE_CODE_SHELL_PREFIX": prefix}, "permissions": {"allow": ["Bash"]}});
+        world.write("home/.claude/settings.json", settings.to_string());
+        let claude = world.call(&["claude", "-p", "go", "--permission-mode", "default"]).start();
+        Session { go, asked, claude, world, _model: model }
+    }
+
+    fn call(&self) -> Result<Duration> {
+        // The last session goes on working for a moment after it has asked.
+        std::thread::sleep(Duration::from_millis(30));
+        let start = Instant::now();
+        self.go.send(())?;
+        Ok(self.asked.recv_timeout(PATIENCE)? - start)
+    }
 }

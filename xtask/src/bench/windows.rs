@@ -1,6 +1,7 @@
 //! The window tools beside a hidden shell, tmux itself and `tmux-cli`.
 
 use super::measure::{Report, Target, figure, medians, python_peer, time};
+use super::verbs;
 use anyhow::{Context, Result};
 use std::io::{self, Read};
 use std::path::Path;
@@ -14,12 +15,12 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     }
     let world = world(binaries, "bash");
     beside_peer(&world, report)?;
-    other_verbs(&world, "1 window", report)?;
+    verbs::small(&world, "1 window", report)?;
     much_output(&world, report)?;
     for number in 1..100 {
         world.run(&["ct-run", &format!("w{number}"), "true"]).ok();
     }
-    other_verbs(&world, "100 windows", report)
+    verbs::small(&world, "100 windows", report)
 }
 
 fn world(binaries: &Path, shell: &str) -> World {
@@ -112,26 +113,6 @@ fn beside_peer(world: &World, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn other_verbs(world: &World, among: &str, report: &mut Report) -> Result<()> {
-    let verbs: [(&[&str], &[&str]); 5] = [
-        (&["ct-run", "w", "true"], &["bash", "-c", "true"]),
-        (&["ct-read", "w"], &["tmux", "capture-pane", "-p", "-t", "claude:=w"]),
-        (&["ct-read", "w", "--new"], &["tmux", "capture-pane", "-p", "-t", "claude:=w"]),
-        (&["ct-send", "w", "C-e"], &["tmux", "send-keys", "-t", "claude:=w", "C-e"]),
-        (&["claude-term", "list"], &["tmux", "list-windows"]),
-    ];
-    for (verb, floor) in verbs {
-        let [ours, theirs] = medians(101, [&mut trial(world, verb), &mut trial(world, floor)])?;
-        report.compare(
-            &format!("`{}`, {among}", verb.join(" ")),
-            ours,
-            (&floor[..2].join(" "), theirs),
-            Target::None,
-        )?;
-    }
-    Ok(())
-}
-
 fn much_output(world: &World, report: &mut Report) -> Result<()> {
     let drawn = &mut || {
         let start = Instant::now();
@@ -152,6 +133,8 @@ fn much_output(world: &World, report: &mut Report) -> Result<()> {
         ("tmux drawing it", theirs),
         Target::AtMostTimes(1.2),
     )?;
+
+    verbs::large(world, report)?;
 
     let gigabyte = "yes $(printf %0149d 0) | head -c 1100000000";
     let mut call =
