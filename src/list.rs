@@ -33,7 +33,7 @@ struct Row {
 
 pub fn run(json: bool, out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;
-    let windows = session.list()?.into_iter().filter_map(row).collect();
+    let windows = session.list_for_status()?.into_iter().filter_map(row).collect();
     let listing =
         Listing { attach: session.attach_command(None), session: session.name.clone(), windows };
     if json {

@@ -14,7 +14,9 @@ pub fn run(out: &mut dyn Write) -> Result<()> {
     let mut waiting: Vec<_> = handoff(&session)?.into_iter().collect();
     if session.server.socket().exists() {
         let noticed = notify::board::read(&session);
-        waiting.extend(session.list()?.into_iter().filter_map(|listed| window(listed, &noticed)));
+        waiting.extend(
+            session.list_for_status()?.into_iter().filter_map(|listed| window(listed, &noticed)),
+        );
     }
     if !waiting.is_empty() {
         let line = base::text::harmless(&format!("waiting for you: {}", waiting.join(", ")));

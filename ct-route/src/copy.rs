@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use base::process::Process;
-use plain::{Size, Transcript};
+use plain::Transcript;
 use rustix::event::{PollFd, PollFlags};
 use rustix::termios::{self, LocalModes, OptionalActions};
 use std::fs::File;
@@ -69,7 +69,7 @@ pub fn to_window(command: &str) -> Result<ExitCode> {
 
     let mut source = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let is_file = source.metadata()?.is_file();
-    let mut transcript = Transcript::new(Size { columns: 200, rows: 50 }, false);
+    let mut transcript = Transcript::new(term::tty::ROOMY, false);
     let (mut chunk, mut ended) = (vec![0; 64 << 10], !is_file);
     loop {
         match source.read(&mut chunk)? {

@@ -153,7 +153,7 @@ impl Store {
         self.windows.exists()
     }
 
-    fn dirs(&self, prefix: &str) -> Result<Vec<PathBuf>> {
+    pub fn dirs(&self, prefix: &str) -> Result<Vec<PathBuf>> {
         let listing = match fs::read_dir(&self.windows) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             listing => {

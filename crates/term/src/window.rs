@@ -15,15 +15,17 @@ pub struct Window<'a> {
     /// A connection that has carried no request yet.
     link: Option<Link>,
     pane: Option<Pane>,
+    /// A connection on which the recorder has been asked for its status.
+    pub(crate) asked_status: Option<Link>,
 }
 
 impl<'a> Window<'a> {
     pub(crate) fn linked(session: &'a Session, entry: Entry, link: Link) -> Window<'a> {
-        Window { session, entry, link: Some(link), pane: None }
+        Window { session, entry, link: Some(link), pane: None, asked_status: None }
     }
 
     pub(crate) fn unlinked(session: &'a Session, entry: Entry, pane: Pane) -> Window<'a> {
-        Window { session, entry, link: None, pane: Some(pane) }
+        Window { session, entry, link: None, pane: Some(pane), asked_status: None }
     }
 
     pub(crate) fn record(&self) -> &Record {
@@ -128,7 +130,7 @@ impl<'a> Window<'a> {
     fn ask_if_recorded(&mut self, request: &Request) -> Option<Link> {
         let mut link = self.link.take().or_else(|| Link::connect(&self.entry.dir).ok())?;
         link.send(request).ok()?;
-        matches!(link.receive(), Ok(Event::Heard)).then_some(link)
+        link.if_heard()
     }
 
     /// The pane as tmux describes it.
@@ -144,8 +146,9 @@ impl<'a> Window<'a> {
 
     /// The pane and what it is doing. It starts no recorder.
     pub fn status(&mut self, mark_read: bool) -> Result<(PaneId, State)> {
-        let answer =
-            self.ask_if_recorded(&Request::Status { mark_read }).map(|mut link| link.receive());
+        let asked = self.asked_status.take().filter(|_| !mark_read).and_then(Link::if_heard);
+        let link = asked.or_else(|| self.ask_if_recorded(&Request::Status { mark_read }));
+        let answer = link.map(|mut link| link.receive());
         if let Some(Ok(Event::Status(Status { pane, state }))) = answer {
             return Ok((PaneId::parse(&pane).context("the recorder named no pane")?, state));
         }

@@ -36,6 +36,11 @@ impl Link {
         }
     }
 
+    /// Waits for the recorder to take the request that was sent.
+    pub(crate) fn if_heard(mut self) -> Option<Link> {
+        matches!(self.receive(), Ok(Event::Heard)).then_some(self)
+    }
+
     pub fn expect_ok(mut self) -> Result<()> {
         match self.receive() {
             Ok(Event::Ok) => Ok(()),

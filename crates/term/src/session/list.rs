@@ -2,10 +2,16 @@
 
 use super::Session;
 use crate::Window;
+use crate::client::Link;
+use crate::protocol::Request;
 use crate::store::{Entry, Owner, Record};
 use anyhow::Result;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use tmux::Pane;
+
+/// Each takes a descriptor, and macOS allows a process 256.
+const ASKED_AT_ONCE: usize = 200;
 
 /// A window of the session, as tmux shows it now.
 pub struct Listed<'a> {
@@ -20,6 +26,26 @@ impl Session {
     pub fn list(&self) -> Result<Vec<Listed<'_>>> {
         let _lock = self.store.is_used().then(|| self.store.lock()).transpose()?;
         self.sweep_and_list(self.server.panes()?)
+    }
+
+    /// As [`Session::list`], for a caller that wants each window's status: the recorders work on
+    /// that while tmux lists its panes.
+    pub fn list_for_status(&self) -> Result<Vec<Listed<'_>>> {
+        let ask = |dir: PathBuf| {
+            let mut link = Link::connect(&dir).ok()?;
+            link.send(&Request::Status { mark_read: false }).ok().map(|()| (dir, link))
+        };
+        std::thread::scope(|scope| {
+            let asking = scope.spawn(|| {
+                let dirs = self.store.dirs("").unwrap_or_default();
+                HashMap::<_, _>::from_iter(dirs.into_iter().take(ASKED_AT_ONCE).filter_map(ask))
+            });
+            let (mut listed, mut asked) = (self.list()?, asking.join().unwrap_or_default());
+            for Listed { window, .. } in &mut listed {
+                window.asked_status = asked.remove(window.folder());
+            }
+            Ok(listed)
+        })
     }
 
     pub(super) fn sweep_and_list(&self, mut panes: Vec<Pane>) -> Result<Vec<Listed<'_>>> {
