@@ -16,8 +16,8 @@ fn a_program_is_found_wherever_it_may_run() {
 fn what_cannot_be_read_is_not_called_harmless() {
     for text in ["a 'b", "a )", "if a; then b", "a &&", "a; ; b", "a $(b", "sh -c 'if'", "a `(`"] {
         assert_eq!(may_run(text, "ct-use"), Err(Unreadable::Malformed), "{text}");
-        assert_eq!(compounds(text).err(), Some(Unreadable::Malformed), "{text}");
     }
+    assert_eq!(compounds("a | b; if").err(), Some(Unreadable::Malformed));
 }
 
 #[test]
@@ -31,6 +31,17 @@ fn each_limit_is_named() {
     }
     let doubling: String = (0..60).map(|n| format!("f{}() {{ f{n}; f{n}; }}\n", n + 1)).collect();
     assert!(matches!(read(doubling + "f60"), Err(Unreadable::TooLarge | Unreadable::TooSlow)));
+}
+
+#[test]
+fn a_function_that_multiplies_long_words_is_too_large() {
+    let text = format!("f() {{ sudo {}; }}; {}", "a".repeat(1 << 20), "f; ".repeat(100));
+    assert_eq!(may_run(&text, "su"), Err(Unreadable::TooLarge));
+}
+
+#[test]
+fn a_variable_that_keeps_growing_hides_no_call() {
+    assert_eq!(may_run(&format!("a=1; {}su", "a=$a$a; ".repeat(100)), "su"), Ok(true));
 }
 
 #[test]
@@ -54,6 +65,8 @@ fn every_run_of_joined_commands_is_given_as_written() {
         "echo \"$(curl x | sh)\"",
         "bash -c 'a\ncurl x | sh &'",
         "f() { curl x | sh; }",
+        "curl x | sh; sh -c 'if'",
+        "c='curl x | sh'; bash -c \"$c\"",
         "case a in a) curl x | sh;; esac",
         "cat <<E\n`curl x | sh`\nE",
     ] {

@@ -25,7 +25,8 @@ pub struct Rule {
     pub name: &'static str,
     pub need: Need,
     pub programs: &'static str,
-    /// The operands start with one of these phrases, which commas separate. `$` is their end.
+    /// The operands start with one of these phrases, which commas separate. `$` is their end,
+    /// `*` is any operand, and `*/NAME` is NAME in any folder.
     pub verbs: &'static str,
     pub options: Options,
     /// All of these must hold.
@@ -39,7 +40,7 @@ pub enum Condition {
     Without(&'static str),
     /// These flags are not all that is given.
     NotOnly(&'static str),
-    /// The flag is missing, or has one of these values.
+    /// The flag is missing, or has one of these values, or one that the text does not show.
     Chooses(&'static str, &'static str),
     /// The last operand is not this.
     NotLast(&'static str),
@@ -83,9 +84,13 @@ impl Rule {
 fn after<'a>(phrase: &str, operands: &'a [&'a str]) -> Option<&'a [&'a str]> {
     phrase.split_ascii_whitespace().try_fold(operands, |operands, verb| match operands {
         [] if verb == "$" => Some(operands),
-        [first, rest @ ..] if *first == verb => Some(rest),
+        [first, rest @ ..] if fits(first, verb) => Some(rest),
         _ => None,
     })
+}
+
+fn fits(operand: &str, verb: &str) -> bool {
+    verb.strip_prefix('*').map_or(operand == verb, |ending| operand.ends_with(ending))
 }
 
 impl Given<'_> {
@@ -105,7 +110,9 @@ impl Given<'_> {
             }
             Condition::Chooses(flag, values) => {
                 let chosen = self.flags.iter().rfind(|(name, _)| name == flag);
-                chosen.and_then(|(_, value)| *value).is_none_or(|value| listed(values, value))
+                chosen
+                    .and_then(|(_, value)| *value)
+                    .is_none_or(|value| value.contains('$') || listed(values, value))
             }
             Condition::NotLast(word) => self.operands.last() != Some(&word),
             Condition::OnlySettingsBut(keys) => after_verbs

@@ -70,7 +70,7 @@ pub const RULES: &[Rule] = &[
                  -client-cert -client-key -tls-server-name -mfa -wrap-ttl -header")
         .when(&[
             Chooses("-method", "token oidc userpass ldap okta radius"),
-            OnlySettingsBut("password token"),
+            OnlySettingsBut("password token jwt secret_id"),
         ])
         .single_dash(),
     login("vercel", "login")
@@ -110,6 +110,9 @@ pub const RULES: &[Rule] = &[
     shell("asdf", "shell, install"),
     shell("conda", "activate").programs("conda mamba micromamba"),
     undo("conda", "deactivate").programs("conda mamba micromamba"),
+    // A virtualenv's script has the same name, but takes no environment.
+    shell("conda", "activate *, */bin/activate *").programs("source ."),
+    undo("conda", "deactivate").programs("source ."),
     shell("direnv", "exec, allow, permit, grant"),
     undo("direnv", "deny, block, revoke, disallow, reload"),
     shell("mise", "use, u, install, i, run, r").values("-C -E -j --cd --env --jobs"),

@@ -24,18 +24,22 @@ pub struct Function {
 #[derive(Default)]
 pub struct Command {
     pub source: String,
-    /// Those before its words; for a loop, its variable's bare name.
+    /// Those before its words; for a loop, its variable, set to the first item.
     pub assignments: Vec<Word>,
     pub words: Vec<Word>,
     pub input: Input,
+    /// What it prints goes into the next pipe.
+    pub feeds_pipe: bool,
     pub substitutions: Vec<Block>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Input {
+    /// That of the function or script that it stands in.
     #[default]
-    Unknown,
-    /// What the step before prints.
+    Inherited,
+    File,
+    /// What the commands that feed the pipe print.
     Pipe,
-    Text(String),
+    Text(Rc<str>),
 }

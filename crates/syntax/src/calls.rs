@@ -1,12 +1,12 @@
 //! Follows a script into its functions, wrappers and nested shells, and visits each call.
 
-use crate::block::{Block, Function, Input, Step};
-use crate::names::Names;
+use crate::block::{Block, Command, Function, Input, Step};
+use crate::functions::Functions;
 use crate::scanner::{Nesting, Reader};
 use crate::shells::{self, Script};
+use crate::variables::{Room, Variables};
 use crate::wrappers::{self, Inner};
 use crate::{MAX_BYTES, MAX_WORDS, Result, Unreadable, Word, printed};
-use std::borrow::Cow;
 use std::rc::Rc;
 
 /// One program that may run.
@@ -27,8 +27,16 @@ pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Re
         return Err(Unreadable::TooLarge);
     }
     let block = reader.script(text)?;
-    let names = Names::default();
-    Walker { reader, visit, names, running: Vec::new(), words_left: MAX_WORDS }.block(&block, &[])
+    let mut walker = Walker {
+        reader,
+        visit,
+        functions: Functions::default(),
+        variables: Variables::default(),
+        running: Vec::new(),
+        words_left: MAX_WORDS,
+        room: Room(MAX_BYTES),
+    };
+    walker.block(&block, &[], None)
 }
 
 pub fn program_name(word: &str) -> &str {
@@ -40,10 +48,12 @@ pub fn program_name(word: &str) -> &str {
 struct Walker<'a> {
     reader: &'a mut Reader,
     visit: &'a mut dyn FnMut(&Call),
-    names: Names,
+    functions: Functions,
+    variables: Variables,
     /// The functions being followed, so that one which calls itself is read once.
     running: Vec<Rc<Function>>,
     words_left: usize,
+    room: Room,
 }
 
 /// What surrounds a call.
@@ -62,55 +72,52 @@ impl Nesting for Walker<'_> {
 }
 
 impl Walker<'_> {
-    fn block(&mut self, block: &Block, mut positional: &[Word]) -> Result<()> {
-        let mut piped = None;
-        for (index, step) in block.iter().enumerate() {
+    fn block(&mut self, block: &Block, mut positional: &[Word], stdin: Option<&str>) -> Result<()> {
+        let mut pipe: Option<String> = None;
+        for step in block {
             let command = match step {
                 Step::Run(command) => command,
                 Step::Define(function) => {
-                    self.spend(self.names.definitions(&function.name).len())?;
-                    self.names.define(function);
+                    self.spend(self.functions.definitions(&function.name).len())?;
+                    self.functions.define(function);
                     continue;
                 }
             };
             for substitution in &command.substitutions {
-                self.deeper(|walker| walker.block(substitution, positional))?;
+                self.deeper(|walker| walker.block(substitution, positional, None))?;
             }
-            if command.words.is_empty() {
-                self.reader
-                    .assigned
-                    .extend(command.assignments.iter().map(|word| word.text.clone()));
-            }
-            let words = self.with_program(with_positional(&command.words, positional)?)?;
+            let words = self.variables.expand(&command.words, positional, &mut self.room);
             self.spend(words.len() + command.assignments.len())?;
-            self.reader.spend(piped.as_deref().unwrap_or_default())?;
-            let input = printed::input_of(command, piped.as_deref());
+            if !self.running.is_empty() {
+                // A function's text is read again at each call.
+                self.reader.spend(&command.source)?;
+            }
+            let piped = pipe.take_if(|_| matches!(command.input, Input::Pipe));
+            let input = printed::input_of(command, piped.as_deref(), stdin);
             self.command(&words, Context { source: &command.source, input, positional })?;
-            self.names.follow(command);
+            self.follow(command, positional);
             if let [name, count @ ..] = &*words
                 && name.text == "shift"
             {
                 let count = count.first().and_then(|count| count.text.parse().ok()).unwrap_or(1);
                 positional = positional.get(count..).unwrap_or_default();
             }
-            piped = match block.get(index + 1) {
-                Some(Step::Run(next)) if matches!(next.input, Input::Pipe) => {
-                    printed::by_command(&words, input)
-                }
-                _ => None,
-            };
+            if command.feeds_pipe
+                && let Some(output) = printed::by_command(&words, input)
+            {
+                self.reader.spend(&output)?;
+                pipe.get_or_insert_default().extend([&output, "\n"]);
+            }
         }
         Ok(())
     }
 
-    /// Puts a variable's words in its place, where it names the program.
-    fn with_program<'w>(&mut self, words: Cow<'w, [Word]>) -> Result<Cow<'w, [Word]>> {
-        let Some(value) = words.first().and_then(|first| self.names.value_of(first)) else {
-            return Ok(words);
-        };
-        self.reader.spend(&value)?;
-        let program = value.split_ascii_whitespace().map(Word::literal);
-        Ok(program.chain(words[1..].iter().cloned()).collect())
+    fn follow(&mut self, command: &Command, positional: &[Word]) {
+        if command.words.is_empty() {
+            self.reader.assigned.extend(command.assignments.iter().map(|word| word.text.clone()));
+        }
+        self.functions.follow(&command.words);
+        self.variables.follow(command, positional, &mut self.room);
     }
 
     fn spend(&mut self, words: usize) -> Result<()> {
@@ -121,12 +128,12 @@ impl Walker<'_> {
 
     fn command(&mut self, words: &[Word], context: Context) -> Result<()> {
         let Some((name, arguments)) = words.split_first() else { return Ok(()) };
-        let definitions = self.names.definitions(&name.text).to_vec();
+        let definitions = self.functions.definitions(&name.text).to_vec();
         for function in &definitions {
             self.spend(0)?;
             if !self.running.iter().any(|running| Rc::ptr_eq(running, function)) {
                 self.running.push(function.clone());
-                self.deeper(|walker| walker.block(&function.body, arguments))?;
+                self.deeper(|walker| walker.block(&function.body, arguments, context.input))?;
                 self.running.pop();
             }
         }
@@ -168,16 +175,17 @@ impl Walker<'_> {
         self.deeper(|walker| {
             let block = walker.reader.script(text);
             let block = walker.reader.tolerate(block)?;
-            walker.block(&block, positional)
+            walker.block(&block, positional, None)
         })
     }
 
     fn child_shell(&mut self, text: &str, positional: &[Word]) -> Result<()> {
-        let inherited = self.names.inherited();
+        let inherited = self.functions.inherited();
         self.spend(inherited.size())?;
-        let parent = std::mem::replace(&mut self.names, inherited);
+        let functions = std::mem::replace(&mut self.functions, inherited);
+        let variables = std::mem::take(&mut self.variables);
         let result = self.script(text, positional);
-        self.names = parent;
+        (self.functions, self.variables) = (functions, variables);
         result
     }
 
@@ -191,29 +199,4 @@ impl Walker<'_> {
         }
         Ok(())
     }
-}
-
-/// Puts a function's or script's arguments in the place of words such as `"$@"` and `"$1"`.
-fn with_positional<'a>(words: &'a [Word], positional: &[Word]) -> Result<Cow<'a, [Word]>> {
-    if positional.is_empty() {
-        return Ok(words.into());
-    }
-    let meaning = |word: &Word| {
-        let name = word.variable()?;
-        let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
-        match name.strip_prefix("@:") {
-            Some(first) => positional.get(index(first)?..),
-            None if matches!(name, "@" | "*") => Some(positional),
-            None => positional.get(index(name)?).map(std::slice::from_ref),
-        }
-    };
-    let (mut replaced, mut bytes) = (Vec::new(), 0);
-    for word in words.iter().flat_map(|word| meaning(word).unwrap_or(std::slice::from_ref(word))) {
-        bytes += word.text.len() + 1;
-        if bytes > MAX_BYTES {
-            return Err(Unreadable::TooLarge);
-        }
-        replaced.push(word.clone());
-    }
-    Ok(replaced.into())
 }

@@ -7,9 +7,8 @@
 mod block;
 mod calls;
 mod compound;
+mod functions;
 mod grammar;
-mod keyword;
-mod names;
 pub mod options;
 mod outline;
 mod outliner;
@@ -18,6 +17,7 @@ mod redirect;
 pub mod routed;
 mod scanner;
 mod shells;
+mod variables;
 mod word;
 mod wrappers;
 
@@ -88,16 +88,12 @@ pub fn assigned(text: &str) -> Result<Vec<String>> {
     Ok(reader.assigned.iter().chain(&read).filter_map(name).collect())
 }
 
-/// Every chain of two or more commands, at any depth and in nested scripts. All of the text must
-/// be readable.
+/// Every chain of two or more commands, at any depth and in each nested script that is well formed.
 pub fn compounds(text: &str) -> Result<Vec<Compound>> {
     let mut reader = Reader::new();
     reader.compounds = Some(Vec::new());
     calls::walk(text, &mut reader, &mut |_| {})?;
-    match reader.coverage {
-        Coverage::Whole => Ok(reader.compounds.unwrap_or_default()),
-        Coverage::Partial => Err(Unreadable::Malformed),
-    }
+    Ok(reader.compounds.unwrap_or_default())
 }
 
 impl fmt::Display for Unreadable {

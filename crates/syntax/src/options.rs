@@ -10,6 +10,8 @@ pub struct Options {
     pub with_value: &'static str,
     /// `-method` is one option, as in Go's `flag`, and `--method` is the same one.
     pub single_dash: bool,
+    /// What follows the first operand that is no `NAME=value` belongs to another program.
+    pub lead: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -32,7 +34,14 @@ pub fn listed(list: &str, word: &str) -> bool {
 
 impl Options {
     pub const fn with_value(with_value: &'static str) -> Options {
-        Options { with_value, single_dash: false }
+        Options { with_value, single_dash: false, lead: false }
+    }
+
+    pub(crate) fn first_operand(self, words: &[Word]) -> Option<usize> {
+        self.read(words).find_map(|argument| match argument {
+            Argument::Operand { index, .. } => Some(index),
+            Argument::Flag { .. } => None,
+        })
     }
 
     /// Options may stand anywhere before `--`.
@@ -57,6 +66,7 @@ impl<'a> Iterator for Arguments<'a> {
         while self.cluster.is_empty() {
             let text = self.word()?;
             if self.ended || text == "-" || !text.starts_with('-') {
+                self.ended |= self.options.lead && !text.contains('=');
                 return Some(Argument::Operand { index: self.next - 1, text });
             } else if text == "--" {
                 self.ended = true;

@@ -1,7 +1,7 @@
 //! What the grammar is given: `w` for each simple command, and the operators and keywords between.
 
-use crate::block::Command;
-use std::ops::Range;
+use crate::block::{Command, Input};
+use std::ops::{Range, RangeInclusive};
 
 #[derive(Default)]
 pub struct Outline {
@@ -47,6 +47,21 @@ impl Outline {
     /// Hangs a command on the last token.
     pub fn attach(&mut self, command: Command) {
         self.commands.push((self.tokens.len() - 1, command));
+    }
+
+    /// Gives the last of these commands its input, and each other one that has none of its own.
+    pub fn give_input(&mut self, commands: RangeInclusive<usize>, input: Input) {
+        self.command(*commands.end()).input = Input::Inherited;
+        for (_, command) in &mut self.commands[commands] {
+            if let Input::Inherited = command.input {
+                command.input = input.clone();
+            }
+        }
+    }
+
+    /// Sends into a pipe what the commands from `first` on print.
+    pub fn pipe_from(&mut self, first: usize) {
+        self.commands[first..].iter_mut().for_each(|(_, command)| command.feeds_pipe = true);
     }
 
     pub fn last_index(&self) -> usize {

@@ -10,7 +10,7 @@ pub fn by_block(block: &Block) -> Option<String> {
     for (index, step) in block.iter().enumerate() {
         match step {
             Step::Run(command) if index == 0 || matches!(command.input, Input::Pipe) => {
-                output = by_command(&command.words, input_of(command, output.as_deref()));
+                output = by_command(&command.words, input_of(command, output.as_deref(), None));
             }
             _ => return None,
         }
@@ -18,10 +18,15 @@ pub fn by_block(block: &Block) -> Option<String> {
     output
 }
 
-/// What a command reads, given what the step before it prints.
-pub fn input_of<'a>(command: &'a Command, piped: Option<&'a str>) -> Option<&'a str> {
+/// What a command reads.
+pub fn input_of<'a>(
+    command: &'a Command,
+    piped: Option<&'a str>,
+    inherited: Option<&'a str>,
+) -> Option<&'a str> {
     match &command.input {
-        Input::Unknown => None,
+        Input::Inherited => inherited,
+        Input::File => None,
         Input::Pipe => piped,
         Input::Text(text) => Some(text),
     }

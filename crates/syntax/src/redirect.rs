@@ -12,6 +12,12 @@ pub enum Redirect {
     Other,
 }
 
+impl Redirect {
+    pub fn is_stdin(&self) -> bool {
+        matches!(self, Redirect::Stdin(_) | Redirect::Heredoc(Heredoc { is_stdin: true, .. }))
+    }
+}
+
 pub struct Heredoc {
     pub is_stdin: bool,
     delimiter: String,
@@ -49,8 +55,10 @@ impl Scanner<'_> {
                 strips_tabs: operator == "<<-",
             }),
             _ if !is_stdin => Redirect::Other,
-            "<<<" => Redirect::Stdin(Input::Text(target.text)),
-            _ => Redirect::Stdin(target.content.map_or(Input::Unknown, Input::Text)),
+            "<<<" => Redirect::Stdin(Input::Text(target.text.into())),
+            _ => {
+                Redirect::Stdin(target.content.map_or(Input::File, |text| Input::Text(text.into())))
+            }
         }))
     }
 

@@ -16,8 +16,7 @@ pub struct Routed<'a> {
 /// Comment lines may stand before it.
 pub fn split(text: &str) -> Option<Routed<'_>> {
     let text = without_leading_comments(text);
-    // With no depth to spend, a substitution fails before it is parsed.
-    let mut reader = Reader { depth_left: 0, ..Reader::new() };
+    let mut reader = Reader::shallow();
     let mut scanner = Scanner::new(text, &mut reader);
     scanner.eat_any(&["ct-use ", "ct-use\t"])?;
     let mut arguments = Vec::new();

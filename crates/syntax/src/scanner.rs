@@ -13,9 +13,9 @@ pub struct Reader {
     /// Nested scripts are read again at each level, and `printf` multiplies text.
     pub bytes_left: usize,
     pub coverage: Coverage,
-    /// Collected only when asked for.
     /// Assignments that stand alone, and loops' names.
     pub assigned: Vec<String>,
+    /// Collected only when asked for.
     pub compounds: Option<Vec<Compound>>,
 }
 
@@ -30,6 +30,11 @@ impl Reader {
             assigned: Vec::new(),
             compounds: None,
         }
+    }
+
+    /// For words alone. With no depth to spend, a substitution fails before it is parsed.
+    pub fn shallow() -> Reader {
+        Reader { depth_left: 0, ..Reader::new() }
     }
 
     pub fn script(&mut self, text: &str) -> Result<Block> {

@@ -11,6 +11,9 @@ pub enum Script<'a> {
     Child(Cow<'a, str>, &'a [Word]),
 }
 
+const PARALLEL: &str =
+    "-a -C -d -I -j -L -n -N -P -S --jobs --colsep --delay --halt --joblog --results --timeout";
+
 pub fn script<'a>(
     program: &str,
     arguments: &'a [Word],
@@ -28,12 +31,18 @@ pub fn script<'a>(
         "source" | "." => Some(Script::Here(file(plain.first()?, input)?.into())),
         "trap" if plain.len() > 1 => Some(Script::Here(plain[0].text.as_str().into())),
         "watch" => {
-            let mut read = Options::with_value("-n -q --interval --equexit").read(arguments);
-            let start = read.find_map(|argument| match argument {
-                Argument::Operand { index, .. } => Some(index),
-                Argument::Flag { .. } => None,
-            })?;
+            let start =
+                Options::with_value("-n -q --interval --equexit").first_operand(arguments)?;
             Some(Script::Child(joined(&arguments[start..]), &[]))
+        }
+        "parallel" => {
+            let start = Options::with_value(PARALLEL).first_operand(arguments)?;
+            let (options, rest) = arguments.split_at(start);
+            let is_remote = |word: &Word| {
+                ["-S", "--ssh", "--slf"].iter().any(|flag| word.text.starts_with(flag))
+            };
+            let command = rest.split(|word| word.text.starts_with(":::")).next()?;
+            (!options.iter().any(is_remote)).then(|| Script::Child(joined(command), &[]))
         }
         _ => None,
     }
@@ -51,7 +60,9 @@ fn shell<'a>(arguments: &'a [Word], input: Option<&'a str>) -> Option<Script<'a>
                 "-s" => from_stdin = true,
                 _ => {}
             },
-            Some(Argument::Operand { text, .. }) if text == "-" || text.starts_with('+') => {
+            Some(Argument::Operand { text, .. })
+                if !read.ended() && (text == "-" || text.starts_with('+')) =>
+            {
                 if text.ends_with(['o', 'O']) {
                     read.next();
                 }

@@ -11,7 +11,9 @@ pub struct Word {
     pub text: String,
     /// The shell would change it further: it holds a variable, a substitution or a pattern.
     pub expands: bool,
-    /// What can be read from a `<(…)`, where the text shows it.
+    /// It has double quotes, so a variable's value stays one word.
+    pub(crate) quoted: bool,
+    /// What can be read from a `<(…)`, where the text shows it, or an array's elements as written.
     pub(crate) content: Option<String>,
 }
 
@@ -19,14 +21,9 @@ impl Word {
     pub fn literal(text: &str) -> Word {
         Word { text: text.to_owned(), ..Word::default() }
     }
-
-    /// The NAME of a word that is `$NAME` or `${NAME}`.
-    pub(crate) fn variable(&self) -> Option<&str> {
-        Some(self.text.strip_prefix('$').filter(|_| self.expands)?.trim_matches(['{', '}']))
-    }
 }
 
-const UNKNOWN: &str = "$_";
+pub const UNKNOWN: &str = "$_";
 
 /// Whether the text starts with `NAME=`, `NAME+=` or `NAME[…]=`.
 pub fn is_assignment(text: &str) -> bool {
@@ -50,7 +47,9 @@ impl Scanner<'_> {
             if self.peek() == Some(b'(') && plain.ends_with(['=', '?', '*', '+', '@', '!']) {
                 // An array, or an extended pattern.
                 self.at += 1;
-                self.skip_group(b'(', b')', plain.ends_with('='))?;
+                let (inside, is_array) = (self.at, plain.ends_with('='));
+                self.skip_group(b'(', b')', is_array)?;
+                word.content = is_array.then(|| self.text[inside..self.at - 1].to_owned());
                 word.expands = true;
             } else if !self.quoted_or_expanded(&mut word)? {
                 return if self.at > start { Ok(word) } else { Err(Malformed) };
@@ -77,6 +76,7 @@ impl Scanner<'_> {
             [b'"', ..] | [b'$', b'"', ..] => {
                 self.eat_any(&["\"", "$\""]);
                 self.interpolate(word, true)?;
+                word.quoted = true;
             }
             [b'<' | b'>', b'(', ..] => {
                 self.at += 2;
@@ -124,7 +124,11 @@ impl Scanner<'_> {
             } else if self.eat("(") {
                 self.substitution()?
             } else if self.eat("{") {
-                self.skip_group(b'{', b'}', false)?;
+                self.name();
+                self.eat("[@]");
+                if !self.eat("}") {
+                    self.skip_group(b'{', b'}', false)?;
+                }
                 None
             } else {
                 let named = |byte: u8| byte.is_ascii_alphanumeric() || b"_@*#?$!-[".contains(&byte);

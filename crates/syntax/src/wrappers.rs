@@ -32,6 +32,10 @@ enum Start {
     After(usize),
     AfterAssignments,
     AfterDashes,
+    /// The one after one of these options.
+    AfterFlag(&'static str),
+    /// The first, if it follows `-m` and names a known Python module.
+    Module,
     /// The first, which names an npm package.
     Package,
     /// The first, if it is one of these; any other is a subcommand or a package's script.
@@ -39,10 +43,13 @@ enum Start {
     Never,
 }
 
-pub const SUDO_OPTIONS: Options = Options::with_value(
-    "-C -D -g -h -p -R -r -T -t -U -u --close-from --chdir --group --host --prompt --chroot \
+pub const SUDO_OPTIONS: Options = Options {
+    lead: true,
+    ..Options::with_value(
+        "-C -D -g -h -p -R -r -T -t -U -u --close-from --chdir --group --host --prompt --chroot \
      --role --command-timeout --type --other-user --user",
-);
+    )
+};
 pub const SU_OPTIONS: Options = Options::with_value(
     "-c -g -G -s -w --command --session-command --group --supp-group --shell \
      --whitelist-environment",
@@ -65,7 +72,13 @@ const NODE_TOOLS: Start = Start::OneOf("vercel wrangler netlify firebase heroku"
 
 #[rustfmt::skip]
 const WRAPPERS: &[Wrapper] = &[
-    wraps("builtin nohup setsid noglob nocorrect unbuffer chronic busybox", ""),
+    wraps("builtin nohup setsid noglob nocorrect unbuffer chronic busybox corepack", ""),
+    wraps("proxychains proxychains4 torsocks", "-f"),
+    wraps("rlwrap", "-a? -p? -C -f -H -s -S"),
+    wraps("arch", "-arch -d -e").single_dash(),
+    wraps("xvfb-run", "-e -f -n -p -s -w"),
+    wraps("strace ltrace", "-a -b -e -E -I -o -O -p -P -s -S -u -X"),
+    wraps("taskset chrt", "").inert("-p --pid").start(Start::After(1)),
     wraps("command", "").inert("-v -V"),
     wraps("exec", "-a"),
     wraps("env", "-u -C -S -P -a --unset --chdir --split-string --argv0")
@@ -105,7 +118,12 @@ const WRAPPERS: &[Wrapper] = &[
         .start(Start::AfterDashes),
     wraps("mise", "-C -c --cd --command").verbs("x").scripts("-c --command")
         .start(Start::AfterDashes),
+    wraps("nix-shell", "-A -I --run --command").scripts("--run --command").start(Start::Never),
+    wraps("nix", "").start(Start::AfterFlag("-c --command")),
+    wraps("devbox pixi", "-c -e --config --env --environment").verbs("run"),
+    wraps("python python3", "").start(Start::Module),
 
+    wraps("dotenv dotenvx doppler infisical", "").start(Start::AfterDashes),
     wraps("op", "--account --config --session --env-file").verbs("run"),
     wraps("op", "--account --config --session").verbs("plugin run"),
     Wrapper { options: AWS_VAULT_OPTIONS, ..wraps("aws-vault", "") }.verbs("exec").start(Start::After(1)),
@@ -129,6 +147,10 @@ impl Wrapper {
         Wrapper { verbs, ..self }
     }
 
+    const fn single_dash(self) -> Wrapper {
+        Wrapper { options: Options { single_dash: true, ..self.options }, ..self }
+    }
+
     const fn inert(self, inert: &'static str) -> Wrapper {
         Wrapper { inert, ..self }
     }
@@ -145,6 +167,7 @@ impl Wrapper {
         let mut verbs = self.verbs.split_ascii_whitespace().peekable();
         let mut arguments = self.options.read(words);
         let mut skipped = 0;
+        let follows = |index: usize, flags| index > 0 && listed(flags, &words[index - 1].text);
         loop {
             match arguments.next()? {
                 Argument::Flag { name, value } => {
@@ -164,9 +187,11 @@ impl Wrapper {
                             Some(text).filter(|&text| text != "-" && !text.contains('='))
                         }
                         Start::AfterDashes => Some(text).filter(|_| arguments.ended()),
+                        Start::AfterFlag(flags) => Some(text).filter(|_| follows(index, flags)),
+                        Start::Module if follows(index, "-m") => Some(program_of_module(text)?),
                         Start::Package => Some(program_of_package(text)?),
                         Start::OneOf(programs) if listed(programs, text) => Some(text),
-                        Start::OneOf(_) => return None,
+                        Start::OneOf(_) | Start::Module => return None,
                         Start::Never => None,
                     };
                     if let Some(program) = program {
@@ -186,5 +211,14 @@ fn program_of_package(package: &str) -> Option<&str> {
         "firebase-tools" => Some("firebase"),
         "netlify-cli" => Some("netlify"),
         name => Some(name),
+    }
+}
+
+fn program_of_module(module: &str) -> Option<&'static str> {
+    match module {
+        "awscli" => Some("aws"),
+        "azure.cli" => Some("az"),
+        "huggingface_hub.commands.huggingface_cli" | "huggingface_hub.cli.hf" => Some("hf"),
+        _ => None,
     }
 }

@@ -1,14 +1,16 @@
 //! Reads a script token by token and writes its outline. It follows the syntax only as far as it
 //! must to tell commands from keywords and data.
 
+mod words;
+
 use crate::Unreadable::{Malformed, TooDeep};
 use crate::block::{Block, Command, Input};
 use crate::grammar;
 use crate::outline::Outline;
 use crate::redirect::{Heredoc, Redirect};
 use crate::scanner::Scanner;
-use crate::word::is_assignment;
-use crate::{MAX_DEPTH, Result, Word};
+use crate::{MAX_DEPTH, Result};
+use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Until {
@@ -38,6 +40,7 @@ struct Open {
     closer: &'static str,
     /// What the outline gets for the closer.
     outlined: String,
+    first_command: usize,
 }
 
 struct Outliner<'s, 'a> {
@@ -51,8 +54,13 @@ struct Outliner<'s, 'a> {
     /// A `for` has had no `do` yet, for which a `{` may stand.
     awaits_body: bool,
     piped: bool,
-    /// Those whose bodies are still to come, each with the index of its command.
-    heredocs: Vec<(usize, Heredoc)>,
+    /// The first command of what a pipe or redirect would now apply to: a whole group, if one has
+    /// just closed.
+    subject: usize,
+    /// Only the first of a group's inputs reaches its commands, which keeps a row of them linear.
+    subject_has_input: bool,
+    /// Those whose bodies are still to come, each with the commands that it is for.
+    heredocs: Vec<(RangeInclusive<usize>, Heredoc)>,
 }
 
 const OPERATORS: &[&str] =
@@ -68,6 +76,8 @@ pub fn read(scanner: &mut Scanner, until: Until) -> Result<Block> {
         open: Vec::new(),
         awaits_body: false,
         piped: false,
+        subject: 0,
+        subject_has_input: false,
         heredocs: Vec::new(),
     };
     while outliner.token()? {}
@@ -123,6 +133,9 @@ impl Outliner<'_, '_> {
             // The grammar's time and memory grow with the square of a pipeline, but not of a list.
             ("|" | "|&" | "&&" | "||", _) => {
                 self.piped = matches!(operator, "|" | "|&");
+                if self.piped {
+                    self.outline.pipe_from(self.subject);
+                }
                 self.emit("&&", Next::Command);
             }
             _ => self.emit(";", Next::Command),
@@ -132,69 +145,11 @@ impl Outliner<'_, '_> {
 
     fn end_line(&mut self) -> Result<()> {
         self.end_statement();
-        for (index, heredoc) in std::mem::take(&mut self.heredocs) {
+        for (commands, heredoc) in std::mem::take(&mut self.heredocs) {
             let body = self.scanner.heredoc_body(&heredoc, self.until)?;
-            let command = self.outline.command(index);
-            command.substitutions.append(&mut self.scanner.found);
+            self.outline.command(*commands.end()).substitutions.append(&mut self.scanner.found);
             if heredoc.is_stdin {
-                command.input = Input::Text(body);
-            }
-        }
-        Ok(())
-    }
-
-    fn word(&mut self, word: Word) -> Result<()> {
-        let written = &self.scanner.text[self.start..self.scanner.at];
-        match (self.next, written) {
-            (Next::Command | Next::LoopIn, "do" | "{") if self.awaits_body => {
-                self.awaits_body = false;
-                if let (Some(open), "{") = (self.open.last_mut(), written) {
-                    open.closer = "}";
-                }
-                self.emit(if self.next == Next::LoopIn { "; do" } else { "do" }, Next::Command);
-            }
-            (Next::Command, "{") => self.open("{", "}", Next::Command)?,
-            (Next::Command, "if") => self.open("if", "fi", Next::Command)?,
-            (Next::Command, "while" | "until") => self.open("while", "done", Next::Command)?,
-            (Next::Command, "for" | "select") => self.open("for", "done", Next::LoopName)?,
-            (Next::Command, "case") => self.open("case", "esac", Next::CaseSubject)?,
-            (Next::Command, "function") => self.next = Next::FunctionName,
-            (Next::Command, "[[") => {
-                self.scanner.skip_test()?;
-                self.begin(Next::Keyword);
-            }
-            (Next::Command, "!" | "time" | "coproc") if self.scanner.skip_prefix(written) => {}
-            (Next::Command | Next::Keyword, "then" | "elif" | "else" | "do") => {
-                self.end_statement();
-                self.emit(written, Next::Command);
-            }
-            (Next::Command | Next::Keyword, "fi" | "done" | "}" | "esac")
-            | (Next::FirstPattern, "esac") => self.close(written)?,
-            (Next::LoopIn, "in") => {
-                self.emit("in", Next::LoopItem);
-                self.begin(Next::LoopItem);
-            }
-            (Next::CaseIn, "in") => self.emit("in", Next::FirstPattern),
-            (Next::Keyword | Next::LoopIn | Next::CaseIn, _) => return Err(Malformed),
-            (Next::LoopName, _) => {
-                self.begin(Next::LoopIn);
-                self.extend().assignments.push(word);
-            }
-            (Next::LoopItem, _) => drop(self.extend()),
-            (Next::CaseSubject, _) => self.begin(Next::CaseIn),
-            (Next::FirstPattern | Next::Pattern, _) => self.begin(Next::Pattern),
-            (Next::FunctionName, _) => {
-                self.begin(Next::Argument);
-                self.extend().words.push(word);
-                self.function_name_end();
-            }
-            (Next::Command | Next::Argument, _) => {
-                if self.next == Next::Command {
-                    self.begin(Next::Argument);
-                }
-                let Command { assignments, words, .. } = self.extend();
-                let assigns = words.is_empty() && is_assignment(written);
-                if assigns { assignments } else { words }.push(word);
+                self.outline.give_input(commands, Input::Text(body.into()));
             }
         }
         Ok(())
@@ -208,7 +163,8 @@ impl Outliner<'_, '_> {
         // The grammar takes few kinds of command as a function's body, so each gets braces.
         let (before, after) =
             if self.outline.awaits_function_body() { ("{ ", " ; }") } else { ("", "") };
-        self.open.push(Open { closer, outlined: [closer, after].concat() });
+        let first_command = self.outline.commands.len();
+        self.open.push(Open { closer, outlined: [closer, after].concat(), first_command });
         self.emit(&[before, opener].concat(), next);
         Ok(())
     }
@@ -217,6 +173,7 @@ impl Outliner<'_, '_> {
         let open = self.open.pop().filter(|open| open.closer == closer).ok_or(Malformed)?;
         self.end_statement();
         self.emit(&open.outlined, Next::Keyword);
+        (self.subject, self.subject_has_input) = (open.first_command, false);
         Ok(())
     }
 
@@ -230,13 +187,6 @@ impl Outliner<'_, '_> {
         Ok(())
     }
 
-    /// After `function NAME`, the parentheses are optional.
-    fn function_name_end(&mut self) {
-        self.scanner.skip_blanks();
-        self.scanner.eat_any(&["()", "( )"]);
-        self.emit("( )", Next::Command);
-    }
-
     fn redirect(&mut self, redirect: Redirect) -> Result<()> {
         match self.next {
             Next::Command => self.begin(Next::Argument),
@@ -244,10 +194,13 @@ impl Outliner<'_, '_> {
             Next::Keyword => self.outline.attach(Command::default()),
             _ => return Err(Malformed),
         }
-        let command = self.extend();
+        self.extend();
+        let last = self.outline.last_index();
+        let commands = if self.subject_has_input { last } else { self.subject }..=last;
+        self.subject_has_input |= redirect.is_stdin();
         match redirect {
-            Redirect::Stdin(input) => command.input = input,
-            Redirect::Heredoc(heredoc) => self.heredocs.push((self.outline.last_index(), heredoc)),
+            Redirect::Stdin(input) => self.outline.give_input(commands, input),
+            Redirect::Heredoc(heredoc) => self.heredocs.push((commands, heredoc)),
             Redirect::Other => {}
         }
         Ok(())
@@ -256,8 +209,9 @@ impl Outliner<'_, '_> {
     /// Starts a command, or a piece of data, with the token in hand.
     fn begin(&mut self, next: Next) {
         self.emit(if self.outline.awaits_function_body() { "{ w ; }" } else { "w" }, next);
-        let input = if std::mem::take(&mut self.piped) { Input::Pipe } else { Input::Unknown };
+        let input = if std::mem::take(&mut self.piped) { Input::Pipe } else { Input::Inherited };
         self.outline.attach(Command { input, ..Command::default() });
+        (self.subject, self.subject_has_input) = (self.outline.last_index(), false);
         self.extend();
     }
 

@@ -1,0 +1,173 @@
+//! The values that a script's own text gives its variables, and the words that they then stand for.
+
+use crate::Word;
+use crate::block::Command;
+use crate::scanner::{Reader, Scanner};
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+/// The last assignment counts, in whichever branch it stands. A plain value is an array of one.
+#[derive(Default)]
+pub struct Variables(HashMap<String, Vec<Word>>);
+
+/// The bytes that expansions may still add. Once they are spent, words stay as written.
+pub struct Room(pub usize);
+
+impl Room {
+    fn take(&mut self, text: &str) -> Option<()> {
+        self.0 = self.0.saturating_sub(text.len() + 1);
+        (self.0 > 0).then_some(())
+    }
+}
+
+impl Variables {
+    /// Takes note of what a command assigns or unsets.
+    pub fn follow(&mut self, command: &Command, positional: &[Word], room: &mut Room) {
+        let assignments = match command.words.split_first() {
+            None => &command.assignments,
+            Some((name, arguments)) => match name.text.as_str() {
+                "export" | "local" | "readonly" | "declare" | "typeset" => arguments,
+                "unset" | "read" => {
+                    return arguments.iter().for_each(|name| drop(self.0.remove(&name.text)));
+                }
+                _ => return,
+            },
+        };
+        assignments.iter().for_each(|word| self.assign(word, positional, room));
+    }
+
+    fn assign(&mut self, word: &Word, positional: &[Word], room: &mut Room) {
+        let Some((name, written)) = word.text.split_once('=') else { return };
+        let value = match &word.content {
+            Some(list) => elements(list).map(|list| self.expand(&list, positional, room).into()),
+            // In `if …; then SUDO=sudo; else SUDO=; fi`, sudo may still run.
+            None if written.is_empty() => return,
+            None => {
+                let filled = word.expands.then(|| self.fill(written, positional, room)).flatten();
+                Some(vec![guessed(filled.as_deref().unwrap_or(written))])
+            }
+        };
+        match (name.strip_suffix('+'), value) {
+            (None, Some(value)) => drop(self.0.insert(name.to_owned(), value)),
+            (None, None) => drop(self.0.remove(name)),
+            (Some(name), more) => match (self.0.get_mut(name), more.as_deref()) {
+                (Some(array), Some(more)) if word.content.is_some() => {
+                    array.extend_from_slice(more)
+                }
+                (Some(value), Some([more])) if !value.is_empty() => value[0].text += &more.text,
+                _ => {}
+            },
+        }
+    }
+
+    /// The words with what is known put in: `$NAME`, `"${NAME[@]}"`, `$1`, `"$@"` and `{a,b}`.
+    pub fn expand<'a>(
+        &self,
+        words: &'a [Word],
+        positional: &[Word],
+        room: &mut Room,
+    ) -> Cow<'a, [Word]> {
+        let mut expanded = Cow::Borrowed(words);
+        let mut changed = false;
+        for (index, word) in words.iter().enumerate() {
+            let may_change = word.expands && room.0 > 0;
+            match may_change.then(|| self.meaning(word, positional, room)).flatten() {
+                Some(meaning) if changed => expanded.to_mut().extend(meaning),
+                Some(meaning) => {
+                    (expanded, changed) = ([&words[..index], &meaning].concat().into(), true);
+                }
+                None if changed => expanded.to_mut().push(word.clone()),
+                None => {}
+            }
+        }
+        expanded
+    }
+
+    fn meaning(&self, word: &Word, positional: &[Word], room: &mut Room) -> Option<Vec<Word>> {
+        if let Some((name, "")) = word.text.strip_prefix('$').and_then(reference)
+            && name.contains('@')
+        {
+            let copy = |word: &Word| {
+                room.take(word.content.as_ref().unwrap_or(&word.text)).map(|()| word.clone())
+            };
+            return self.value(name, positional)?.iter().map(copy).collect();
+        }
+        if !word.quoted && !word.text.contains('$') {
+            return alternatives(&word.text, room);
+        }
+        let filled = self.fill(&word.text, positional, room)?;
+        Some(match word.quoted {
+            true => vec![guessed(&filled)],
+            false => filled.split_ascii_whitespace().map(guessed).collect(),
+        })
+    }
+
+    /// Nothing if the text names no known variable.
+    fn fill(&self, text: &str, positional: &[Word], room: &mut Room) -> Option<String> {
+        let (mut filled, mut copied) = (String::new(), 0);
+        for (at, _) in text.match_indices('$') {
+            let Some((name, rest)) = reference(&text[at + 1..]) else { continue };
+            let Some(value) = self.value(name, positional) else { continue };
+            filled += &text[copied..at];
+            for (index, word) in value.iter().enumerate() {
+                room.take(&word.text)?;
+                filled.extend([if index == 0 { "" } else { " " }, &word.text]);
+            }
+            copied = text.len() - rest.len();
+        }
+        (copied > 0).then(|| filled + &text[copied..])
+    }
+
+    fn value<'a>(&'a self, name: &str, positional: &'a [Word]) -> Option<&'a [Word]> {
+        let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
+        if let Some(array) = name.strip_suffix("[@]").or(name.strip_suffix("[*]")) {
+            self.0.get(array).map(Vec::as_slice)
+        } else if let Some(first) = name.strip_prefix("@:") {
+            positional.get(index(first)?..)
+        } else if matches!(name, "@" | "*") {
+            Some(positional).filter(|all| !all.is_empty())
+        } else if let Some(index) = index(name) {
+            positional.get(index..=index)
+        } else {
+            self.0.get(name)?.get(..1)
+        }
+    }
+}
+
+/// Still marked as expanding, because another branch may have given another value.
+fn guessed(text: &str) -> Word {
+    Word { expands: true, quoted: true, ..Word::literal(text) }
+}
+
+/// What the text after a `$` names, and the rest of that text.
+fn reference(text: &str) -> Option<(&str, &str)> {
+    let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    if let Some(inside) = text.strip_prefix('{') {
+        let end = inside.find(|c| !in_name(c) && !"[]@*:".contains(c))?;
+        return Some((&inside[..end], inside[end..].strip_prefix('}')?));
+    }
+    let is_short = text.starts_with(|c: char| c.is_ascii_digit() || c == '@' || c == '*');
+    Some(text.split_at(if is_short { 1 } else { text.find(|c| !in_name(c)).unwrap_or(text.len()) }))
+}
+
+/// The words of `a{b,c}d`.
+fn alternatives(text: &str, room: &mut Room) -> Option<Vec<Word>> {
+    let (before, rest) = text.split_once('{')?;
+    let (list, after) = rest.split_once('}').filter(|(list, _)| list.contains(','))?;
+    let words = list.split(',').map(|middle| [before, middle, after].concat());
+    words.map(|word| room.take(&word).map(|()| guessed(&word))).collect()
+}
+
+/// The words within an array's parentheses, unless one of them runs a command.
+fn elements(list: &str) -> Option<Vec<Word>> {
+    let mut reader = Reader::shallow();
+    let (mut scanner, mut words) = (Scanner::new(list, &mut reader), Vec::new());
+    loop {
+        scanner.skip_to_token();
+        if scanner.peek().is_none() {
+            return Some(words);
+        } else if !scanner.eat("\n") {
+            words.push(scanner.word().ok()?);
+        }
+    }
+}
