@@ -2,16 +2,21 @@
 
 use unicode_width::UnicodeWidthChar;
 
+/// The bytes between two milestones.
+const STRIDE: usize = 64;
+
 #[derive(Debug, Default)]
 pub struct Line {
     text: String,
     width: usize,
     /// The column and byte after the last overwrite, which keeps redrawing a line linear.
     resume: (usize, usize),
+    /// Earlier columns and their bytes, in order, so that a step back needs no walk from the start.
+    milestones: Vec<(usize, usize)>,
 }
 
 /// The columns that `c` takes when printed at `column`.
-pub fn width_at(c: char, column: usize) -> usize {
+fn width_at(c: char, column: usize) -> usize {
     match c {
         ' '..='~' => 1,
         '\t' => 8 - column % 8,
@@ -30,6 +35,7 @@ impl Line {
 
     pub fn clear(&mut self) {
         self.text.clear();
+        self.milestones.clear();
         (self.width, self.resume) = (0, (0, 0));
     }
 
@@ -57,6 +63,7 @@ impl Line {
         let end = self.boundary(to);
         self.text.replace_range(start..end, text);
         self.width = self.width + width - (to - from);
+        self.forget_milestones_from(from);
         self.resume = (from + width, start + text.len());
     }
 
@@ -65,7 +72,9 @@ impl Line {
         if column == self.width {
             return self.text.len();
         }
-        let (mut at, from) = if self.resume.0 <= column { self.resume } else { (0, 0) };
+        self.forget_milestones_from(column);
+        let mut last = self.milestones.last().copied().unwrap_or_default();
+        let (mut at, from) = if self.resume.0 <= column { last.max(self.resume) } else { last };
         for (offset, c) in self.text[from..].char_indices() {
             let (byte, width) = (from + offset, width_at(c, at));
             if at + width > column {
@@ -75,8 +84,16 @@ impl Line {
                 self.resume = (column, byte + (column - at));
                 return self.resume.1;
             }
+            if width > 0 && byte >= last.1 + STRIDE {
+                last = (at, byte);
+                self.milestones.push(last);
+            }
             at += width;
         }
         self.text.len()
+    }
+
+    fn forget_milestones_from(&mut self, column: usize) {
+        while self.milestones.pop_if(|milestone| milestone.0 >= column).is_some() {}
     }
 }

@@ -1,9 +1,10 @@
 //! Hides well-known credential shapes in text that arrives in whole lines.
 
+use crate::keys::PrivateKeys;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use std::sync::OnceLock;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
 /// Each shape's pattern, whose one group is the secret, after the words of which the text must
 /// hold one in lower case. Compiling them all would take longer than the rest of a read.
@@ -42,13 +43,13 @@ static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; S
 
 #[derive(Clone, Default)]
 pub struct Masker {
-    inside_key: bool,
+    keys: PrivateKeys,
 }
 
 impl Masker {
     pub fn mask(&mut self, text: &str) -> String {
         let lower = text.to_ascii_lowercase();
-        let mut text = self.mask_private_keys(text).into_bytes();
+        let mut text = self.keys.mask(text).into_bytes();
         for ((words, pattern), compiled) in SHAPES.iter().zip(&COMPILED) {
             if words.split(' ').any(|word| lower.contains(word)) {
                 let compile = || {
@@ -59,36 +60,6 @@ impl Masker {
         }
         String::from_utf8_lossy(&text).into_owned()
     }
-
-    fn mask_private_keys(&mut self, text: &str) -> String {
-        if !self.inside_key && !text.contains("PRIVATE KEY") {
-            return text.to_owned();
-        }
-        let mut lines: Vec<String> = Vec::new();
-        for line in text.split_inclusive('\n') {
-            let (begin, end) = (armour(line, "-----BEGIN "), armour(line, "-----END "));
-            if let Some((_, body)) = begin {
-                // A key in JSON has its whole body on this line.
-                let rest = end.map_or(line.trim_end().len(), |(start, _)| start).max(body);
-                let mask = if rest - body > 2 { MASK } else { &line[body..rest] };
-                lines.push([&line[..body], mask, &line[rest..]].concat());
-                self.inside_key = end.is_none();
-            } else if end.is_some() {
-                // The beginning may have scrolled away.
-                let body = lines.iter_mut().rev().take_while(|line| is_key_body(line));
-                body.for_each(|line| *line = format!("{MASK}\n"));
-                lines.push(line.to_owned());
-                self.inside_key = false;
-            } else if self.inside_key && is_key_body(line) {
-                lines.push([MASK, &line[line.trim_end_matches('\n').len()..]].concat());
-            } else {
-                // Headers and a blank line may precede the body; anything else ends a cut-off key.
-                self.inside_key &= line.trim().is_empty() || line.contains(": ");
-                lines.push(line.to_owned());
-            }
-        }
-        lines.concat()
-    }
 }
 
 fn masked(found: &Captures) -> Vec<u8> {
@@ -96,22 +67,6 @@ fn masked(found: &Captures) -> Vec<u8> {
     let secret = found.get(1).unwrap_or(whole);
     let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
     [&whole.as_bytes()[..before], MASK.as_bytes(), &whole.as_bytes()[after..]].concat()
-}
-
-/// The start and end of a private key's armour in a line.
-fn armour(line: &str, opening: &str) -> Option<(usize, usize)> {
-    line.match_indices(opening).find_map(|(start, _)| {
-        let (label, _) = line[start + opening.len()..].split_once("-----")?;
-        label.contains("PRIVATE KEY").then_some((start, start + opening.len() + label.len() + 5))
-    })
-}
-
-/// Base64, perhaps after a line number, a diff sign or a file name.
-fn is_key_body(line: &str) -> bool {
-    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
-    let line = line.trim();
-    let run = line.len() - line.trim_end_matches(is_base64).len();
-    run >= 40 || (run > 0 && (run == line.len() || line.ends_with('=')))
 }
 
 #[cfg(test)]
@@ -168,5 +123,24 @@ mod tests {
             format!("\"{begin}{MASK}{end}\"")
         );
         assert_eq!(mask(&format!("{begin}\n$ ls\nsrc\n")), format!("{begin}\n$ ls\nsrc\n"));
+    }
+
+    #[test]
+    fn a_private_key_is_masked_whatever_shares_its_lines() {
+        let body = "QUJD".repeat(16);
+        for (text, wanted) in [
+            (r#"{"a":"<\nK\n>","b":"<\nK\n>"}"#, r#"{"a":"<M>","b":"<M>"}"#),
+            ("<\nK\n><\nK\n>\n", "<\nM\n><\nM\n>\n"),
+            ("<\r\nK\r\nK>\r\n", "<\r\nM\r\nM>\r\n"),
+            ("<\n\"K\\n\" +\n\"K\\n\" +\n\">\"", "<\nM\nM\n\">\""),
+            ("-<\n-K\n->\n", "-<\nM\n->\n"),
+        ] {
+            let spelled = |text: &str| {
+                let text = text.replace('K', &body).replace('M', MASK);
+                text.replace('<', "-----BEGIN PRIVATE KEY-----")
+                    .replace('>', "-----END PRIVATE KEY-----")
+            };
+            assert_eq!(mask(&spelled(text)), spelled(wanted));
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The lines that the cursor can still reach. Unlike a screen, it never wraps or pads them.
 
 use crate::line::Line;
+use crate::row::Row;
 use std::collections::VecDeque;
 
 /// A longer line is handed over in pieces, and can no longer be redrawn from its start.
@@ -10,41 +11,6 @@ const LONGEST_LINE: usize = 256 << 10;
 pub struct Size {
     pub columns: u16,
     pub rows: u16,
-}
-
-#[derive(Debug, Default)]
-struct Row {
-    line: Line,
-    delivery: Delivery,
-}
-
-#[derive(Debug, Default, PartialEq)]
-enum Delivery {
-    #[default]
-    Held,
-    /// Complete at the last [`Page::age`].
-    Aged,
-    Sent,
-    /// Sent with this text, and visited by the cursor since.
-    Revisited(String),
-}
-
-impl Row {
-    fn is_news(&self) -> bool {
-        match &self.delivery {
-            Delivery::Held | Delivery::Aged => true,
-            Delivery::Sent => false,
-            Delivery::Revisited(sent) => sent != self.line.text(),
-        }
-    }
-
-    fn deliver(&mut self, out: &mut String) {
-        if self.is_news() {
-            out.push_str(self.line.text());
-            out.push('\n');
-        }
-        self.delivery = Delivery::Sent;
-    }
 }
 
 pub struct Page {
@@ -121,8 +87,7 @@ impl Page {
             while self.rows.len() >= if beyond_reach { 1 } else { self.height } {
                 spare = self.drop_first();
             }
-            spare.line.clear();
-            self.rows.push_back(Row { line: spare.line, delivery: Delivery::Held });
+            self.rows.push_back(spare.emptied());
             self.enter(self.rows.len() - 1, 0);
         } else {
             self.enter(self.row + 1, 0);
@@ -140,10 +105,7 @@ impl Page {
     fn enter(&mut self, row: usize, screen_row: usize) {
         self.column = screen_row * self.columns + self.screen_column();
         (self.row, self.margin, self.returned_from) = (row, screen_row * self.columns, 0);
-        let row = &mut self.rows[row];
-        if row.delivery == Delivery::Sent {
-            row.delivery = Delivery::Revisited(row.line.text().to_owned());
-        }
+        self.rows[row].visit();
     }
 
     fn screen_row(&self) -> usize {
@@ -203,9 +165,10 @@ impl Page {
     /// Absolute positioning. The first use takes the output's own start for the screen's top.
     pub fn go_to(&mut self, row: usize, column: usize) {
         self.homed = true;
-        self.redrawn |= row < self.row;
+        let from = self.place().line;
         self.enter(0, 0);
         self.down(row);
+        self.redrawn |= self.place().line < from;
         self.go_to_column(column);
     }
 
@@ -218,6 +181,16 @@ impl Page {
         self.redrawn |= row < self.row;
         self.enter(row, 0);
         self.column = place.column;
+        self.close_gap();
+    }
+
+    /// Screen rows that were erased between the text and the cursor must not come back as spaces.
+    fn close_gap(&mut self) {
+        let end = self.line().width().max(self.margin);
+        if self.column > end + self.columns {
+            self.returned_from = self.screen_row();
+            self.column = end + (self.column - end) % self.columns;
+        }
     }
 
     pub fn erase_to_end(&mut self) {
@@ -231,12 +204,15 @@ impl Page {
         let column = std::mem::replace(&mut self.column, self.margin);
         self.erase_to_end();
         self.column = column;
+        self.close_gap();
     }
 
     pub fn erase_to_cursor(&mut self) {
-        let column = std::mem::replace(&mut self.column, self.margin);
-        self.blank(column + 1 - self.margin.min(column));
-        self.column = column;
+        let (column, within) = (self.column, self.screen_column());
+        if column + 1 >= self.line().width() {
+            return self.erase_line();
+        }
+        self.line().splice(column - within, column + 1, &" ".repeat(within + 1), within + 1);
     }
 
     pub fn blank(&mut self, count: usize) {
@@ -272,12 +248,7 @@ impl Page {
 
     /// Delivers the lines that were already complete at the last call.
     pub fn age(&mut self) {
-        for row in self.rows.iter_mut().take(self.row) {
-            match row.delivery {
-                Delivery::Held => row.delivery = Delivery::Aged,
-                _ => row.deliver(&mut self.out),
-            }
-        }
+        self.rows.iter_mut().take(self.row).for_each(|row| row.age(&mut self.out));
     }
 
     pub fn holds_lines(&self) -> bool {
