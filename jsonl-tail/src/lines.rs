@@ -183,10 +183,7 @@ impl Lines {
     }
 
     fn line(&self, start: usize, end: usize, taken: Option<u64>) -> Line<'_> {
-        let whole = &self.buffer[start..end];
-        // A writer that keeps its offset through a truncation leaves a hole of NULs.
-        let hole = whole.iter().position(|&byte| byte != 0).unwrap_or(0);
-        let with_end = whole[hole..].strip_prefix(BOM).unwrap_or(&whole[hole..]);
+        let with_end = content(&self.buffer[start..end]);
         let bytes = with_end.strip_suffix(b"\n").unwrap_or(with_end);
         let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
         let (offset, number) = (self.base + start as u64, taken.map(|taken| taken + 1));
@@ -194,8 +191,15 @@ impl Lines {
     }
 }
 
+/// A line from its first byte that counts.
+fn content(line: &[u8]) -> &[u8] {
+    // A writer that keeps its offset through a truncation leaves a hole of NULs.
+    let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
+    line.strip_prefix(BOM).unwrap_or(line)
+}
+
 fn is_blank(line: &[u8]) -> bool {
-    line.strip_prefix(BOM).unwrap_or(line).iter().all(u8::is_ascii_whitespace)
+    content(line).iter().all(u8::is_ascii_whitespace)
 }
 
 #[cfg(test)]
@@ -218,6 +222,11 @@ mod tests {
             }
         }
         found
+    }
+
+    #[test]
+    fn a_hole_before_a_blank_line_is_no_line() {
+        assert_eq!(split([&b"\0\0\n\0\xef\xbb\xbf\r\n\0{}\n"[..]]), [(b"{}".to_vec(), 9, Some(3))]);
     }
 
     #[test]

@@ -74,9 +74,9 @@ pub fn split(words: &[String], look_up: &mut dyn FnMut(&str) -> Option<Arity>) -
         if arity.is_none() && attached.is_none() && !values.is_empty() && !verbatim {
             split.guessed = Some(split.claudes.len());
         }
-        let flag = match attached
-            .filter(|_| matches!(arity, None | Some(Arity::None)) && name != "--tmux")
-        {
+        let flag = match attached.filter(|_| matches!(arity, None | Some(Arity::None))) {
+            // The one switch that may have a value. It is refused by its name.
+            Some(_) if name == "--tmux" => Flag::switch(&name),
             // Passed on as it was written, for Claude Code to judge.
             Some(_) => Flag::switch(&word),
             None => Flag { name, values },
@@ -131,6 +131,7 @@ mod tests {
     #[test]
     fn each_flag_takes_its_own_words() {
         assert_eq!(parts("--tools a b --model m hi"), "--tools a b|--model m > hi");
+        assert_eq!(parts("--tmux=classic hi"), "--tmux > hi");
         assert_eq!(parts("--tools=a hi"), "--tools a > hi");
         assert_eq!(parts("-d api hi -d --cwd x"), "--debug api|--debug > hi");
         assert_eq!(

@@ -44,15 +44,18 @@ impl Wrapper<'_> {
 
     /// The line that this call would have been for another command.
     pub fn around(&self, command: &str) -> String {
-        let quoted = |text: &str| format!("'{}'", text.replace('\'', QUOTE));
-        let (command, file) = (quoted(command), quoted(&self.cwd_file.to_string_lossy()));
-        format!("{}eval {command} < /dev/null && pwd -P >| {file}", self.setup)
+        line(self.setup, command, &self.cwd_file.to_string_lossy())
     }
 }
 
 /// A line of that shape for `command`, with no set-up, to try a prefix without Claude Code.
 pub fn sample(command: &str) -> String {
-    format!("eval '{}' < /dev/null && pwd -P >| /dev/null", command.replace('\'', QUOTE))
+    line("", command, "/dev/null")
+}
+
+fn line(setup: &str, command: &str, cwd_file: &str) -> String {
+    let quoted = |text: &str| format!("'{}'", text.replace('\'', QUOTE));
+    format!("{setup}eval {} < /dev/null && pwd -P >| {}", quoted(command), quoted(cwd_file))
 }
 
 /// The text before the last word, and that word without its quotes.

@@ -1,6 +1,6 @@
 //! `claude-term off` and `on`. The switch is a file, so it reaches running sessions at once.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,12 @@ pub fn save(suspended: &[PathBuf]) -> Result<()> {
         let removed = if file.exists() { fs::remove_file(&file) } else { Ok(()) };
         return removed.with_context(|| format!("cannot remove {}", file.display()));
     }
+    // Its first line would name another folder.
+    if let Some(root) = suspended.iter().find(|root| root.as_os_str().as_bytes().contains(&b'\n')) {
+        bail!("{root:?} has a line break in its name; rename it, or switch off everywhere");
+    }
     let lines = suspended.iter().flat_map(|root| [root.as_os_str().as_bytes(), b"\n"]);
-    fs::create_dir_all(file.parent().unwrap_or(&file))?;
+    let folder = file.parent().unwrap_or(&file);
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     base::files::write_atomically(&file, &lines.collect::<Vec<_>>().concat())
 }

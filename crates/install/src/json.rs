@@ -67,10 +67,12 @@ impl Document {
         self.append(array, "[]", &literal(element));
     }
 
-    /// Whether there was such a member.
+    /// Whether there was such a member. Its namesakes go too, or the next would take its place.
     pub fn remove(&mut self, path: &[&str]) -> bool {
         let Some((key, parent)) = path.split_last() else { return false };
-        self.remove_last(parent, |_, item| item.key.as_deref() == Some(key))
+        let found = self.find(path).is_some();
+        while self.remove_last(parent, |_, item| item.key.as_deref() == Some(key)) {}
+        found
     }
 
     pub fn remove_element(&mut self, array: &[&str], element: &str) -> bool {
@@ -186,6 +188,13 @@ impl<'a> Visitor<'a> for Members {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_repeated_key_is_gone_once_it_is_removed() {
+        let mut document = Document::parse(r#"{"a":1,"b":2,"a":3}"#.to_owned()).unwrap();
+        assert!(document.remove(&["a"]));
+        assert_eq!(document.into_text(), r#"{"b":2}"#);
+    }
 
     #[test]
     fn additions_take_the_files_own_style() {
