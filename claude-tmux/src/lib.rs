@@ -37,6 +37,8 @@ pub use claude::interactive::flags::Flag;
 pub use claude::print::{Cost, Denial, Ending, Message, Outcome};
 pub use claude::transcript::Tokens;
 #[doc(hidden)]
+#[doc(hidden)]
+pub use cli::words;
 pub use cli::{HELP, main};
 pub use error::{Error, ErrorKind};
 pub use options::{Event, Log, Options, Request};

@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod fuzz;
 mod install;
 mod licences;
 mod lint;
@@ -28,6 +29,8 @@ enum Chore {
     Test(test::Args),
     /// Time the tools beside their peers and baselines
     Bench(bench::Args),
+    /// Fuzz the parsers with libFuzzer, which needs a C++ compiler
+    Fuzz(fuzz::Args),
     /// Make an archive of the binaries, man pages and completions
     Dist(dist::Args),
     /// Install from that archive, and with `cargo install --git`, and do the main job with each
@@ -50,6 +53,7 @@ fn run(chore: Chore, out: &mut dyn Write) -> Result<ExitCode> {
         Chore::Uninstall(place) => install::undo(place)?,
         Chore::Test(args) => test::run(args)?,
         Chore::Bench(args) => bench::run(args, out)?,
+        Chore::Fuzz(args) => fuzz::run(args)?,
         Chore::Dist(args) => writeln!(out, "{}", dist::make(&args)?.display())?,
         Chore::TryInstalls(args) => trial::run(&args, out)?,
         Chore::Lint => lint::run()?,

@@ -4,7 +4,8 @@ mod args;
 mod input;
 mod login;
 mod output;
-mod words;
+#[expect(missing_docs, reason = "public only to be fuzzed")]
+pub mod words;
 
 use crate::follow::Limits;
 use crate::runner::find_claude;

@@ -5,7 +5,7 @@ mod add;
 mod bundle;
 mod disk;
 mod flaws;
-mod json;
+pub mod json;
 pub mod on_path;
 mod plan;
 mod receipt;

@@ -12,7 +12,7 @@ mod peer;
 mod queue;
 mod requests;
 mod runs;
-mod scan;
+pub mod scan;
 mod shell;
 mod start;
 
