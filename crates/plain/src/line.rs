@@ -4,6 +4,8 @@ use unicode_width::UnicodeWidthChar;
 
 /// The bytes between two milestones.
 const STRIDE: usize = 64;
+/// The bytes without width, such as accents or NULs, that one column keeps when its line is redrawn.
+const FULLEST_COLUMN: usize = 256;
 
 #[derive(Debug, Default)]
 pub struct Line {
@@ -74,23 +76,38 @@ impl Line {
         }
         self.forget_milestones_from(column);
         let mut last = self.milestones.last().copied().unwrap_or_default();
-        let (mut at, from) = if self.resume.0 <= column { last.max(self.resume) } else { last };
-        for (offset, c) in self.text[from..].char_indices() {
-            let (byte, width) = (from + offset, width_at(c, at));
+        let (mut at, mut byte) = if self.resume.0 <= column { last.max(self.resume) } else { last };
+        while let Some(c) = self.text[byte..].chars().next() {
+            let width = width_at(c, at);
+            if width == 0 {
+                byte = self.pass_widthless(byte);
+                continue;
+            }
             if at + width > column {
                 if at < column {
                     self.text.replace_range(byte..byte + c.len_utf8(), &" ".repeat(width));
                 }
-                self.resume = (column, byte + (column - at));
-                return self.resume.1;
+                byte += column - at;
+                at = column;
+                break;
             }
-            if width > 0 && byte >= last.1 + STRIDE {
+            if byte >= last.1 + STRIDE {
                 last = (at, byte);
                 self.milestones.push(last);
             }
-            at += width;
+            (at, byte) = (at + width, byte + c.len_utf8());
         }
-        self.text.len()
+        self.resume = (at, byte);
+        byte
+    }
+
+    /// The end of the run that starts at `byte`, once that is cut to what a column keeps.
+    fn pass_widthless(&mut self, byte: usize) -> usize {
+        let rest = &self.text[byte..];
+        let length = rest.find(|c| width_at(c, 0) > 0).unwrap_or(rest.len());
+        let kept = rest.floor_char_boundary(length.min(FULLEST_COLUMN));
+        self.text.drain(byte + kept..byte + length);
+        byte + kept
     }
 
     fn forget_milestones_from(&mut self, column: usize) {

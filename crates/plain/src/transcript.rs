@@ -126,6 +126,7 @@ mod tests {
             (&format!("{wide}\x1b[2Kok"), &format!("{:10}ok", "")),
             (&format!("{wide}\x08\x08\x08\x1b[1K"), &format!("{}{:8}xx", &wide[..20], "")),
             (&format!("{wide}\x1b7\r\x1b[K\x1b8ok"), &format!("{:10}ok", "")),
+            (&format!("a{}bc\x08z", "\0".repeat(300)), &format!("a{}bz", "\0".repeat(256))),
             (&"a\x08b".repeat(200), &"b".repeat(200)),
             (&format!("{} \rnext", &wide[..20]), &format!("{}next", &wide[..20])),
         ] {

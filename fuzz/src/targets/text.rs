@@ -32,6 +32,13 @@ pub fn check(mut input: Input) {
         assert_eq!(streamed.take(), whole, "streamed: {shown}");
     }
 
+    // Writing a line's text over itself, from any column on, changes nothing.
+    let narrow: String = whole.chars().filter(|c| matches!(c, ' '..='~' | 'é')).collect();
+    let kept = narrow.chars().count().saturating_sub(chunk * usize::from(size.columns));
+    let tail: String = narrow.chars().skip(kept).flat_map(|c| ['?', '\x08', c]).collect();
+    let back = "\x08".repeat(tail.chars().count() / 3);
+    assert_eq!(render([&*narrow, &back, &tail].concat().as_bytes(), size), narrow, "{shown}");
+
     // Whatever came before, a reset and a line of text give that line.
     let after = render(&[&bytes[..], b"\x18\x1bcend\r\n"].concat(), size);
     assert!(after.ends_with("end\n"), "{shown}");
