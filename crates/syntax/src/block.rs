@@ -41,5 +41,7 @@ pub enum Input {
     File,
     /// What the commands that feed the pipe print.
     Pipe,
-    Text(Rc<str>),
+    /// The pipe that its group reads.
+    SamePipe,
+    Text(Rc<Word>),
 }

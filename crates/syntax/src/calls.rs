@@ -73,7 +73,8 @@ impl Nesting for Walker<'_> {
 
 impl Walker<'_> {
     fn block(&mut self, block: &Block, mut positional: &[Word], stdin: Option<&str>) -> Result<()> {
-        let mut pipe: Option<String> = None;
+        // What has been printed into the next pipe, and what came out of the last.
+        let (mut pipe, mut piped) = (None::<String>, None);
         for step in block {
             let command = match step {
                 Step::Run(command) => command,
@@ -92,8 +93,11 @@ impl Walker<'_> {
                 // A function's text is read again at each call.
                 self.reader.spend(&command.source)?;
             }
-            let piped = pipe.take_if(|_| matches!(command.input, Input::Pipe));
-            let input = printed::input_of(command, piped.as_deref(), stdin);
+            if let Input::Pipe = command.input {
+                piped = pipe.take();
+            }
+            let filled = self.variables.fill_input(&command.input, positional, &mut self.room);
+            let input = filled.as_deref().or(printed::input_of(command, piped.as_deref(), stdin));
             self.command(&words, Context { source: &command.source, input, positional })?;
             self.follow(command, positional);
             if let [name, count @ ..] = &*words

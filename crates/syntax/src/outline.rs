@@ -52,10 +52,13 @@ impl Outline {
     /// Gives the last of these commands its input, and each other one that has none of its own.
     pub fn give_input(&mut self, commands: RangeInclusive<usize>, input: Input) {
         self.command(*commands.end()).input = Input::Inherited;
-        for (_, command) in &mut self.commands[commands] {
-            if let Input::Inherited = command.input {
-                command.input = input.clone();
-            }
+        share(&mut self.commands[commands], &input);
+    }
+
+    /// If the command at `first` reads a pipe, so does the rest of its group.
+    pub fn share_pipe(&mut self, first: usize) {
+        if let [(_, Command { input: Input::Pipe, .. }), rest @ ..] = &mut self.commands[first..] {
+            share(rest, &Input::SamePipe);
         }
     }
 
@@ -74,5 +77,13 @@ impl Outline {
 
     pub fn last_command(&mut self) -> &mut Command {
         self.command(self.last_index())
+    }
+}
+
+fn share(commands: &mut [(usize, Command)], input: &Input) {
+    for (_, command) in commands {
+        if let Input::Inherited = command.input {
+            command.input = input.clone();
+        }
     }
 }

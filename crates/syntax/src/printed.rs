@@ -4,18 +4,22 @@ use crate::block::{Block, Command, Input, Step};
 use crate::calls::program_name;
 use crate::{MAX_BYTES, Word};
 
-/// The output of a block that is one command or one pipeline.
+/// All that a block is known to print, whichever of its commands run.
 pub fn by_block(block: &Block) -> Option<String> {
-    let mut output = None;
-    for (index, step) in block.iter().enumerate() {
-        match step {
-            Step::Run(command) if index == 0 || matches!(command.input, Input::Pipe) => {
-                output = by_command(&command.words, input_of(command, output.as_deref(), None));
-            }
-            _ => return None,
+    let (mut pipe, mut known) = (None, None::<String>);
+    for step in block {
+        let Step::Run(command) = step else { continue };
+        let output = by_command(&command.words, input_of(command, pipe.as_deref(), None));
+        match output {
+            _ if command.feeds_pipe => pipe = output,
+            Some(output) => known.get_or_insert_default().extend([&output, "\n"]),
+            None => {}
+        }
+        if known.as_ref().is_some_and(|known| known.len() > MAX_BYTES) {
+            return None;
         }
     }
-    output
+    known
 }
 
 /// What a command reads.
@@ -27,8 +31,8 @@ pub fn input_of<'a>(
     match &command.input {
         Input::Inherited => inherited,
         Input::File => None,
-        Input::Pipe => piped,
-        Input::Text(text) => Some(text),
+        Input::Pipe | Input::SamePipe => piped,
+        Input::Text(word) => Some(&word.text),
     }
 }
 

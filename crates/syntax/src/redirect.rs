@@ -55,15 +55,15 @@ impl Scanner<'_> {
                 strips_tabs: operator == "<<-",
             }),
             _ if !is_stdin => Redirect::Other,
-            "<<<" => Redirect::Stdin(Input::Text(target.text.into())),
-            _ => {
-                Redirect::Stdin(target.content.map_or(Input::File, |text| Input::Text(text.into())))
-            }
+            "<<<" => Redirect::Stdin(Input::Text(target.into())),
+            _ => Redirect::Stdin(
+                target.content.map_or(Input::File, |text| Input::Text(Word::literal(&text).into())),
+            ),
         }))
     }
 
     /// Gives a heredoc's text as its command reads it, and skips its last line.
-    pub fn heredoc_body(&mut self, heredoc: &Heredoc, until: Until) -> Result<String> {
+    pub fn heredoc_body(&mut self, heredoc: &Heredoc, until: Until) -> Result<Word> {
         let mut body = String::new();
         let mut continued = false;
         while self.peek().is_some() {
@@ -86,14 +86,14 @@ impl Scanner<'_> {
             body.extend([line, "\n"]);
         }
         if heredoc.quoted {
-            return Ok(body);
+            return Ok(Word { text: body, ..Word::default() });
         }
         let mut word = Word::default();
         let mut scanner = Scanner::new(&body, self.reader);
         let read = scanner.interpolate(&mut word, false);
         self.found.append(&mut scanner.found);
         self.reader.tolerate(read)?;
-        Ok(word.text)
+        Ok(word)
     }
 }
 

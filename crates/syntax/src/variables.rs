@@ -1,7 +1,7 @@
 //! The values that a script's own text gives its variables, and the words that they then stand for.
 
 use crate::Word;
-use crate::block::Command;
+use crate::block::{Command, Input};
 use crate::scanner::{Reader, Scanner};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -27,13 +27,27 @@ impl Variables {
             None => &command.assignments,
             Some((name, arguments)) => match name.text.as_str() {
                 "export" | "local" | "readonly" | "declare" | "typeset" => arguments,
-                "unset" | "read" => {
-                    return arguments.iter().for_each(|name| drop(self.0.remove(&name.text)));
-                }
+                "unset" => return self.forget(arguments),
+                "read" => return self.read(arguments, &command.input, room),
                 _ => return,
             },
         };
         assignments.iter().for_each(|word| self.assign(word, positional, room));
+    }
+
+    fn forget(&mut self, names: &[Word]) {
+        names.iter().for_each(|name| drop(self.0.remove(&name.text)));
+    }
+
+    /// `read -d '' NAME <<EOF` is how a script keeps a heredoc.
+    fn read(&mut self, arguments: &[Word], input: &Input, room: &mut Room) {
+        self.forget(arguments);
+        if let ([.., delimiter, name], Input::Text(body)) = (arguments, input)
+            && delimiter.text.is_empty()
+            && room.take(&body.text).is_some()
+        {
+            self.0.insert(name.text.clone(), vec![guessed(&body.text)]);
+        }
     }
 
     fn assign(&mut self, word: &Word, positional: &[Word], room: &mut Room) {
@@ -83,6 +97,22 @@ impl Variables {
         expanded
     }
 
+    /// A heredoc or here-string, if it names a known variable.
+    pub fn fill_input(
+        &self,
+        input: &Input,
+        positional: &[Word],
+        room: &mut Room,
+    ) -> Option<String> {
+        let Input::Text(body) = input else { return None };
+        if !body.expands || self.0.is_empty() && positional.is_empty() {
+            return None;
+        }
+        // Each command of a group may search the same text.
+        room.take(&body.text)?;
+        self.fill(&body.text, positional, room)
+    }
+
     fn meaning(&self, word: &Word, positional: &[Word], room: &mut Room) -> Option<Vec<Word>> {
         if let Some((name, "")) = word.text.strip_prefix('$').and_then(reference)
             && name.contains('@')
@@ -93,13 +123,14 @@ impl Variables {
             return self.value(name, positional)?.iter().map(copy).collect();
         }
         if !word.quoted && !word.text.contains('$') {
-            return alternatives(&word.text, room);
+            // Only what a substitution printed can hold unquoted spaces.
+            return match word.text.contains(char::is_whitespace) {
+                true => room.take(&word.text).map(|()| fields(&word.text)),
+                false => alternatives(&word.text, room),
+            };
         }
         let filled = self.fill(&word.text, positional, room)?;
-        Some(match word.quoted {
-            true => vec![guessed(&filled)],
-            false => filled.split_ascii_whitespace().map(guessed).collect(),
-        })
+        Some(if word.quoted { vec![guessed(&filled)] } else { fields(&filled) })
     }
 
     /// Nothing if the text names no known variable.
@@ -137,6 +168,10 @@ impl Variables {
 /// Still marked as expanding, because another branch may have given another value.
 fn guessed(text: &str) -> Word {
     Word { expands: true, quoted: true, ..Word::literal(text) }
+}
+
+fn fields(text: &str) -> Vec<Word> {
+    text.split_ascii_whitespace().map(guessed).collect()
 }
 
 /// What the text after a `$` names, and the rest of that text.

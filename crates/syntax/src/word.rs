@@ -11,7 +11,7 @@ pub struct Word {
     pub text: String,
     /// The shell would change it further: it holds a variable, a substitution or a pattern.
     pub expands: bool,
-    /// It has double quotes, so a variable's value stays one word.
+    /// It has quotes or escapes, so it is taken to stay one word.
     pub(crate) quoted: bool,
     /// What can be read from a `<(…)`, where the text shows it, or an array's elements as written.
     pub(crate) content: Option<String>,
@@ -59,6 +59,8 @@ impl Scanner<'_> {
 
     /// Reads the quote, escape or expansion that starts here, if one does.
     fn quoted_or_expanded(&mut self, word: &mut Word) -> Result<bool> {
+        word.quoted |=
+            matches!(self.rest().as_bytes(), [b'\\' | b'\'' | b'"', ..] | [b'$', b'\'' | b'"', ..]);
         match self.rest().as_bytes() {
             [b'\\', ..] => {
                 self.at += 1;
@@ -76,7 +78,6 @@ impl Scanner<'_> {
             [b'"', ..] | [b'$', b'"', ..] => {
                 self.eat_any(&["\"", "$\""]);
                 self.interpolate(word, true)?;
-                word.quoted = true;
             }
             [b'<' | b'>', b'(', ..] => {
                 self.at += 2;

@@ -174,6 +174,7 @@ impl Outliner<'_, '_> {
         self.end_statement();
         self.emit(&open.outlined, Next::Keyword);
         (self.subject, self.subject_has_input) = (open.first_command, false);
+        self.outline.share_pipe(open.first_command);
         Ok(())
     }
 
