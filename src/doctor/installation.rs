@@ -12,7 +12,7 @@ use term::Project;
 const REINSTALL: &str = "run `claude-term install`";
 
 pub fn files(root: &Path, bundle: &Bundle) -> Result<Vec<Finding>> {
-    if !root.join("bin/claude-term").exists() {
+    if !root.join(install::MANAGER).exists() {
         let absent = format!("claude-term is not installed in {}; {REINSTALL}", root.display());
         return Ok(vec![Finding::Failure(absent)]);
     }

@@ -110,6 +110,22 @@ fn a_command_that_no_shell_could_take_is_refused_before_anyone_is_called() {
     assert_eq!(run(126).ok().trim(), ((126 << 10) + 2).to_string());
 }
 
+#[test]
+fn a_request_past_the_limit_of_the_queue_is_refused_at_once() {
+    let world = world();
+    let person = attend(&world);
+    let running = ask(&world, HOLDS);
+    person.wait_for("held 42");
+    let many = "for _ in $(seq 200); do handoff-exec run ': ask; touch ran' & done; wait";
+    let queued = world.call(&["sh", "-c", many]).start();
+    wait_for_pending(&world, 201);
+    ask(&world, "touch ran").finish().exits(2).says("200 commands already wait");
+    world.run(&["handoff-exec", "stop"]).ok();
+    running.finish().exits(125);
+    assert_eq!(queued.finish().stderr.matches("nothing was run").count(), 200);
+    assert!(!world.path("project/ran").exists());
+}
+
 /// In a namespace of its own, the test fills a small disk that holds the watcher's folder.
 #[test]
 #[cfg(target_os = "linux")]

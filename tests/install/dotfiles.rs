@@ -45,7 +45,9 @@ fn an_upgrade_replaces_our_own_files_without_a_word() {
     let world = light_world();
     world.install().ok();
     world.write("bin/ct-run", "next release");
-    assert_eq!(world.install().exits(0).stderr, "");
+    assert!(world.installed(&["install"]).ok().contains("To upgrade"));
+    let upgrade = world.install().exits(0);
+    assert!(upgrade.stderr.is_empty() && !upgrade.stdout.contains("To upgrade"), "{upgrade:?}");
     assert_eq!(world.read("home/.claude/bin/ct-run"), "next release");
     assert!(!world.path("home/.claude/claude-term/kept").exists());
 }

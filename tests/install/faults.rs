@@ -26,6 +26,8 @@ fn settings_that_cannot_be_read_are_refused() {
         refuses(&world, "install", cause);
         refuses(&world, "uninstall", "settings.json");
     }
+    fs::File::create(world.path(SETTINGS)).unwrap().set_len(1 << 40).unwrap();
+    world.install().exits(2).says("over 64 MiB");
     fs::remove_file(world.path(SETTINGS)).unwrap();
     std::os::unix::fs::symlink("../dotfiles/gone.json", world.path(SETTINGS)).unwrap();
     refuses(&world, "install", "a link to ../dotfiles/gone.json, which is missing");

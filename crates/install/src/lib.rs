@@ -24,6 +24,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub const ROUTER: &str = "bin/ct-route";
+pub const MANAGER: &str = "bin/claude-term";
+
+const LARGEST_SETTINGS: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Place {
@@ -77,6 +80,13 @@ pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> 
         _ if args.place.dry_run => return Ok(()),
         true => writeln!(out, "Installed in {}. Restart Claude Code to use it.", root.display())?,
         false => writeln!(out, "Already installed in {}; nothing changed.", root.display())?,
+    }
+    // With the advised PATH, this copy is the one that answers after a new release is unpacked.
+    if root.join("bin").canonicalize().is_ok_and(|bin| bin == bundle.source) {
+        writeln!(
+            out,
+            "This is the installed copy. To upgrade, run the new release's claude-term by its path."
+        )?;
     }
     if claude::environment::config_dir().ok().and_then(|dir| dir.canonicalize().ok())
         != root.canonicalize().ok()
@@ -133,6 +143,12 @@ pub fn exported_prefix() -> Option<String> {
 /// The user's settings, and the bytes that they were read from.
 pub fn read_settings(root: &Path) -> Result<(Option<Vec<u8>>, Settings)> {
     let path = root.join(settings::FILE);
+    ensure!(
+        fs::metadata(&path).map_or(0, |found| found.len()) <= LARGEST_SETTINGS,
+        "{} is over {} MiB; take out what does not belong there",
+        path.display(),
+        LARGEST_SETTINGS >> 20
+    );
     let bytes = disk::read(&path)?;
     let settings = Settings::parse(bytes.as_deref()).with_context(|| path.display().to_string())?;
     Ok((bytes, settings))

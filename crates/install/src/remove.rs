@@ -4,7 +4,7 @@ use crate::bundle::{Bundle, Part};
 use crate::disk::{self, Mode};
 use crate::plan::{Change, Plan};
 use crate::receipt::{self, Receipt};
-use crate::{ROUTER, settings};
+use crate::{MANAGER, ROUTER, settings};
 use anyhow::Result;
 use claude::sessions::Sessions;
 use std::collections::BTreeSet;
@@ -12,8 +12,6 @@ use std::path::{Path, PathBuf};
 
 /// What the tools keep beside the user's own `config.toml`.
 const STATE: [&str; 2] = ["claude-term/off", "claude-term/mirror"];
-
-const MANAGER: &str = "bin/claude-term";
 
 struct Planner<'a> {
     root: &'a Path,
