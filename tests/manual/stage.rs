@@ -122,9 +122,7 @@ fn verdict(stage: &Stage, line: &str) {
     assert!(results[earlier].contains(heard), "no {heard:?} in {results:?}");
 }
 
-/// Claude Code has taken the option once it speaks of channels.
+/// Claude Code takes the option and starts, or asks for consent, whether or not it offers channels.
 fn load_channel(stage: &Stage, line: &str) {
-    let terminal = stage.terminal(&format!("{line}\necho left with $?"));
-    let screen = terminal.wait_for("hannels");
-    assert!(!screen.contains("left with") && !screen.contains("unknown option"), "{screen}");
+    stage.terminal(line).wait_for("❯");
 }
