@@ -5,6 +5,7 @@ use crate::functions::Functions;
 use crate::scanner::{Nesting, Reader};
 use crate::shells::{self, Script};
 use crate::variables::{Room, Variables};
+use crate::word::program_name;
 use crate::wrappers::{self, Inner};
 use crate::{MAX_BYTES, MAX_WORDS, Result, Unreadable, Word, printed};
 use std::rc::Rc;
@@ -37,12 +38,6 @@ pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Re
         room: Room(MAX_BYTES),
     };
     walker.block(&block, &[], None)
-}
-
-pub fn program_name(word: &str) -> &str {
-    let default = word.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')?.split_once(":-"));
-    let path = default.map_or(word, |(_, default)| default);
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 struct Walker<'a> {

@@ -1,7 +1,7 @@
 //! What a command prints, where the text alone shows it: it may be a script on its way to a shell.
 
 use crate::block::{Block, Command, Input, Step};
-use crate::calls::program_name;
+use crate::word::program_name;
 use crate::{MAX_BYTES, Word};
 
 /// All that a block is known to print, whichever of its commands run.

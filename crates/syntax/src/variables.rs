@@ -3,6 +3,7 @@
 use crate::Word;
 use crate::block::{Command, Input};
 use crate::scanner::{Reader, Scanner};
+use crate::word::defaulted;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -27,12 +28,20 @@ impl Variables {
             None => &command.assignments,
             Some((name, arguments)) => match name.text.as_str() {
                 "export" | "local" | "readonly" | "declare" | "typeset" => arguments,
+                ":" => return self.take_defaults(arguments),
                 "unset" => return self.forget(arguments),
                 "read" => return self.read(arguments, &command.input, room),
                 _ => return,
             },
         };
         assignments.iter().for_each(|word| self.assign(word, positional, room));
+    }
+
+    /// `: "${NAME:=default}"`
+    fn take_defaults(&mut self, words: &[Word]) {
+        for (name, default) in words.iter().filter_map(|word| defaulted(&word.text)) {
+            self.0.entry(name.to_owned()).or_insert_with(|| vec![guessed(default)]);
+        }
     }
 
     fn forget(&mut self, names: &[Word]) {

@@ -33,6 +33,19 @@ pub fn is_assignment(text: &str) -> bool {
     named && (rest.starts_with('=') || rest.starts_with("+=") || indexed())
 }
 
+/// The name and default value in `${NAME:-default}` or `${NAME:=default}`, with or without the colon.
+pub fn defaulted(text: &str) -> Option<(&str, &str)> {
+    let (name, default) = text.strip_prefix("${")?.strip_suffix('}')?.split_once(['-', '='])?;
+    let name = name.strip_suffix(':').unwrap_or(name);
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some((name, default))
+}
+
+/// The program that a command's first word names, without its folder.
+pub fn program_name(text: &str) -> &str {
+    let path = defaulted(text).map_or(text, |(_, default)| default);
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 impl Scanner<'_> {
     pub fn word(&mut self) -> Result<Word> {
         let start = self.at;
