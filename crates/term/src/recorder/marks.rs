@@ -14,7 +14,7 @@ impl Recorder {
     pub(super) fn absorb(&mut self, piece: Piece) {
         match piece {
             // Our own bell comes back this way, and is no sign of life.
-            Piece::Output(b"\x07") => {}
+            Piece::Output(b"\x07") if !awaits_bell(&self.pane.tail_since(0)) => {}
             Piece::Output(bytes) => {
                 self.pane.log.append(bytes);
                 self.pane.last_output = Instant::now();
@@ -120,5 +120,18 @@ impl Recorder {
             self.pane.type_bytes(b"\x03");
         }
         self.attention.on_run_over();
+    }
+}
+
+/// Whether the output ends within a string, such as a title, that hides all text until a bell.
+fn awaits_bell(output: &[u8]) -> bool {
+    memchr::memrchr2(0x1b, 0x07, output).is_some_and(|at| output[at..].starts_with(b"\x1b]"))
+}
+
+#[test]
+fn only_an_unfinished_string_awaits_a_bell() {
+    assert!(awaits_bell(b"a\x07\x1b]0;title"));
+    for finished in ["", "a", "\x1b]0;title\x07a", "\x1b]0;title\x1b\\", "\x1b[1m"] {
+        assert!(!awaits_bell(finished.as_bytes()), "{finished:?}");
     }
 }

@@ -57,7 +57,7 @@ impl Pane {
         plain::render(&self.tail_since(offset), size)
     }
 
-    fn tail_since(&self, offset: u64) -> Vec<u8> {
+    pub fn tail_since(&self, offset: u64) -> Vec<u8> {
         self.log.read(offset.max(self.log.end().saturating_sub(TAIL)), self.log.end())
     }
 

@@ -68,10 +68,11 @@ pub struct Scanner {
     unfinished: Vec<u8>,
 }
 
-enum Sequence {
+enum Sequence<'a> {
     Unfinished,
     Mark(usize, Option<Mark>),
-    Mode(usize, Piece<'static>),
+    /// The list of modes, and whether they are switched on.
+    Modes(usize, &'a [u8], bool),
     Other,
 }
 
@@ -105,9 +106,11 @@ impl Scanner {
                     emit(&bytes[from..at], mark.map(Piece::Mark));
                     from = at + length;
                 }
-                Sequence::Mode(length, mode) => {
-                    emit(&bytes[from..at + length], Some(mode));
-                    from = at + length;
+                Sequence::Modes(length, modes, on) => {
+                    for mode in modes.split(|&byte| byte == b';').filter_map(|it| switch(it, on)) {
+                        emit(&bytes[from..at + length], Some(mode));
+                        from = at + length;
+                    }
                 }
                 Sequence::Unfinished | Sequence::Other => {}
             }
@@ -116,7 +119,7 @@ impl Scanner {
         self.unfinished = bytes[end..].to_vec();
     }
 
-    fn classify(&self, bytes: &[u8]) -> Sequence {
+    fn classify<'a>(&self, bytes: &'a [u8]) -> Sequence<'a> {
         if let Some(rest) = bytes.strip_prefix(b"\x1b[") {
             let Some(last) = rest.iter().position(|byte| !matches!(byte, b' '..=b'?')) else {
                 return Sequence::Unfinished;
@@ -124,13 +127,7 @@ impl Scanner {
             let (Some(modes), b'h' | b'l') = (rest[..last].strip_prefix(b"?"), rest[last]) else {
                 return Sequence::Other;
             };
-            let on = rest[last] == b'h';
-            let mode = modes.split(|&byte| byte == b';').find_map(|mode| match mode {
-                b"1" => Some(Piece::ApplicationArrows(on)),
-                b"47" | b"1047" | b"1049" => Some(Piece::AlternateScreen(on)),
-                _ => None,
-            });
-            return mode.map_or(Sequence::Other, |mode| Sequence::Mode(last + 3, mode));
+            return Sequence::Modes(last + 3, modes, rest[last] == b'h');
         }
         match bytes.strip_prefix(self.opening.as_slice()) {
             None if self.opening.starts_with(bytes) => Sequence::Unfinished,
@@ -143,6 +140,14 @@ impl Scanner {
                 Some(_) => Sequence::Other,
             },
         }
+    }
+}
+
+fn switch(mode: &[u8], on: bool) -> Option<Piece<'static>> {
+    match mode {
+        b"1" => Some(Piece::ApplicationArrows(on)),
+        b"47" | b"1047" | b"1049" => Some(Piece::AlternateScreen(on)),
+        _ => None,
     }
 }
 
@@ -186,6 +191,12 @@ mod tests {
             });
         }
         (output, rest)
+    }
+
+    #[test]
+    fn one_sequence_may_switch_two_modes() {
+        let (_, modes) = scan(b"\x1b[?1;25;1049h", 99);
+        assert_eq!(modes, ["13 ApplicationArrows(true)", "13 AlternateScreen(true)"]);
     }
 
     #[test]
