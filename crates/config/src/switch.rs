@@ -1,6 +1,6 @@
 //! `claude-term off` and `on`. The switch is a file, so it reaches running sessions at once.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -28,10 +28,6 @@ pub fn save(suspended: &[PathBuf]) -> Result<()> {
     if suspended.is_empty() {
         let removed = if file.exists() { fs::remove_file(&file) } else { Ok(()) };
         return removed.with_context(|| format!("cannot remove {}", file.display()));
-    }
-    // Its first line would name another folder.
-    if let Some(root) = suspended.iter().find(|root| root.as_os_str().as_bytes().contains(&b'\n')) {
-        bail!("{root:?} has a line break in its name; rename it, or switch off everywhere");
     }
     let lines = suspended.iter().flat_map(|root| [root.as_os_str().as_bytes(), b"\n"]);
     let folder = file.parent().unwrap_or(&file);
