@@ -19,7 +19,8 @@ pub fn by_block(block: &Block) -> Option<String> {
             return None;
         }
     }
-    known
+    // In `$(cat file || echo)`, the part that is not known is the one that counts.
+    known.filter(|known| !known.trim().is_empty())
 }
 
 /// What a command reads.
