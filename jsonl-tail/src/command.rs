@@ -1,18 +1,21 @@
 //! The `jsonl-tail` command.
 
-use crate::{Cursor, Follower, Position, Start, Stop, Watcher};
+use crate::places::{Places, full_name};
+use crate::{Follower, Start, Stop, Watcher};
 use anyhow::{Result, bail, ensure};
 use base::{Exit, OrExit};
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-/// How much is printed between looks at the clock, the signals and the cursor.
+/// How much is printed between looks at the clock and the other files.
 const BATCH: usize = 1 << 20;
+/// The most that one write holds under a cursor. A pipe takes this much whole or not at all, so a
+/// kill while the reader lags finds the cursor exact.
+const PIECE: usize = 4096;
 
 const EXAMPLES: &str = "Examples:
   jsonl-tail -f app.jsonl | jq .level
@@ -47,15 +50,10 @@ pub struct Args {
     files: Vec<PathBuf>,
 }
 
-/// What a cursor file holds, by each file's full name.
-#[derive(Default, Serialize, Deserialize)]
-struct Places {
-    files: BTreeMap<String, Vec<Position>>,
-}
-
 struct Tail {
     followers: Vec<(String, Follower)>,
-    cursor: Option<(Cursor, Places)>,
+    places: Option<Places>,
+    stop: Stop,
     until: Option<Regex>,
     follow: bool,
 }
@@ -68,19 +66,19 @@ enum Printed {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let deadline = args.timeout.map(|timeout| Instant::now() + timeout);
-    let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
+    crate::allow_many_files();
     let mut tail = Tail::open(args)?;
     tail.save()?;
-    tail.print(out, &stop, deadline).or_exit(Exit::Failed)?;
+    tail.print(out, deadline).and_then(|()| tail.save()).or_exit(Exit::Failed)?;
     Ok(ExitCode::SUCCESS)
 }
 
 impl Tail {
     fn open(args: Args) -> Result<Tail> {
         let follow = args.follow || args.until.is_some();
-        let (cursor, saved) = args.cursor.map(Cursor::open::<Places>).transpose()?.unzip();
-        let saved = saved.flatten();
-        let last_chance = !follow && cursor.is_none();
+        let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
+        let places = args.cursor.map(Places::open).transpose()?;
+        let last_chance = !follow && places.is_none();
         let (mut followers, mut names) = (Vec::new(), HashSet::new());
         for path in args.files {
             ensure!(path != Path::new("-"), "a pipe cannot be followed; name a file");
@@ -88,8 +86,8 @@ impl Tail {
             if !names.insert(path.canonicalize().unwrap_or(name.clone().into())) {
                 continue;
             }
-            let start = match &saved {
-                Some(saved) => Start::After(saved.files.get(&name).map_or(&[], Vec::as_slice)),
+            let start = match places.as_ref().filter(|places| !places.is_new) {
+                Some(places) => Start::After(places.of(&name)),
                 None if args.from_start => Start::Beginning,
                 None if last_chance && args.lines > 0 => Start::LastWithUnfinished(args.lines),
                 None => Start::Last(args.lines),
@@ -108,11 +106,10 @@ impl Tail {
         if last_chance && args.lines == 0 {
             followers.clear();
         }
-        let cursor = cursor.map(|cursor| (cursor, saved.unwrap_or_default()));
-        Ok(Tail { followers, cursor, until: args.until, follow })
+        Ok(Tail { followers, places, stop, until: args.until, follow })
     }
 
-    fn print(&mut self, out: &mut dyn Write, stop: &Stop, deadline: Option<Instant>) -> Result<()> {
+    fn print(&mut self, out: &mut dyn Write, deadline: Option<Instant>) -> Result<()> {
         let mut watcher = Watcher::default();
         let mut caught_up = false;
         loop {
@@ -121,9 +118,7 @@ impl Tail {
                 // What the files held at first comes file by file; after that they take turns.
                 loop {
                     let printed = self.print_batch(index, out)?;
-                    out.flush()?;
-                    self.save()?;
-                    stop.obey_signal();
+                    self.settle(index, out)?;
                     match printed {
                         Printed::Match => return Ok(()),
                         Printed::Everything => break,
@@ -141,16 +136,26 @@ impl Tail {
             caught_up = true;
             self.check(deadline)?;
             self.followers.iter().for_each(|(_, follower)| watcher.watch(follower.path()));
-            if idle && !stop.wait(&mut watcher, None, deadline)? {
+            if idle && !self.stop.wait(&mut watcher, None, deadline)? {
                 return Ok(());
             }
         }
     }
 
     fn print_batch(&mut self, index: usize, out: &mut dyn Write) -> Result<Printed> {
-        let (_, follower) = &mut self.followers[index];
-        let (path, mut read) = (follower.path().to_owned(), 0);
-        while let Some(line) = follower.next_line()? {
+        let path = self.followers[index].1.path().to_owned();
+        let (mut read, mut piece) = (0, 0);
+        loop {
+            if self.places.is_some() {
+                let Some(next) = self.followers[index].1.peek()? else { break };
+                let length = next.bytes.len() + 1;
+                if piece + length > PIECE {
+                    self.settle(index, out)?;
+                    piece = 0;
+                }
+                piece += length;
+            }
+            let Some(line) = self.followers[index].1.next_line()? else { break };
             match line.check() {
                 Err(why) => line.report(path.display(), &why),
                 Ok(()) => {
@@ -166,8 +171,8 @@ impl Tail {
             }
         }
         // Nothing will come back for this line, and editors often save without a last newline.
-        if let Some(line) = follower.unfinished().filter(|_| !self.follow && self.cursor.is_none())
-        {
+        let last_chance = !self.follow && self.places.is_none();
+        if let Some(line) = self.followers[index].1.unfinished().filter(|_| last_chance) {
             match is_complete(&line) {
                 true => line.write_to(out)?,
                 false => line.report(path.display(), "the last line is unfinished"),
@@ -186,12 +191,18 @@ impl Tail {
         }))
     }
 
+    /// Brings the output and the cursor into agreement on one file.
+    fn settle(&mut self, index: usize, out: &mut dyn Write) -> Result<()> {
+        out.flush()?;
+        let (name, follower) = &self.followers[index];
+        self.places.iter_mut().try_for_each(|places| places.note(name, follower.positions()))?;
+        self.stop.obey_signal();
+        Ok(())
+    }
+
     fn save(&mut self) -> Result<()> {
-        let Some((cursor, places)) = &mut self.cursor else { return Ok(()) };
-        for (name, follower) in &self.followers {
-            places.files.insert(name.clone(), follower.positions());
-        }
-        cursor.save(places)
+        let all = self.followers.iter().map(|(name, file)| (name.clone(), file.positions()));
+        self.places.as_mut().map_or(Ok(()), |places| places.save(all))
     }
 }
 
@@ -203,14 +214,4 @@ fn is_complete(line: &crate::Line) -> bool {
 fn ends_in_half_a_line(path: &Path) -> Result<bool> {
     let mut end = Follower::open(path, Start::Last(0))?;
     Ok(end.next_line()?.is_some() || end.unfinished().is_some_and(|line| !is_complete(&line)))
-}
-
-/// The same from any directory. The file itself may be a link that rotation points elsewhere.
-fn full_name(path: &Path) -> Result<String> {
-    let path = std::path::absolute(path)?;
-    let resolved = path
-        .ancestors()
-        .skip(1)
-        .find_map(|dir| Some(dir.canonicalize().ok()?.join(path.strip_prefix(dir).ok()?)));
-    Ok(resolved.unwrap_or(path).to_string_lossy().into_owned())
 }

@@ -4,6 +4,7 @@ use crate::lines::{Line, Lines};
 use crate::rotated;
 use crate::source::{Position, Read, Source};
 use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -17,6 +18,14 @@ pub enum Start<'a> {
     LastWithUnfinished(u64),
     /// Where [`Follower::positions`] said that an earlier reader stood.
     After(&'a [Position]),
+}
+
+/// Lifts this process's limit on open files as far as it goes: every follower keeps its own open.
+pub fn allow_many_files() {
+    let most = getrlimit(Resource::Nofile).maximum;
+    // macOS reports no limit, and refuses that.
+    let current = most.or(Some(10_240));
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum: most });
 }
 
 pub struct Follower {

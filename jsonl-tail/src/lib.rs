@@ -7,6 +7,7 @@ mod command;
 mod cursor;
 mod follower;
 mod lines;
+mod places;
 mod rotated;
 mod source;
 mod stop;
@@ -14,7 +15,7 @@ mod watcher;
 
 pub use command::{Args, run};
 pub use cursor::Cursor;
-pub use follower::{Follower, Start};
+pub use follower::{Follower, Start, allow_many_files};
 pub use lines::{Line, Lines};
 pub use source::Position;
 pub use stop::Stop;

@@ -119,7 +119,39 @@ fn a_signal_repeats_nothing_and_a_kill_skips_nothing() {
     pipe.read_to_string(&mut before).unwrap();
     let after = tail(&world, "--cursor killed log").ok();
     assert!(all.starts_with(&before) && all.ends_with(&after));
-    assert!(before.len() + after.len() >= all.len() && after.len() < all.len());
+    let repeated = (before.len() + after.len()).checked_sub(all.len());
+    assert!(repeated.is_some_and(|bytes| bytes <= 4096) && before.ends_with('\n'), "{repeated:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_while_the_reader_lags_repeats_nothing() {
+    let (world, all) = (World::new(), numbers(0..50_000));
+    world.write("project/log", &all);
+    let mut command = world.call(&["jsonl-tail", "--from-start", "--cursor", "c", "log"]);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let (mut pipe, mut before) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    pipe.read_line(&mut before).unwrap();
+    // Once it has begun to print, it sleeps only on a full pipe.
+    testkit::wait_for_text(") S ", || world.read(&format!("/proc/{}/stat", child.id())));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    pipe.read_to_string(&mut before).unwrap();
+    // What a full disk would leave.
+    append(&world, "c", "{\"files\":{\"/");
+    assert!(before + &tail(&world, "--cursor c log").ok() == all);
+    assert_eq!(world.read("project/c").lines().count(), 1);
+}
+
+#[test]
+fn one_cursor_serves_more_files_than_the_soft_limit_allows() {
+    let world = World::new();
+    let run = || world.run(&["sh", "-c", "ulimit -Sn 64; jsonl-tail --cursor c 1*"]).ok();
+    for round in [0, 1000] {
+        (100..200).for_each(|n| append(&world, &n.to_string(), numbers(round + n..round + n + 1)));
+        assert_eq!(run(), numbers(round + 100..round + 200));
+    }
+    assert_eq!(run(), "");
 }
 
 #[test]

@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use base::{Exit, OrExit};
 use claude::sessions::Sessions;
 use jsonl_tail::{Cursor, Line, Lines, Stop, Watcher};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -48,14 +47,13 @@ pub fn events(file: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
         map(&lines.take_all()).or_exit(Exit::Failed)?;
     }
     map(lines.unfinished().as_slice()).or_exit(Exit::Failed)?;
-    mapper.finish(&mut |event| out.print(event))?;
+    mapper.finish(&mut |event| out.print(event)).or_exit(Exit::Failed)?;
     out.0.flush().or_exit(Exit::Failed)
 }
 
 pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
     // Every subagent's transcript stays open.
-    let most = getrlimit(Resource::Nofile).maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+    jsonl_tail::allow_many_files();
     let sessions = Sessions::users()?;
     let found = sessions.find(&args.session)?;
     let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
