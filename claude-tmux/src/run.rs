@@ -115,9 +115,12 @@ impl Run {
         kept.is_some_and(|(held, _)| held.folder() == lease.held().folder())
     }
 
-    fn converse(&mut self, prompt: &str, ending: bool, sink: Sink) -> Result<Outcome> {
-        let began = Instant::now();
+    fn converse(&mut self, given: &str, ending: bool, sink: Sink) -> Result<Outcome> {
+        let (began, prompt) = (Instant::now(), &*prompt::with_plain_line_ends(given));
         prompt::check(prompt)?;
+        if given.contains('\r') {
+            sink(Event::Warning("the prompt's CRLF line ends are sent as LF"));
+        }
         self.limits.check()?;
         self.plan.warnings.drain(..).for_each(|warning| sink(Event::Warning(&warning)));
         if self.target.is_none() {

@@ -7,7 +7,7 @@ use testkit::{Run, claude_binary};
 #[test]
 fn wrong_calls_are_refused_before_anything_starts() {
     let stage = Stage::new();
-    stage.write("project/crlf", "a\r\nb\r\n");
+    stage.write("project/cr", "a\r\nb\rc");
     stage.write("project/large", "a".repeat((1 << 20) + 1));
     let calls: [(&[&str], &str); 23] = [
         (
@@ -22,8 +22,8 @@ fn wrong_calls_are_refused_before_anything_starts() {
         ),
         (&[], "the prompt is empty"),
         (&["a", "b"], "more than one prompt"),
-        (&["a", "--input-file", "crlf"], "exclude each other"),
-        (&["--input-file", "crlf"], "line 1 of the prompt has a carriage return"),
+        (&["a", "--input-file", "cr"], "exclude each other"),
+        (&["--input-file", "cr"], "line 2 of the prompt has the control"),
         (&["--input-file", "large"], "over 1 MiB"),
         (&["a\x1b[0m"], "U+001B"),
         (&["exit"], "would quit"),
@@ -59,6 +59,32 @@ fn a_file_loses_its_byte_order_mark_and_one_newline() {
         .exits(0)
         .says("going on without");
     assert_eq!(last_prompt(&stage.last_request()), "do it\n");
+}
+
+#[test]
+fn a_file_from_windows_is_sent_as_a_clean_one_by_every_way_in() {
+    let stage = Stage::new();
+    stage.write("project/task", "\u{feff}one\r\n\r\ntwo\r\n");
+    for (way, sent) in [
+        ("--input-file task", "one\n\ntwo"),
+        ("\"$(cat task)\"", "one\n\ntwo"),
+        ("< task", "one\n\ntwo\n"),
+    ] {
+        stage.run(&["sh", "-c", &format!("claude-tmux {way}")]).exits(0).says("sent as LF");
+        assert_eq!(last_prompt(&stage.last_request()), sent, "{way}");
+    }
+}
+
+#[test]
+fn endless_input_is_refused() {
+    let stage = Stage::new();
+    for (words, limit) in [
+        ("< /dev/zero", "over 1 MiB"),
+        ("--input-format stream-json --output-format stream-json < /dev/zero", "over 8 MiB"),
+        ("a --settings /dev/fd/3 3< /dev/zero", "over 16 MiB"),
+    ] {
+        stage.run(&["sh", "-c", &format!("claude-tmux {words}")]).exits(2).says(limit);
+    }
 }
 
 #[test]

@@ -13,11 +13,16 @@ fn a_prompt_reaches_an_idle_session_with_its_own_text() {
     let long = format!("/clear {}greet", "word ".repeat(60_000));
     live.mirror("prompt", &[odd]).ok();
     watch.wait_for_stdout("turn_end");
-    stage.world.call(&["ct-mirror", "prompt", &live.pid, "-"]).run_with(&long).ok();
+    stage
+        .world
+        .call(&["ct-mirror", "prompt", &live.pid, "-"])
+        .run_with(format!("\u{feff}{long}"))
+        .ok();
     wait_for_count(&watch, "turn_end", 2);
     live.mirror("prompt", &[" "]).exits(2).says("empty");
     let mut too_long = stage.world.call(&["ct-mirror", "prompt", &live.pid, "-"]);
     too_long.run_with("x".repeat(1 << 20)).exits(2).says("million");
+    stage.world.run(&["sh", "-c", "yes | ct-mirror prompt $0 -", &live.pid]).exits(2).says("4 MiB");
 
     let events = live.end(watch);
     assert_eq!(

@@ -1,7 +1,7 @@
 //! Reads prompts from a file or from stdin, and never past a timeout or a signal.
 
 use crate::follow::Limits;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use claude::interactive::prompt::LONGEST;
 use rustix::event::{PollFd, PollFlags};
 use rustix::fs::{Mode, OFlags};
@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 /// As long as `claude -p` gives a silent stdin when it has an argument.
 const SILENCE: Duration = Duration::from_secs(3);
-/// Room for a byte order mark and a line end; and in a JSON line, for escapes.
-const LONGEST_FILE: u64 = LONGEST as u64 + 8;
+/// Room for a byte order mark and carriage returns; and in a JSON line, for escapes.
+const LONGEST_FILE: u64 = 2 * LONGEST as u64 + 8;
 const LONGEST_LINE: u64 = 8 * LONGEST as u64;
 
 /// Unbuffered stdin that gives up when the run must end.
@@ -133,6 +133,9 @@ pub fn lines(stdin: Stdin) -> impl Iterator<Item = Result<String>> {
             let mut line = String::new();
             let prompt = match stdin.by_ref().take(LONGEST_LINE).read_line(&mut line) {
                 Ok(0) => return None,
+                Ok(read) if read as u64 == LONGEST_LINE => {
+                    Err(anyhow!("it is over 8 MiB; put the text in a file and name that"))
+                }
                 Ok(_) if line.trim().is_empty() => continue,
                 Ok(_) => claude::print::prompt_in(line.trim_start_matches('\u{feff}')),
                 Err(error) => Err(error.into()),

@@ -2,6 +2,7 @@
 
 mod fingerprint;
 mod permissions;
+mod piped;
 
 use crate::Request;
 use crate::helper::{self, Rules};
@@ -15,6 +16,7 @@ use claude::interactive::setup::Setup;
 use fingerprint::fingerprint;
 use held::{HELPER_FLAG, Launch};
 use permissions::permission_flags;
+use piped::read_piped;
 use serde_json::{Value, json};
 use std::path::Path;
 
@@ -224,19 +226,6 @@ fn check(request: &Request) -> Result<()> {
         "--session-id with --resume or --continue needs --fork-session; add that"
     );
     Ok(())
-}
-
-fn read_piped(flags: &[Flag]) -> Result<Vec<(String, Vec<u8>)>> {
-    let is_piped = |value: &&String| {
-        value.starts_with("/dev/fd/")
-            || value.starts_with("/proc/self/fd/")
-            || *value == "/dev/stdin"
-    };
-    let read = |path: &String| {
-        Ok((path.clone(), std::fs::read(path).with_context(|| format!("cannot read {path}"))?))
-    };
-    let inputs = flags.iter().filter(|flag| flag.name != "--debug-file");
-    inputs.flat_map(|flag| &flag.values).filter(is_piped).map(read).collect()
 }
 
 /// The log that tells when MCP servers are up, and how much of it is old.

@@ -15,9 +15,12 @@ use args::{Answer, Command};
 use base::{Exit, OrExit};
 use claude::permission_request::{Decision, questions};
 use claude::sessions::{Found, Session, Sessions};
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
+
+/// Room for the longest prompt in any script.
+const LONGEST_STDIN: usize = 4 << 20;
 
 pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let act = |name: &str, action| driver::act(&live(name)?, action);
@@ -30,7 +33,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Watch(args) => watch::session(args, out),
         Command::Prompt { session, text, wait } => {
             let text = match &*text {
-                "-" => io::read_to_string(io::stdin()).context("cannot read the prompt")?,
+                "-" => base::text::read_stdin(LONGEST_STDIN)?,
                 _ => text,
             };
             driver::act(&live(&session)?, Action::Prompt { text: &text, patience: wait.timeout })

@@ -66,7 +66,7 @@ impl Driver for Holder<'_> {
 impl Holder<'_> {
     /// The person's prompt is typed, as their own. Any other goes to the inbox, as a peer's.
     fn prompt(&self, text: &str, patience: Duration) -> Result<()> {
-        let typed = text.trim_end();
+        let typed = &*prompt::with_plain_line_ends(text.trim_end());
         let can_type = self.0.status != Status::Waiting
             && prompt::is_plain_in_box(typed)
             && prompt::check(typed).is_ok()

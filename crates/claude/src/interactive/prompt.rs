@@ -14,6 +14,13 @@ const LOCAL_COMMANDS: &str = "add-dir advisor agents auto-mode-setup autocompact
     remote-control reset resume rewind sandbox settings skills stats status tasks teleport \
     terminal-setup theme tui upgrade usage vim voice";
 
+/// A prompt as it would be had its file been saved without a byte order mark and with LF line ends.
+/// Every way in changes those anyway. `"$(cat FILE)"` leaves the last carriage return alone.
+pub fn with_plain_line_ends(prompt: &str) -> String {
+    let prompt = prompt.strip_prefix('\u{feff}').unwrap_or(prompt);
+    prompt.strip_suffix('\r').unwrap_or(prompt).replace("\r\n", "\n")
+}
+
 /// Refuses a prompt that no way in would carry as it is.
 pub fn check(prompt: &str) -> Result<()> {
     ensure!(!prompt.trim().is_empty(), "the prompt is empty; give it as an argument or on stdin");
@@ -39,17 +46,11 @@ pub fn check(prompt: &str) -> Result<()> {
     let lost = prompt.char_indices().zip(before).find(|&((_, c), before)| is_lost(c, before));
     let Some(((at, lost), _)) = lost else { return Ok(()) };
     let line = prompt[..at].matches('\n').count() + 1;
-    match lost {
-        '\r' => bail!(
-            "line {line} of the prompt has a carriage return (CRLF line ends), which an \
-             interactive session would change; remove them with `tr -d '\\r'`"
-        ),
-        _ => bail!(
-            "line {line} of the prompt has the control or invisible character U+{:04X}, which an \
-             interactive session would drop; remove it, or put the text in a file and name that",
-            u32::from(lost)
-        ),
-    }
+    bail!(
+        "line {line} of the prompt has the control or invisible character U+{:04X}, which an \
+         interactive session would change; remove it, or put the text in a file and name that",
+        u32::from(lost)
+    )
 }
 
 /// Whether the text after a `<` names the tag that marks a person's pastes.
@@ -111,7 +112,7 @@ mod tests {
             assert!(check(kept).is_ok(), "{kept:?}");
         }
         for lost in [
-            "a\r\n",
+            "a\rb",
             "a\u{200d}b",
             "\x1b[0m",
             "a\0",
