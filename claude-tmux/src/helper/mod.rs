@@ -115,7 +115,7 @@ pub fn run(words: &[OsString]) -> Result<()> {
         io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     };
     match words.first().and_then(|word| word.to_str()) {
-        Some("keeper") => held::keeper::run(&folder),
+        Some(held::KEEPER) => held::keeper::run(&folder),
         Some("detached") if words.len() > 1 => {
             rustix::process::setsid()?;
             Err(Command::new(&words[1]).args(&words[2..]).exec().into())

@@ -1,7 +1,7 @@
 //! The connection to a keeper, which one driver has at a time.
 
 use crate::folder::{self, Folder};
-use crate::{HELPER_FLAG, Held, Launch};
+use crate::{HELPER_FLAG, Held, KEEPER, Launch};
 use anyhow::{Context, Result, bail, ensure};
 use base::Exit;
 use claude::interactive::flags::Flag;
@@ -72,12 +72,7 @@ impl Lease {
             let session =
                 ["-f", "/dev/null", "new-session", "-d", "-s", "claude", "-x", "160", "-y", "50"];
             let script = Script::new(session)
-                .args([
-                    helper.as_os_str(),
-                    HELPER_FLAG.as_ref(),
-                    "keeper".as_ref(),
-                    path.as_os_str(),
-                ])
+                .args([helper.as_os_str(), HELPER_FLAG.as_ref(), KEEPER.as_ref(), path.as_os_str()])
                 .then(["set", "-s", "escape-time", "10"])
                 .then(["set", "-g", "status-right", "C-b d detaches"]);
             folder::server(&path)?.run(&script)?;
@@ -170,7 +165,7 @@ impl Lease {
                 return Ok(session);
             }
             ensure!(began.elapsed() < 2 * PATIENCE, "Claude Code did not start in time; try again");
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(Duration::from_millis(5));
         }
     }
 }

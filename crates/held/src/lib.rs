@@ -22,5 +22,8 @@ pub const FOLDER_VARIABLE: &str = "CLAUDE_TERM_HELD";
 /// The first argument of `claude-tmux` when it runs as one of those helpers.
 pub const HELPER_FLAG: &str = "--held-helper";
 
+/// The word after that flag which makes it the [`keeper`].
+pub const KEEPER: &str = "keeper";
+
 /// How long a kept session may idle by default.
 pub const IDLE_LIMIT: std::time::Duration = std::time::Duration::from_secs(30 * 60);

@@ -1,6 +1,6 @@
 //! A held session as anyone sees it, with or without the lease.
 
-use crate::folder;
+use crate::{HELPER_FLAG, KEEPER, folder};
 use anyhow::{Context, Result};
 use base::process::Process;
 use claude::interactive::screen::Screen;
@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tmux::{PaneId, Script, Server};
+
+/// How many scripts may stand between the keeper and Claude Code.
+const WRAPPERS: usize = 3;
 
 /// What the keeper writes down each time that it starts Claude Code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +36,7 @@ impl Record {
     pub fn session(&self) -> Option<Session> {
         let sessions = Sessions::under(&self.config);
         let is_below = |session: &Session| {
-            let mut above = session.process.ancestors().take(3);
+            let mut above = session.process.ancestors().take(WRAPPERS);
             above.find(|one| *one == self.child || sessions.of_pid(one.pid).is_some())
                 == Some(self.child.clone())
         };
@@ -49,19 +52,18 @@ pub struct Held {
 }
 
 impl Held {
-    /// `None` for a session that a terminal has.
+    /// `None` for a session that a terminal has. The keeper above it names its folder.
     pub fn of(session: &Session) -> Option<Held> {
-        let folders = std::fs::read_dir(folder::root(&session.config)).ok()?.flatten();
-        let mut all = folders.filter_map(|entry| Held::at(&entry.path()).ok());
-        let line: Vec<_> = [session.process.pid]
-            .into_iter()
-            .chain(session.process.ancestors().map(|one| one.pid))
-            .collect();
-        all.find(|held| {
-            line.contains(&held.record.child.pid)
-                && held.record.child.is_alive()
-                && held.session().is_some_and(|found| found.process == session.process)
-        })
+        let root = Some(folder::root(&session.config)).filter(|root| root.exists())?;
+        let kept_by = |above: Process| {
+            let [_, flag, helper, folder] = &above.arguments()[..] else { return None };
+            let name = Path::new(folder)
+                .file_name()
+                .filter(|_| flag == HELPER_FLAG && helper == KEEPER)?;
+            Held::at(&root.join(name)).ok()
+        };
+        let held = session.process.ancestors().take(WRAPPERS + 1).find_map(kept_by)?;
+        held.session().is_some_and(|found| found.process == session.process).then_some(held)
     }
 
     pub(crate) fn at(folder: &Path) -> Result<Held> {

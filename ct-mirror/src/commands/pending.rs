@@ -15,16 +15,15 @@ pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     let store = Store::under(sessions.config());
     store.sweep();
     let live = sessions.live();
-    let mut open = Vec::new();
-    for session in &live {
-        let requests = store.open(session);
-        if let (Some(what), true) = (&session.waiting_for, requests.is_empty()) {
+    let open = store.open(&live);
+    for session in
+        live.iter().filter(|one| open.iter().all(|(asks, _)| asks.process != one.process))
+    {
+        if let Some(what) = &session.waiting_for {
             let (who, what) = (title(session), one_line(what));
             base::note(format_args!("{who} waits in its terminal ({what}), with no request here"));
         }
-        open.extend(requests.into_iter().map(|request| (session, request)));
     }
-    open.sort_by(|(_, a), (_, b)| a.raised.cmp(&b.raised));
     if json {
         return super::report::array(open.iter().map(|(_, request)| request.event()), out);
     }

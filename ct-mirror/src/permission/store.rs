@@ -9,6 +9,7 @@ use claude::transcript::Behavior;
 use jsonl_tail::{Position, Start};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -108,24 +109,30 @@ impl Store {
     /// A session's requests, oldest first, ended ones too.
     pub fn all(&self, session: &Session) -> Vec<Request> {
         let ours = self.files().filter(|(pid, _)| *pid == session.process.pid);
-        let mut requests: Vec<_> = ours.filter_map(|(_, file)| read(&file)).collect();
-        requests.retain(|request| request.session == session.process);
-        requests.sort_by(|a, b| a.raised.cmp(&b.raised));
-        requests
+        requests_in(ours.map(|(_, file)| file), session)
     }
 
-    /// The requests that a session waits on, each call once.
-    pub fn open(&self, session: &Session) -> Vec<Request> {
-        let mut open: Vec<Request> = Vec::new();
-        for request in self.all(session).into_iter().filter(|request| request.is_open(session)) {
-            let call = &request.tool_use_id;
-            match open.iter_mut().find(|known| call.is_some() && known.tool_use_id == *call) {
-                Some(known) if !known.is_answerable() => *known = request,
-                Some(_) => {}
-                None => open.push(request),
+    /// The requests that the sessions wait on, oldest first and each call once.
+    pub fn open<'a>(&self, sessions: &'a [Session]) -> Vec<(&'a Session, Request)> {
+        let mut files = HashMap::<_, Vec<_>>::new();
+        self.files().for_each(|(pid, file)| files.entry(pid).or_default().push(file));
+        let mut all = Vec::new();
+        for session in sessions {
+            let requests =
+                requests_in(files.remove(&session.process.pid).unwrap_or_default(), session);
+            let mut open: Vec<Request> = Vec::new();
+            for request in requests.into_iter().filter(|request| request.is_open(session)) {
+                let call = &request.tool_use_id;
+                match open.iter_mut().find(|known| call.is_some() && known.tool_use_id == *call) {
+                    Some(known) if !known.is_answerable() => *known = request,
+                    Some(_) => {}
+                    None => open.push(request),
+                }
             }
+            all.extend(open.into_iter().map(|request| (session, request)));
         }
-        open
+        all.sort_by(|(_, a), (_, b)| a.raised.cmp(&b.raised));
+        all
     }
 
     /// Makes the folder, and keeps other writers out until the file is dropped.
@@ -173,6 +180,13 @@ impl Store {
             Some((entry.file_name().to_str()?.split_once('-')?.0.parse().ok()?, entry.path()))
         })
     }
+}
+
+fn requests_in(files: impl IntoIterator<Item = PathBuf>, session: &Session) -> Vec<Request> {
+    let mut requests: Vec<_> = files.into_iter().filter_map(|file| read(&file)).collect();
+    requests.retain(|request| request.session == session.process);
+    requests.sort_by(|a, b| a.raised.cmp(&b.raised));
+    requests
 }
 
 fn read(file: &Path) -> Option<Request> {

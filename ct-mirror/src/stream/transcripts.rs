@@ -4,7 +4,8 @@ use anyhow::Result;
 use claude::sessions::{subagent_folder, subagents};
 use jsonl_tail::{Follower, Line, Position, Start, Watcher};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::path::{Path, PathBuf};
 
 /// The main transcript's key among the subagents' ids.
@@ -76,28 +77,29 @@ impl Transcripts {
         let mut ready = Vec::new();
         for file in self.files.values_mut() {
             if file.peek()?.is_some() {
-                ready.push((file.path().to_owned(), file, None));
+                ready.push((file.path().to_owned(), file));
             }
         }
-        let mut bytes = 0;
-        while !ready.is_empty() && bytes < BATCH {
-            let several = ready.len() > 1;
-            for (_, file, time) in ready.iter_mut().filter(|(.., time)| several && time.is_none()) {
-                *time =
-                    Some(file.peek()?.and_then(|line| claude::transcript::timestamp(line.bytes)));
-            }
-            let first = (0..ready.len()).min_by_key(|&index| &ready[index].2).unwrap_or(0);
-            let (path, file, time) = &mut ready[first];
+        // Each file's next row, earliest first. A file that is alone needs no time.
+        let place = |index: usize, file: &mut Follower, several: bool| {
+            let time = |line: Line| several.then(|| claude::transcript::timestamp(line.bytes));
+            anyhow::Ok(file.peek()?.map(|line| Reverse((time(line), index))))
+        };
+        let (several, mut queue, mut bytes) = (ready.len() > 1, BinaryHeap::new(), 0);
+        for (index, (_, file)) in ready.iter_mut().enumerate() {
+            queue.extend(place(index, file, several)?);
+        }
+        while bytes < BATCH
+            && let Some(Reverse((_, index))) = queue.pop()
+        {
+            let (path, file) = &mut ready[index];
             if let Some(line) = file.next_line()? {
                 bytes += line.bytes.len();
                 each(path, line)?;
             }
-            *time = None;
-            if file.peek()?.is_none() {
-                ready.remove(first);
-            }
+            queue.extend(place(index, file, !queue.is_empty())?);
         }
-        Ok(match (ready.is_empty(), bytes) {
+        Ok(match (queue.is_empty(), bytes) {
             (true, 0) => Read::Nothing,
             (true, _) => Read::All,
             (false, _) => Read::Part,
