@@ -52,7 +52,6 @@ struct Server<'a> {
 pub fn serve(
     session: &Session,
     asking: Asking,
-
     cancel: BorrowedFd,
     deliver: impl FnOnce(&Request, &Decision) -> Result<()>,
 ) -> Result<()> {
@@ -83,12 +82,15 @@ pub fn serve(
     if ended.state != State::Lapsed {
         ended.input = Value::Null;
     }
-    server.store.save(&ended)?;
+    // On a full disk the verdict still counts.
+    let saved = server.store.save(&ended);
     if let Some((decision, mut giver)) = verdict {
         deliver(&server.request, &decision)?;
-        giver.write_all(TAKEN)?;
+        // So it does if its giver has gone: a hook that fails is not heard.
+        let _ = giver.write_all(TAKEN);
+        return Ok(());
     }
-    Ok(())
+    saved
 }
 
 impl Server<'_> {
