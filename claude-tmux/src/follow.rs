@@ -1,8 +1,9 @@
 //! Follows a session from a prompt to the end of all that the prompt led to.
 
+use crate::limits::Limits;
 use crate::options::Sink;
 use crate::stall::Stall;
-use crate::{Canceller, Ending, Event, helper};
+use crate::{Ending, Event, helper};
 use anyhow::{Result, ensure};
 use base::Exit;
 use claude::print::Ledger;
@@ -22,31 +23,6 @@ const ROWS_LAND: Duration = Duration::from_secs(5);
 const BACKGROUND_COMMAND: Duration = Duration::from_secs(600);
 /// How often to look at what no file shows.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
-
-#[derive(Clone)]
-pub struct Limits {
-    pub canceller: Canceller,
-    pub deadline: Option<Instant>,
-    pub no_progress: Option<Duration>,
-}
-
-impl Limits {
-    pub fn check(&self) -> Result<()> {
-        if self.canceller.is_cancelled() {
-            return Err(Limits::interrupted());
-        }
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        if is_late { Err(Limits::timed_out()) } else { Ok(()) }
-    }
-
-    pub fn interrupted() -> anyhow::Error {
-        Exit::Interrupted.because("the run was interrupted")
-    }
-
-    pub fn timed_out() -> anyhow::Error {
-        Exit::OutOfTime.because("the run timed out; raise --timeout, or go on with --resume")
-    }
-}
 
 /// What a failure's report needs.
 #[derive(Default)]

@@ -26,6 +26,7 @@ mod cli;
 mod error;
 mod follow;
 mod helper;
+mod limits;
 mod options;
 mod plan;
 mod run;

@@ -1,7 +1,8 @@
 //! One run: gets each prompt into a session by a way that keeps it intact, and gives the results.
 
-use crate::follow::{End, Following, Limits, Seen};
+use crate::follow::{End, Following, Seen};
 use crate::helper::{self, Rules};
+use crate::limits::Limits;
 use crate::options::Sink;
 use crate::plan::Plan;
 use crate::runner::Host;
@@ -15,7 +16,7 @@ use claude::sessions::{Sessions, Status};
 use held::keyboard::Keyboard;
 use held::{Folder, Lease};
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 /// A conversation of one or more prompts. Dropping it ends the session, unless the request keeps it.
 pub struct Run {
@@ -130,7 +131,7 @@ impl Run {
         let mut command = prompt::command(prompt).filter(|_| commands_run);
         let ledger = loop {
             // Rows are stamped in whole milliseconds, and an earlier turn's are long written.
-            let since = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+            let since = ct_mirror::stream::now();
             let sent = self.deliver(prompt, command.is_some(), sink)?;
             let lease = self.lease.as_mut().context("the session is gone")?;
             let following =

@@ -1,6 +1,6 @@
 //! Reads prompts from a file or from stdin, and never past a timeout or a signal.
 
-use crate::follow::Limits;
+use crate::limits::Limits;
 use anyhow::{Context, Result, anyhow, ensure};
 use claude::interactive::prompt::LONGEST;
 use rustix::event::{PollFd, PollFlags};
@@ -16,22 +16,7 @@ const SILENCE: Duration = Duration::from_secs(3);
 const LONGEST_FILE: u64 = 2 * LONGEST as u64 + 8;
 const LONGEST_LINE: u64 = 8 * LONGEST as u64;
 
-/// Unbuffered stdin that gives up when the run must end.
-pub struct Stdin<'a>(pub &'a Limits);
-
-impl Stdin<'_> {
-    fn is_ready_by(&self, by: Option<Instant>) -> io::Result<bool> {
-        Limited(io::stdin(), self.0).is_ready_by(by)
-    }
-}
-
-impl Read for Stdin<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        Limited(io::stdin(), self.0).read(buffer)
-    }
-}
-
-/// Any source, which may be a pipe, read within the run's limits.
+/// Any source, which may be a pipe, read unbuffered and within the run's limits.
 struct Limited<'a, F>(F, &'a Limits);
 
 impl<F: AsFd> Limited<'_, F> {
@@ -86,7 +71,8 @@ fn text(source: impl Read, name: &str) -> Result<String> {
 }
 
 /// The argument and stdin, joined as `claude -p` joins them.
-pub fn given(argument: Option<String>, stdin: Stdin) -> Result<String> {
+pub fn given(argument: Option<String>, limits: &Limits) -> Result<String> {
+    let stdin = Limited(io::stdin(), limits);
     if io::stdin().is_terminal() {
         return Ok(argument.unwrap_or_default());
     }
@@ -100,7 +86,8 @@ pub fn given(argument: Option<String>, stdin: Stdin) -> Result<String> {
     Ok(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n"))
 }
 
-pub fn file(path: &Path, mut stdin: Stdin) -> Result<String> {
+pub fn file(path: &Path, limits: &Limits) -> Result<String> {
+    let mut stdin = Limited(io::stdin(), limits);
     let mut prompt = if path == Path::new("-") {
         text(stdin, "stdin")?
     } else {
@@ -108,7 +95,7 @@ pub fn file(path: &Path, mut stdin: Stdin) -> Result<String> {
         // Opening a named pipe would wait for its writer.
         let file = rustix::fs::open(path, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty());
         let file = file.with_context(|| format!("cannot read {name}"))?;
-        let prompt = text(Limited(file, stdin.0), &name)?;
+        let prompt = text(Limited(file, limits), &name)?;
         let soon = Instant::now() + Duration::from_millis(50);
         let is_piped = !io::stdin().is_terminal()
             && !path.starts_with("/dev")
@@ -125,8 +112,8 @@ pub fn file(path: &Path, mut stdin: Stdin) -> Result<String> {
 }
 
 /// The prompts of `--input-format stream-json`, each as it comes.
-pub fn lines(stdin: Stdin) -> impl Iterator<Item = Result<String>> {
-    let (mut stdin, mut number) = (BufReader::new(stdin), 0);
+pub fn lines(limits: &Limits) -> impl Iterator<Item = Result<String>> {
+    let (mut stdin, mut number) = (BufReader::new(Limited(io::stdin(), limits)), 0);
     std::iter::from_fn(move || {
         loop {
             number += 1;

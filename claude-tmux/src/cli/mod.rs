@@ -7,7 +7,7 @@ mod output;
 #[expect(missing_docs, reason = "public only to be fuzzed")]
 pub mod words;
 
-use crate::follow::Limits;
+use crate::limits::Limits;
 use crate::runner::find_claude;
 use crate::{Canceller, Ending, Error, ErrorKind, Log, Options, Runner, helper};
 use anyhow::{Result, anyhow};
@@ -16,7 +16,6 @@ use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
 use claude::interactive::flags::{self, Arity};
 use held::{Environment, HELPER_FLAG, keyboard};
-use input::Stdin;
 use output::Printer;
 use rustix::event::{PollFd, PollFlags};
 use std::ffi::OsString;
@@ -114,14 +113,15 @@ fn converse(
         |prompt: Result<String>| prompt.map_err(|error| limits.check().err().unwrap_or(error));
     let outcome = match source {
         Source::File(path) => {
-            run.last_turn(&got(input::file(&path, Stdin(&limits)))?, |event| printer.show(event))
+            run.last_turn(&got(input::file(&path, &limits))?, |event| printer.show(event))
         }
-        Source::Given(argument) => run
-            .last_turn(&got(input::given(argument, Stdin(&limits)))?, |event| printer.show(event)),
+        Source::Given(argument) => {
+            run.last_turn(&got(input::given(argument, &limits))?, |event| printer.show(event))
+        }
         Source::Lines => {
             let none =
                 Err(anyhow!("stdin held no prompt; send one user message on each line").into());
-            let mut turns = input::lines(Stdin(&limits))
+            let mut turns = input::lines(&limits)
                 .map(|prompt| run.turn(&got(prompt)?, |event| printer.show(event)));
             turns.try_fold(none, |_, turn| turn.map(Ok)).flatten()
         }

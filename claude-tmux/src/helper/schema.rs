@@ -2,6 +2,8 @@
 
 use super::{MISFITS, OUTPUT, Rules, count_one, write};
 use anyhow::{Context, Result, anyhow, ensure};
+use claude::rpc;
+use claude::transcript::repaired;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 use std::io::{self, BufRead, Write};
@@ -10,6 +12,8 @@ use std::path::Path;
 pub const SERVER: &str = "claude-tmux";
 const TOOL: &str = "StructuredOutput";
 pub const FULL_NAME: &str = "mcp__claude-tmux__StructuredOutput";
+const DESCRIPTION: &str =
+    "Gives your final answer in the required structure. You must call it once, as your last step.";
 pub const ATTEMPTS: u64 = 5;
 
 pub fn parse(text: &str) -> Result<Value> {
@@ -36,34 +40,29 @@ pub fn serve(folder: &Path) -> Result<()> {
     let mut schema = Rules::read(folder)?.schema.context("the run has no schema")?;
     schema["type"] = "object".into();
     let validator = validator(&schema)?;
-    for line in io::stdin().lock().lines() {
-        let call: Value = serde_json::from_str(&line?).unwrap_or_default();
-        let (key, reply) = match call["method"].as_str() {
-            _ if call["id"].is_null() => continue,
-            Some("initialize") => (
-                "result",
-                json!({
-                    "protocolVersion": call["params"]["protocolVersion"],
-                    "capabilities": {"tools": {}},
-                    "serverInfo": {"name": SERVER, "version": env!("CARGO_PKG_VERSION")},
-                }),
-            ),
-            Some("tools/list") => (
-                "result",
-                json!({"tools": [{
-                    "name": TOOL,
-                    "description": "Gives your final answer in the required structure. You must call it once, as your last step.",
-                    "inputSchema": schema,
-                    "annotations": {"readOnlyHint": true},
-                }]}),
-            ),
-            Some("tools/call") => {
-                ("result", judge(folder, &validator, &call["params"]["arguments"])?)
-            }
-            Some("ping") => ("result", json!({})),
-            _ => ("error", json!({"code": -32601, "message": "Method not found"})),
+    for line in io::stdin().lock().split(b'\n') {
+        let call: Value = serde_json::from_str(&repaired(&line?)).unwrap_or_default();
+        let (id, params) = (&call["id"], &call["params"]);
+        let result = match call["method"].as_str() {
+            _ if id.is_null() => continue,
+            Some("initialize") => Some(json!({
+                "protocolVersion": params["protocolVersion"],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": SERVER, "version": env!("CARGO_PKG_VERSION")},
+            })),
+            Some("tools/list") => Some(json!({"tools": [{
+                "name": TOOL,
+                "description": DESCRIPTION,
+                "inputSchema": schema,
+                "annotations": {"readOnlyHint": true},
+            }]})),
+            Some("tools/call") => Some(judge(folder, &validator, &params["arguments"])?),
+            Some("ping") => Some(json!({})),
+            _ => None,
         };
-        writeln!(io::stdout(), "{}", json!({"jsonrpc": "2.0", "id": call["id"], key: reply}))?;
+        let reply =
+            result.map_or_else(|| rpc::unknown_method(id), |result| rpc::success(id, result));
+        writeln!(io::stdout(), "{reply}")?;
     }
     Ok(())
 }

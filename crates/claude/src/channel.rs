@@ -1,5 +1,6 @@
 //! The channel protocol: MCP over stdio, with notifications for prompts and permission requests.
 
+use crate::rpc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -36,15 +37,11 @@ pub enum Incoming {
 }
 
 pub fn read(line: &[u8], server: &str, version: &str) -> Incoming {
-    let failure = |id: &Value, code: i32, message: &str| {
-        let error = json!({"code": code, "message": message});
-        Incoming::Reply(json!({"jsonrpc": "2.0", "id": id, "error": error}))
-    };
     let Ok(message) = serde_json::from_str::<Value>(&crate::transcript::repaired(line)) else {
-        return failure(&Value::Null, -32700, "Parse error");
+        return Incoming::Reply(rpc::failure(&Value::Null, -32700, "Parse error"));
     };
     let (id, params) = (&message["id"], &message["params"]);
-    let success = |result| Incoming::Reply(json!({"jsonrpc": "2.0", "id": id, "result": result}));
+    let success = |result| Incoming::Reply(rpc::success(id, result));
     match message["method"].as_str() {
         Some("notifications/initialized") => Incoming::Initialized,
         Some("notifications/claude/channel/permission_request") => {
@@ -63,16 +60,16 @@ pub fn read(line: &[u8], server: &str, version: &str) -> Incoming {
         }
         Some("ping") => success(json!({})),
         Some("tools/list") => success(json!({"tools": []})),
-        Some(_) => failure(id, -32601, "Method not found"),
+        Some(_) => Incoming::Reply(rpc::unknown_method(id)),
     }
 }
 
 pub fn prompt(text: &str) -> Value {
-    json!({"jsonrpc": "2.0", "method": "notifications/claude/channel", "params": {"content": text}})
+    rpc::notification("notifications/claude/channel", json!({"content": text}))
 }
 
 pub fn verdict(request_id: &str, allow: bool) -> Value {
     let params =
         json!({"request_id": request_id, "behavior": if allow { "allow" } else { "deny" }});
-    json!({"jsonrpc": "2.0", "method": "notifications/claude/channel/permission", "params": params})
+    rpc::notification("notifications/claude/channel/permission", params)
 }

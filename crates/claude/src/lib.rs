@@ -9,6 +9,7 @@ pub mod interactive;
 pub mod permission_request;
 pub mod pre_tool_use;
 pub mod print;
+pub mod rpc;
 pub mod session_settings;
 pub mod sessions;
 pub mod settings;

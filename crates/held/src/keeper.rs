@@ -3,7 +3,7 @@
 
 use crate::folder::{self, Folder};
 use crate::keyboard::OWN_EDITOR;
-use crate::lease::{FIRST, IN_USE, LATER, Order, Report, receive, send};
+use crate::orders::{FIRST, IN_USE, LATER, Order, Report, receive, send};
 use crate::session::Record;
 use crate::{FOLDER_VARIABLE, Held, IDLE_LIMIT, Launch};
 use anyhow::{Context, Result};

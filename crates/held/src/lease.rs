@@ -1,57 +1,20 @@
 //! The connection to a keeper, which one driver has at a time.
 
 use crate::folder::{self, Folder};
-use crate::{HELPER_FLAG, Held, KEEPER, Launch};
+use crate::orders::{FIRST, LATER, Order, Report, receive, send};
+use crate::{HELPER_FLAG, Held, KEEPER, Launch, Startup};
 use anyhow::{Context, Result, bail, ensure};
 use base::Exit;
 use claude::interactive::flags::Flag;
-use claude::sessions::{Session, Status};
+use claude::sessions::Session;
 use rustix::event::{PollFd, PollFlags};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use std::io::{Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use tmux::Script;
 
-/// Where the first driver listens for the keeper, and where the keeper listens for later ones.
-pub(crate) const FIRST: &str = "first.sock";
-pub(crate) const LATER: &str = "keeper.sock";
-pub(crate) const IN_USE: &str = "a claude-tmux run is using the session; wait for it to end";
 const PATIENCE: Duration = Duration::from_secs(30);
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Order {
-    Start(Box<Launch>),
-    /// Start again on this conversation, with these flags in place of their namesakes.
-    Restart(String, Vec<Flag>),
-    /// End Claude Code, but leave its last screen.
-    Stop,
-    /// Let go of the lease. With no limit, the last one stands.
-    Keep(Option<Duration>),
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Report {
-    Running,
-    Refused(String),
-    Exited,
-}
-
-pub(crate) fn send(mut stream: &UnixStream, message: &impl Serialize) -> Result<()> {
-    let body = serde_json::to_vec(message)?;
-    Ok(stream.write_all(&[&(body.len() as u32).to_le_bytes()[..], &body].concat())?)
-}
-
-pub(crate) fn receive<T: DeserializeOwned>(mut stream: &UnixStream) -> Option<T> {
-    let mut length = [0; 4];
-    stream.read_exact(&mut length).ok()?;
-    let mut body = Vec::new();
-    stream.take(u32::from_le_bytes(length).into()).read_to_end(&mut body).ok()?;
-    serde_json::from_slice(&body).ok()
-}
 
 /// Dropping it ends the session and waits until nothing is left. Its descriptor becomes readable
 /// when Claude Code exits.
@@ -200,58 +163,5 @@ impl Drop for Lease {
             folder::clear(&self.held.folder);
         }
         folder::wait_for_exit(&self.held.record.server, Duration::from_secs(2));
-    }
-}
-
-/// Notices a dialog that keeps a new session from starting. It never answers one.
-pub struct Startup {
-    /// When to look at the screen next.
-    pub due: Instant,
-    asking_since: Option<Instant>,
-}
-
-impl Default for Startup {
-    fn default() -> Startup {
-        Startup { due: Instant::now() + Duration::from_millis(700), asking_since: None }
-    }
-}
-
-impl Startup {
-    pub fn check(&mut self, held: &Held, session: Option<&Session>) -> Result<()> {
-        if Instant::now() < self.due {
-            return Ok(());
-        }
-        self.due = Instant::now() + Duration::from_millis(400);
-        let blocked = session
-            .is_none_or(|session| matches!(session.status, Status::Starting | Status::Waiting));
-        let screen = if blocked { held.screen().unwrap_or_default() } else { Default::default() };
-        if let Some(advice) = screen.startup_dialog() {
-            bail!("{advice}");
-        }
-        let since = self.asking_since.unwrap_or_else(Instant::now);
-        self.asking_since = screen.asks_something().then_some(since);
-        ensure!(
-            since.elapsed() < Duration::from_secs(4)
-                || self.asking_since.is_none()
-                || held.is_attached(),
-            "Claude Code opened a dialog as it started; run `claude` in this folder once and answer it"
-        );
-        Ok(())
-    }
-}
-
-/// The right to start a session on a conversation. It bridges the time in which the new session
-/// has no status file yet, and so would not be seen by a second starter.
-pub struct Claim {
-    _lock: std::fs::File,
-}
-
-impl Claim {
-    pub fn take(transcript: &Path) -> Result<Claim> {
-        let lock = std::fs::File::open(transcript)
-            .with_context(|| format!("cannot read {}", transcript.display()))?;
-        let is_taken = matches!(lock.try_lock(), Err(std::fs::TryLockError::WouldBlock));
-        ensure!(!is_taken, "{IN_USE}");
-        Ok(Claim { _lock: lock })
     }
 }

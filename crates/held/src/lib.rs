@@ -4,17 +4,22 @@
 //! [`Lease`], a connection to the keeper: when that closes, even by SIGKILL, the keeper ends the
 //! session and removes every trace, unless it was told to keep it.
 
+mod claim;
 mod folder;
 pub mod keeper;
 pub mod keyboard;
 mod launch;
 mod lease;
+mod orders;
 mod session;
+mod startup;
 
+pub use claim::Claim;
 pub use folder::{Folder, sweep};
 pub use launch::{Environment, Launch, find_helper};
-pub use lease::{Claim, Lease, Startup};
+pub use lease::Lease;
 pub use session::Held;
+pub use startup::Startup;
 
 /// Names the session's folder, for the helper programs that Claude Code starts.
 pub const FOLDER_VARIABLE: &str = "CLAUDE_TERM_HELD";

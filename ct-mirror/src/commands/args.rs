@@ -61,7 +61,7 @@ pub enum Command {
     },
     /// Follow a session until it ends: a conversation on a terminal, JSON lines in a pipe
     Watch(Watch),
-    /// Send text to a session, where it arrives as a peer's message
+    /// Send text to a session; a mirrored one gets it as a peer's message
     Prompt {
         #[arg(value_name = "S")]
         session: String,

@@ -13,7 +13,7 @@ use std::io::{Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 /// How many past rows may hold the call.
 const LOOK_BACK: u64 = 500;
@@ -63,7 +63,7 @@ pub fn serve(
         tool_use_id: None,
         name: asking.name,
         input: asking.input,
-        raised: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+        raised: crate::stream::now(),
         state: State::Waiting,
         route: asking.route,
         session: session.process.clone(),

@@ -142,6 +142,6 @@ impl Event<'_> {
 }
 
 /// The time, as transcripts write it.
-pub(crate) fn now() -> String {
+pub fn now() -> String {
     humantime::format_rfc3339_millis(std::time::SystemTime::now()).to_string()
 }

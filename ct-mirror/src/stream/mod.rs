@@ -9,7 +9,7 @@ mod status;
 mod transcripts;
 mod usage;
 
-pub use event::{About, Ending, Event, Kind, Sink, Stamp, VERSION};
+pub use event::{About, Ending, Event, Kind, Sink, Stamp, VERSION, now};
 pub use feed::{Begin, Feed, Place, Pumped};
 pub use mapper::Mapper;
 pub use transcripts::{Read, Transcripts};
