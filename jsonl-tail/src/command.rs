@@ -2,11 +2,12 @@
 
 use crate::places::{Places, full_name};
 use crate::{Follower, Start, Stop, Watcher};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base::{Exit, OrExit};
 use regex::bytes::Regex;
 use std::collections::HashSet;
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -16,6 +17,8 @@ const BATCH: usize = 1 << 20;
 /// The most that one write holds under a cursor. A pipe takes this much whole or not at all, so a
 /// kill while the reader lags finds the cursor exact.
 const PIECE: usize = 4096;
+
+const CANNOT_WRITE: &str = "cannot write the output";
 
 const EXAMPLES: &str = "Examples:
   jsonl-tail -f app.jsonl | jq .level
@@ -51,6 +54,7 @@ pub struct Args {
 }
 
 struct Tail {
+    /// Each with its name in the cursor.
     followers: Vec<(String, Follower)>,
     places: Option<Places>,
     stop: Stop,
@@ -79,11 +83,14 @@ impl Tail {
         let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
         let places = args.cursor.map(Places::open).transpose()?;
         let last_chance = !follow && places.is_none();
-        let (mut followers, mut names) = (Vec::new(), HashSet::new());
+        let (mut followers, mut known) = (Vec::new(), HashSet::new());
         for path in args.files {
             ensure!(path != Path::new("-"), "a pipe cannot be followed; name a file");
-            let name = full_name(&path)?;
-            if !names.insert(path.canonicalize().unwrap_or(name.clone().into())) {
+            let identity = path.metadata().ok().map(|found| (found.dev(), found.ino()));
+            // Resolving a path costs more than reading a short file.
+            let is_needed = places.is_some() || identity.is_none();
+            let name = if is_needed { full_name(&path)? } else { String::new() };
+            if !known.insert(identity.ok_or_else(|| name.clone())) {
                 continue;
             }
             let start = match places.as_ref().filter(|places| !places.is_new) {
@@ -94,6 +101,7 @@ impl Tail {
             };
             let mut follower = Follower::open(&path, start)?;
             if let Start::LastWithUnfinished(count) = start
+                && !follower.ends_in_newline()
                 && ends_in_half_a_line(&path)?
             {
                 follower = Follower::open(&path, Start::Last(count))?;
@@ -159,7 +167,7 @@ impl Tail {
             match line.check() {
                 Err(why) => line.report(path.display(), &why),
                 Ok(()) => {
-                    line.write_to(out)?;
+                    line.write_to(out).context(CANNOT_WRITE)?;
                     if self.until.as_ref().is_some_and(|until| until.is_match(line.bytes)) {
                         return Ok(Printed::Match);
                     }
@@ -174,7 +182,7 @@ impl Tail {
         let last_chance = !self.follow && self.places.is_none();
         if let Some(line) = self.followers[index].1.unfinished().filter(|_| last_chance) {
             match is_complete(&line) {
-                true => line.write_to(out)?,
+                true => line.write_to(out).context(CANNOT_WRITE)?,
                 false => line.report(path.display(), "the last line is unfinished"),
             }
         }
@@ -193,7 +201,7 @@ impl Tail {
 
     /// Brings the output and the cursor into agreement on one file.
     fn settle(&mut self, index: usize, out: &mut dyn Write) -> Result<()> {
-        out.flush()?;
+        out.flush().context(CANNOT_WRITE)?;
         let (name, follower) = &self.followers[index];
         self.places.iter_mut().try_for_each(|places| places.note(name, follower.positions()))?;
         self.stop.obey_signal();

@@ -56,6 +56,10 @@ impl Follower {
         self.sources().next().is_some()
     }
 
+    pub(crate) fn ends_in_newline(&self) -> bool {
+        self.current.as_ref().is_some_and(Source::ends_in_newline)
+    }
+
     /// The next whole line; `None` when there is none for now.
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>> {
         Ok(self.ready()?.and_then(Lines::take))

@@ -62,6 +62,11 @@ impl Source {
         self.file.metadata().is_ok_and(|found| found.nlink() == 0)
     }
 
+    pub fn ends_in_newline(&self) -> bool {
+        let length = self.file.metadata().map_or(0, |found| found.len());
+        read_range(&self.file, length.saturating_sub(1), length).is_ok_and(|last| last == b"\n")
+    }
+
     pub fn is_copy_of(&self, other: &Source) -> bool {
         let length = self.file.metadata().map_or(0, |found| found.len()).min(BLOCK);
         read_range(&self.file, 0, length).ok() == read_range(&other.file, 0, length).ok()
