@@ -48,6 +48,8 @@ pub struct Following<'a> {
     /// The session has been seen at work on the prompt.
     worked: bool,
     told_waiting: bool,
+    /// The turn was ended with no row that says so.
+    presumed_over: bool,
 }
 
 impl<'a> Following<'a> {
@@ -68,6 +70,7 @@ impl<'a> Following<'a> {
             changed,
             worked: false,
             told_waiting: false,
+            presumed_over: false,
         }
     }
 
@@ -218,7 +221,7 @@ impl<'a> Following<'a> {
                 && began
                 && (still > ROWS_LAND || still > NEXT_TURN && !is_command && is_back())
             {
-                self.ledger.close();
+                self.presumed_over |= self.ledger.close();
             }
             return false;
         };
@@ -260,7 +263,10 @@ impl<'a> Following<'a> {
             self.seen.screen = self.lease.held().screen().ok().map(|screen| screen.0);
             self.lease.stop();
             self.catch_up(sink)?;
-            self.ledger.close();
+            self.presumed_over |= self.ledger.close();
+        }
+        if let Some(session) = self.session.as_ref().filter(|_| self.presumed_over) {
+            crate::disk::require_room(session)?;
         }
         self.ledger.announce(&mut |message| sink(Event::Message(&message)));
         Ok(())

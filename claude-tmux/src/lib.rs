@@ -23,6 +23,7 @@
 #![deny(missing_docs)]
 
 mod cli;
+mod disk;
 mod error;
 mod follow;
 mod helper;

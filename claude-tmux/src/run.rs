@@ -220,7 +220,8 @@ impl Run {
         self.lease = None;
         let choice = self.target.as_ref().map_or(&[][..], |target| &target.choice);
         let folder = Folder::create(&self.host.place.config, &self.host.environment)?;
-        let launch = self.plan.launch(&self.host, folder.path(), choice, prompt)?;
+        let launch = self.plan.launch(&self.host, folder.path(), choice, prompt);
+        let launch = launch.inspect_err(|_| folder.discard())?;
         let names: Vec<_> = launch.flags.iter().map(|flag| flag.name.as_str()).collect();
         self.host.log(format_args!(
             "starting {} with {} in {}",

@@ -59,6 +59,11 @@ impl Folder {
     pub fn path(&self) -> &Path {
         &self.path
     }
+
+    /// Removes a folder in which no session will start.
+    pub fn discard(&self) {
+        remove(&self.path);
+    }
 }
 
 /// Beside the user's own server, where `tmux -L` finds it. The editor's link lies there too, and

@@ -213,14 +213,16 @@ impl Ledger {
         }
     }
 
-    /// Ends a turn that no row will end: one with no answer was interrupted.
-    pub fn close(&mut self) {
+    /// Ends a turn that no row will end: one with no answer was interrupted. False if one has.
+    pub fn close(&mut self) -> bool {
         let turn = self.turn();
         let is_answered =
             turn.outcome.stop_reason.as_deref().is_some_and(|reason| reason != "tool_use");
-        if !std::mem::replace(&mut turn.ended, true) && !is_answered {
+        let was_open = !std::mem::replace(&mut turn.ended, true);
+        if was_open && !is_answered {
             self.interrupt();
         }
+        was_open
     }
 
     fn interrupt(&mut self) {
