@@ -1,7 +1,9 @@
 //! claude-tmux beside `claude -p`, a bare interactive Claude Code and claude-p from PyPI.
 
 use super::measure::{Report, Target, figure, medians, python_peer, time};
+use crate::shell;
 use anyhow::{Context, Result, ensure};
+use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -15,6 +17,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let mut world = World::with_binaries(binaries);
     world.use_claude(&model);
     cold(&world, report)?;
+    interfaces(&world, binaries, report)?;
     warm(&world, report)?;
     in_a_row(binaries, report)
 }
@@ -42,8 +45,41 @@ fn cold(world: &World, report: &mut Report) -> Result<()> {
     report.compare(measure, cold, ("claude-p", theirs), Target::TimesFaster(2.5))
 }
 
+/// The other formats, the longest prompt, and the library as its example calls it.
+fn interfaces(world: &World, binaries: &Path, report: &mut Report) -> Result<()> {
+    // With both packages, more of what the binaries were built from is used again.
+    let build =
+        "build --release --locked --package claude-term --package claude-tmux --example ask";
+    shell::run(shell::cargo().args(build.split(' ')))?;
+    let (long, ask) =
+        (world.write("long", "0123456789 abcd\n".repeat(1 << 16)), binaries.join("examples/ask"));
+    let (tool, none) = (Path::new("claude-tmux"), Path::new("/dev/null"));
+    let cases: [(_, _, &[&str], _); 4] = [
+        ("json", tool, &["--output-format", "json", "ping"], none),
+        ("stream-json", tool, &["--output-format", "stream-json", "--verbose", "ping"], none),
+        ("a prompt of 1 MiB", tool, &[], &long),
+        ("the library's `Runner`", &ask, &["ping"], none),
+    ];
+    for (case, program, words, stdin) in cases {
+        let timed = |mut command: Command| {
+            time(command.args(words).stdin(File::open(stdin)?).stderr(Stdio::null()))
+        };
+        let [ours, print] = medians(
+            5,
+            [&mut || timed(world.command(program)), &mut || timed(world.call(&["claude", "-p"]))],
+        )?;
+        report.compare(
+            &format!("claude-tmux, {case}"),
+            ours,
+            ("claude -p", print),
+            Target::AtMostTimes(2.2),
+        )?;
+    }
+    Ok(())
+}
+
 /// From starting tmux until the answer is in the transcript. Its exit is not counted.
-fn interactive(world: &World) -> Result<Duration> {
+pub fn interactive(world: &World) -> Result<Duration> {
     let (id, sessions) =
         (claude::print::uuid(), claude::sessions::Sessions::under(world.path("home/.claude")));
     let mut tmux = call(

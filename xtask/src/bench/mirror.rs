@@ -1,9 +1,9 @@
-//! `jsonl-tail` and `ct-mirror events` beside `jq` and `tail`, on generated transcripts.
+//! `jsonl-tail`, `ct-mirror events` and `watch` beside `jq` and `tail`, on generated transcripts.
 
 use super::measure::{Report, Target, medians, time};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -17,22 +17,38 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let world = World::with_binaries(binaries);
     let timed = |words: &[&str]| time(&mut world.call(words));
     // Small rows are the hard case: the most events and ids for each byte.
-    for (file, size, lines, rounds) in
-        [("100 MB", 100, 60, 3), ("100 MB of small rows", 100, 1, 3), ("1 GB", 1024, 60, 1)]
-    {
-        generate(&world.path("project").join(file), size * MB, lines)?;
-        let [tail, events, jq] = medians(
+    for (file, size, lines, rounds) in [
+        ("100 kB", MB / 10, 60, 51),
+        ("100 MB", 100 * MB, 60, 3),
+        ("100 MB of small rows", 100 * MB, 1, 3),
+        ("1 GB", 1024 * MB, 60, 1),
+    ] {
+        let (path, id) = (world.path("project").join(file), claude::print::uuid());
+        generate(&path, size, lines)?;
+        fs::create_dir_all(world.path("home/.claude/projects/ended"))?;
+        fs::hard_link(path, world.path(&format!("home/.claude/projects/ended/{id}.jsonl")))?;
+        let [tail, cursor, until, events, watch, jq] = medians(
             rounds,
             [
                 &mut || timed(&["jsonl-tail", "--from-start", file]),
+                &mut || with_new_cursor(&world, &[file]),
+                &mut || timed(&["jsonl-tail", "--from-start", "--until", LAST_WORDS, file]),
                 &mut || timed(&["ct-mirror", "events", file]),
+                &mut || timed(&["ct-mirror", "watch", &id, "--from-start"]),
                 &mut || timed(&["jq", "-c", ".", file]),
             ],
         )?;
-        let name = format!("`jsonl-tail --from-start`, {file}");
-        report.compare(&name, tail, ("jq", jq), Target::TimesFaster(15.0))?;
-        let name = format!("`ct-mirror events`, {file}");
-        report.compare(&name, events, ("jq", jq), Target::TimesFaster(10.0))?;
+        for (call, ours, times) in [
+            ("jsonl-tail --from-start", tail, 15.0),
+            ("jsonl-tail --from-start --cursor", cursor, 2.0),
+            ("jsonl-tail --from-start --until", until, 2.0),
+            ("ct-mirror events", events, 10.0),
+            ("ct-mirror watch --from-start", watch, 2.0),
+        ] {
+            // On a small file, nearly all the time is the process's start.
+            let target = Target::TimesFaster(if size < MB { 2.0 } else { times });
+            report.compare(&format!("`{call}`, {file}"), ours, ("jq", jq), target)?;
+        }
     }
 
     generate(&world.path("project/1 MB"), MB, 60)?;
@@ -47,23 +63,89 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let name = "`jsonl-tail -n 10`, 1 GB";
     report.compare(name, large, ("on 1 MB", small), Target::AtMostTimes(1.1))?;
     report.compare(name, large, ("tail", tail), Target::AtMostTimes(2.0))?;
+    many_files(&world, report)?;
     following(&world, report)?;
     if cfg!(target_os = "linux") { memory(&world, report) } else { Ok(()) }
 }
 
+fn with_new_cursor(world: &World, files: &[&str]) -> Result<Duration> {
+    let _ = fs::remove_file(world.path("project/cursor"));
+    time(world.call(&["jsonl-tail", "--from-start", "--cursor", "cursor"]).args(files))
+}
+
+fn many_files(world: &World, report: &mut Report) -> Result<()> {
+    let names: Vec<_> = (0..1000).map(|number| format!("many/{number}")).collect();
+    let rows = format!("{}\n", last_row()).repeat(20);
+    names.iter().for_each(|name| drop(world.write(&format!("project/{name}"), &rows)));
+    for count in [100, 1000] {
+        let files: Vec<_> = names[..count].iter().map(String::as_str).collect();
+        let timed = |words: &[&str]| time(world.call(words).args(&files));
+        let [last, tail, cursor, jq] = medians(
+            7,
+            [
+                &mut || timed(&["jsonl-tail"]),
+                &mut || timed(&["tail", "-q"]),
+                &mut || with_new_cursor(world, &files),
+                &mut || timed(&["jq", "-c", "."]),
+            ],
+        )?;
+        report.compare(
+            &format!("`jsonl-tail -n 10`, {count} files"),
+            last,
+            ("tail", tail),
+            Target::None,
+        )?;
+        let name = format!("`jsonl-tail --from-start --cursor`, {count} files");
+        report.compare(&name, cursor, ("jq", jq), Target::TimesFaster(2.0))?;
+    }
+    Ok(())
+}
+
 fn following(world: &World, report: &mut Report) -> Result<()> {
-    let log = File::options().append(true).open(world.write("project/log", "0\n"))?;
-    let mut ours = Piped::start(&mut world.call(&["jsonl-tail", "-f", "log"]))?;
-    ours.read_through("0")?;
-    let mut one_line = || {
-        std::thread::sleep(Duration::from_millis(2));
-        let start = Instant::now();
-        (&log).write_all(b"{\"n\":1}\n")?;
-        ours.read_through("1")?;
-        Ok(start.elapsed())
+    let (session, transcript) = super::sessions::stand_in(world);
+    let (pid, log) = (session.pid().to_string(), transcript.to_string_lossy());
+    let calls: [&[&str]; 4] = [
+        &["jsonl-tail", "-f", &log],
+        &["jsonl-tail", "-f", "--cursor", "followed", &log],
+        &["ct-mirror", "watch", &pid, "--from-start"],
+        &["tail", "-f", &log],
+    ];
+    let (mut rows, mut id) = (File::options().append(true).open(&transcript)?, 0);
+    let mut latency = |words: &[&str]| {
+        let mut piped = Piped::start(&mut world.call(words))?;
+        let mut one_row = || {
+            std::thread::sleep(Duration::from_millis(2));
+            id += 1;
+            let text = format!("row {id}.");
+            let line = format!("{}\n", row("user", id, json!({"content": text})));
+            let start = Instant::now();
+            rows.write_all(line.as_bytes())?;
+            piped.read_through(&text).map(|()| start.elapsed())
+        };
+        medians(301, [&mut one_row]).map(|[median]| median)
     };
-    let [latency] = medians(501, [&mut one_line])?;
-    report.limit("Line written to line printed", latency.as_secs_f64() * 1e6, 2000.0, "µs")?;
+    let [plain, cursor, watch, tail] = calls.map(&mut latency);
+    let tail = tail?;
+    for (call, ours) in
+        [("jsonl-tail -f", plain), ("jsonl-tail -f --cursor", cursor), ("ct-mirror watch", watch)]
+    {
+        let name = format!("Row written to line printed, `{call}`");
+        report.compare(&name, ours?, ("tail -f", tail), Target::AtMostMsMore(2.0))?;
+    }
+    let [until, grep] = medians(
+        21,
+        [&mut || until_exit(world, &["jsonl-tail", "--until", "ready", "log"]), &mut || {
+            until_exit(world, &["sh", "-c", "tail -f log | sed -u /ready/q"])
+        }],
+    )?;
+    report.compare(
+        "Line written to exit, `jsonl-tail --until`",
+        until,
+        ("tail -f and sed", grep),
+        Target::None,
+    )?;
+    let mut ours = Piped::start(&mut world.call(&["jsonl-tail", "-f", "log"]))?;
+    ours.read_through("ready")?;
     if cfg!(target_os = "linux") {
         std::thread::sleep(Duration::from_millis(100));
         let before = ours.figure("voluntary_ctxt_switches")?;
@@ -72,6 +154,17 @@ fn following(world: &World, report: &mut Report) -> Result<()> {
         report.limit("`jsonl-tail -f`, idle for 3 s", woken, 0.0, "wake-ups")?;
     }
     Ok(())
+}
+
+fn until_exit(world: &World, words: &[&str]) -> Result<Duration> {
+    let mut log = File::options().append(true).open(world.write("project/log", "0\n"))?;
+    let mut piped = Piped::start(&mut world.call(words))?;
+    piped.read_through("0")?;
+    std::thread::sleep(Duration::from_millis(10));
+    let start = Instant::now();
+    log.write_all(b"\"ready\"\n")?;
+    piped.child.wait()?;
+    Ok(start.elapsed())
 }
 
 fn memory(world: &World, report: &mut Report) -> Result<()> {

@@ -7,6 +7,7 @@ mod install;
 pub mod measure;
 mod mirror;
 mod routing;
+mod sessions;
 mod verbs;
 mod windows;
 
@@ -25,6 +26,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gate", gate::run),
     ("handoff", handoff::run),
     ("mirror", mirror::run),
+    ("sessions", sessions::run),
     ("held", held::run),
     ("install", install::run),
 ];
