@@ -74,14 +74,13 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
         out.0.flush()?;
         save(&feed)?;
         stop.obey_signal();
-        if pumped == Pumped::More {
-            continue;
+        match pumped {
+            Pumped::More => continue,
+            Pumped::Ended => return anyhow::Ok(()),
+            Pumped::CaughtUp => feed.watch(&mut watcher),
         }
-        feed.watch(&mut watcher);
-        if pumped == Pumped::Ended
-            || !stop.wait(&mut watcher, feed.exit_descriptor(), feed.deadline())?
-        {
-            return anyhow::Ok(());
+        if !stop.wait(&mut watcher, feed.exit_descriptor(), feed.deadline())? {
+            return Ok(());
         }
     };
     follow().or_exit(Exit::Failed)
