@@ -45,6 +45,13 @@ fn a_variable_that_keeps_growing_hides_no_call() {
 }
 
 #[test]
+fn a_groups_redirects_are_read_once() {
+    // With a copy of them all for each, every call of the function would cost 300 times as much.
+    let text = format!("f() {{ {{ a; }} {}; }}; {}su", ">a ".repeat(300), "f; ".repeat(100));
+    assert_eq!(may_run(&text, "su"), Ok(true));
+}
+
+#[test]
 fn a_long_chain_is_not_deep() {
     for link in ["a|", "a&&", "a;"] {
         assert_eq!(may_run(&(link.repeat(3000) + "su"), "su"), Ok(true), "{link}");

@@ -113,7 +113,10 @@ impl Sorter<'_> {
     fn take_before(&mut self, end: usize, block: &mut Block) {
         let is_before = |(token, _): &(usize, Command)| self.tokens[*token].at < end;
         while let Some((token, mut command)) = self.commands.next_if(is_before) {
-            command.source = self.source[self.tokens[token].source.clone()].to_owned();
+            // A group's redirects all hang on one token, which must not be copied for each.
+            if !command.words.is_empty() || !command.assignments.is_empty() {
+                command.source = self.source[self.tokens[token].source.clone()].to_owned();
+            }
             block.push(Step::Run(command));
         }
     }

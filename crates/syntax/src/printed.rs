@@ -7,16 +7,15 @@ use crate::{MAX_BYTES, Word};
 /// All that a block is known to print, whichever of its commands run.
 pub fn by_block(block: &Block) -> Option<String> {
     let (mut pipe, mut known) = (None, None::<String>);
+    let mut room = 4 * MAX_BYTES;
     for step in block {
         let Step::Run(command) = step else { continue };
         let output = by_command(&command.words, input_of(command, pipe.as_deref(), None));
+        room = room.checked_sub(output.as_ref().map_or(0, String::len))?;
         match output {
             _ if command.feeds_pipe => pipe = output,
             Some(output) => known.get_or_insert_default().extend([&output, "\n"]),
             None => {}
-        }
-        if known.as_ref().is_some_and(|known| known.len() > MAX_BYTES) {
-            return None;
         }
     }
     // In `$(cat file || echo)`, the part that is not known is the one that counts.
