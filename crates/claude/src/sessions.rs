@@ -1,4 +1,8 @@
-//! Finds running sessions through the status files that they keep, and any session's transcripts.
+//! Finds running sessions through the status files that they keep.
+
+mod transcripts;
+
+pub use transcripts::{subagent_folder, subagent_transcript, subagents};
 
 use crate::environment::config_dir;
 use anyhow::{Result, bail};
@@ -7,9 +11,6 @@ use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-/// A project folder's name is cut here, and gets a hash that only Claude Code can make.
-const LONGEST_FOLDER: usize = 200;
 
 /// A running session, as its status file last described it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -165,11 +166,7 @@ impl Sessions {
         if let Some(session) = live.pop() {
             return Ok(Found::Live(Box::new(session)));
         }
-        let files = self.projects().flat_map(|project| entries(&project));
-        let mut ids: Vec<_> =
-            files.filter_map(|file| stem(&file)).filter(|id| starts(id)).collect();
-        ids.sort_unstable();
-        ids.dedup();
+        let ids = self.ids_on_file(starts);
         match (&ids[..], ids.first().and_then(|id| self.transcript(id))) {
             ([id], Some(transcript)) => Ok(Found::Ended { id: id.clone(), transcript }),
             ([_, _, ..], _) => {
@@ -177,30 +174,6 @@ impl Sessions {
             }
             _ => bail!("no session is called {wanted:?}; `ct-mirror list` shows those that run"),
         }
-    }
-
-    /// A session's transcript, in whichever project it lies. There is none before the first prompt.
-    pub fn transcript(&self, id: &str) -> Option<PathBuf> {
-        let files = self.projects().map(|project| project.join(format!("{id}.jsonl")));
-        let dated = files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file)));
-        dated.max().map(|(_, file)| file)
-    }
-
-    /// The id of the conversation that `claude -p --continue` takes up in `cwd`.
-    pub fn latest_in(&self, cwd: &Path) -> Option<String> {
-        let folder = project_folder(cwd);
-        let is_ours = |project: &PathBuf| match folder.len() > LONGEST_FOLDER {
-            true => project.to_string_lossy().contains(&folder[..LONGEST_FOLDER]),
-            false => project.ends_with(&folder),
-        };
-        let files = self.projects().filter(is_ours).flat_map(|project| entries(&project));
-        let dated =
-            files.filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, stem(&file)?)));
-        dated.filter(|(_, id)| !id.starts_with("agent-")).max().map(|(_, id)| id)
-    }
-
-    fn projects(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        entries(&self.config.join("projects"))
     }
 }
 
@@ -210,42 +183,6 @@ impl Session {
         let now = Sessions::under(&self.config).of_pid(self.process.pid)?;
         (now.process == self.process).then_some(now)
     }
-
-    /// Its transcript, or where that will appear. Under a very long directory the place cannot
-    /// be foretold, and this is `None` until the file exists.
-    pub fn transcript(&self) -> Option<PathBuf> {
-        let folder = project_folder(&self.cwd);
-        let expected = (folder.len() <= LONGEST_FOLDER)
-            .then(|| self.config.join("projects").join(folder).join(format!("{}.jsonl", self.id)));
-        if expected.as_ref().is_some_and(|path| path.exists()) {
-            return expected;
-        }
-        Sessions::under(&self.config).transcript(&self.id).or(expected)
-    }
-}
-
-fn project_folder(cwd: &Path) -> String {
-    let plain = |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric);
-    cwd.to_string_lossy().encode_utf16().map(|unit| plain(unit).unwrap_or(b'-') as char).collect()
-}
-
-/// The folder that holds the transcripts of a session's subagents.
-pub fn subagent_folder(transcript: &Path) -> PathBuf {
-    transcript.with_extension("").join("subagents")
-}
-
-pub fn subagent_transcript(transcript: &Path, agent_id: &str) -> PathBuf {
-    subagent_folder(transcript).join(format!("agent-{agent_id}.jsonl"))
-}
-
-/// Each subagent's id and transcript.
-pub fn subagents(transcript: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let named = |file: PathBuf| Some((stem(&file)?.strip_prefix("agent-")?.to_owned(), file));
-    entries(&subagent_folder(transcript)).filter_map(named)
-}
-
-fn stem(file: &Path) -> Option<String> {
-    Some(file.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned())
 }
 
 pub(crate) fn entries(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
