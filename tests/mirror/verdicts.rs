@@ -45,6 +45,20 @@ fn one_request_is_allowed_and_another_denied_each_once() {
 }
 
 #[test]
+fn a_verdict_counts_though_its_giver_is_gone_and_its_record_cannot_be_saved() {
+    let stage = Stage::new(vec![("work", vec![Reply::bash("touch a")])]);
+    let live = stage.start();
+    live.say("work");
+    let request = format!("{}-{}", live.pid, live.pending(1)[0]["request_id"].as_str().unwrap());
+    let record = stage.world.path(&format!("home/.claude/claude-term/mirror/{request}.json"));
+    std::fs::remove_file(&record).and_then(|()| std::fs::create_dir(&record)).unwrap();
+    let giver = std::os::unix::net::UnixStream::connect(record.with_extension("sock"));
+    serde_json::to_writer(giver.unwrap(), "Allow").unwrap();
+    stage.model.wait_for_results(1);
+    assert!(stage.world.path("project/a").exists());
+}
+
+#[test]
 fn an_answer_in_the_terminal_wins() {
     let slow = Reply::bash("touch a; until [ -e go ]; do sleep 0.1; done");
     let stage = Stage::new(vec![("first", vec![slow]), ("second", vec![Reply::bash("touch b")])]);
