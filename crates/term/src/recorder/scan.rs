@@ -155,7 +155,9 @@ fn parse(body: &[u8]) -> Option<Mark> {
     let fields: Vec<_> = std::str::from_utf8(body).ok()?.split(';').collect();
     // ksh reports a signal as 256 plus its number.
     let code = |text: &str| {
-        text.parse::<u32>().ok().map(|code| if code > 256 { code + 128 } else { code } as u8)
+        text.parse::<u32>()
+            .ok()
+            .map(|code| if code > 256 { code.wrapping_add(128) } else { code } as u8)
     };
     Some(match fields[..] {
         ["B"] => Mark::Boot,
@@ -191,6 +193,13 @@ mod tests {
             });
         }
         (output, rest)
+    }
+
+    #[test]
+    fn any_status_becomes_a_byte() {
+        for (status, code) in [("255", 255), ("256", 0), ("265", 137), ("4294967295", 127)] {
+            assert_eq!(parse(format!("X;0;{status}").as_bytes()), Some(Mark::Exit { code }));
+        }
     }
 
     #[test]
