@@ -53,6 +53,8 @@ fn errexit_ends_the_command_and_nothing_else(shell: &str) {
     }
     assert_eq!(world.ct("set -e; false || echo a; if false; then :; fi").ok(), "a\n");
     assert_eq!(world.ct("false; echo $KEPT").ok(), "yes\n");
+    world.ct("cat >script <<'E'\nset -e\ntrap true EXIT\nE\nKEPT=still").ok();
+    assert_eq!(world.ct("echo $KEPT").ok(), "still\n");
     world.ct("set -x; true").ok();
     assert_eq!(world.ct("echo quiet").ok(), "quiet\n");
 }

@@ -21,6 +21,10 @@ pub struct Call<'a> {
     pub wrapped: &'a [Word],
     /// The simple command that it is part of, as written.
     pub source: &'a str,
+    /// The `NAME=value` words in front of that command.
+    pub assignments: &'a [Word],
+    /// It is in a script that is given to another shell, as with `sh -c`.
+    pub in_child_shell: bool,
 }
 
 pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Result<()> {
@@ -36,6 +40,7 @@ pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Re
         running: Vec::new(),
         words_left: MAX_WORDS,
         room: Room(MAX_BYTES),
+        in_child_shell: false,
     };
     walker.block(&block, &[], None)
 }
@@ -49,12 +54,14 @@ struct Walker<'a> {
     running: Vec<Rc<Function>>,
     words_left: usize,
     room: Room,
+    in_child_shell: bool,
 }
 
 /// What surrounds a call.
 #[derive(Clone, Copy)]
 struct Context<'a> {
     source: &'a str,
+    assignments: &'a [Word],
     input: Option<&'a str>,
     /// `$1` and on.
     positional: &'a [Word],
@@ -93,7 +100,8 @@ impl Walker<'_> {
             }
             let filled = self.variables.fill_input(&command.input, positional, &mut self.room);
             let input = filled.as_deref().or(printed::input_of(command, piped.as_deref(), stdin));
-            self.command(&words, Context { source: &command.source, input, positional })?;
+            let Command { source, assignments, .. } = command;
+            self.command(&words, Context { source, assignments, input, positional })?;
             self.follow(command, positional);
             if let [name, count @ ..] = &*words
                 && name.text == "shift"
@@ -149,7 +157,15 @@ impl Walker<'_> {
             Some(Inner::Command { start, .. }) => arguments.split_at(start),
             _ => (arguments, &[][..]),
         };
-        (self.visit)(&Call { program, arguments: own, wrapped, source: context.source });
+        let (Context { source, assignments, .. }, in_child_shell) = (context, self.in_child_shell);
+        (self.visit)(&Call {
+            program,
+            arguments: own,
+            wrapped,
+            source,
+            assignments,
+            in_child_shell,
+        });
         let script = match inner {
             Some(Inner::Command { program: inner, .. }) => {
                 // xargs keeps its input for itself.
@@ -183,8 +199,10 @@ impl Walker<'_> {
         self.spend(inherited.size())?;
         let functions = std::mem::replace(&mut self.functions, inherited);
         let variables = std::mem::take(&mut self.variables);
+        let in_child_shell = std::mem::replace(&mut self.in_child_shell, true);
         let result = self.script(text, positional);
         (self.functions, self.variables) = (functions, variables);
+        self.in_child_shell = in_child_shell;
         result
     }
 

@@ -1,7 +1,9 @@
-//! A command that is fit to hand to a shell, and what its text tells about how to run it.
+//! A command that is fit to hand to a shell.
 
+use super::hints::Hints;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 pub const LONGEST_COMMAND: usize = 1 << 20;
 
@@ -9,7 +11,12 @@ pub const LONGEST_COMMAND: usize = 1 << 20;
 const LONGEST_PLAIN: usize = 16 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Command(String);
+#[serde(transparent)]
+pub struct Command {
+    text: String,
+    #[serde(skip)]
+    hints: OnceLock<Hints>,
+}
 
 impl Command {
     pub fn new(text: String) -> Result<Command> {
@@ -19,13 +26,13 @@ impl Command {
             !text.contains('\0'),
             "the command holds a NUL byte, which no shell takes; remove it"
         );
-        Ok(Command(text))
+        Ok(Command { text, hints: OnceLock::new() })
     }
 
     /// The text, less last newlines that mean nothing.
     pub fn text(&self) -> &str {
-        let trimmed = self.0.trim_end_matches('\n');
-        if trimmed.ends_with('\\') { &self.0 } else { trimmed }
+        let trimmed = self.text.trim_end_matches('\n');
+        if trimmed.ends_with('\\') { &self.text } else { trimmed }
     }
 
     /// The start of the command, safe to print.
@@ -37,51 +44,34 @@ impl Command {
 
     /// Whether it may stand in the line editor as it is. Otherwise it goes through `eval`.
     pub(super) fn is_plain(&self) -> bool {
-        let only_comments = self.0.lines().all(|line| {
+        let only_comments = self.text.lines().all(|line| {
             let line = line.trim_start();
             line.is_empty() || line.starts_with('#')
         });
-        self.0.len() <= LONGEST_PLAIN
+        self.text.len() <= LONGEST_PLAIN
             && !only_comments
-            && !self.0.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
+            && !self.text.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
             // It could remove the hook that would mark its end.
-            && !self.0.contains("PROMPT_COMMAND")
+            && !self.text.contains("PROMPT_COMMAND")
     }
 
-    /// The words of each simple command, roughly: quotes are dropped, not honoured. That is
-    /// enough for hints, and nothing that must be right depends on it.
-    pub(super) fn rough_calls(&self) -> impl Iterator<Item = Vec<&str>> {
-        let words = |call| str::split_whitespace(call).map(|word| word.trim_matches(['"', '\'']));
-        self.0.split([';', '&', '|', '\n', '(', ')', '{']).map(move |call| words(call).collect())
-    }
-
-    pub(super) fn sets_errexit(&self) -> bool {
-        let is_errexit = |word: &&str| {
-            *word == "errexit" || (word.starts_with('-') && word.contains('e') && word.len() < 8)
-        };
-        self.rough_calls()
-            .any(|words| words.first() == Some(&"set") && words.iter().any(is_errexit))
+    pub(crate) fn hints(&self) -> Hints {
+        *self.hints.get_or_init(|| Hints::of(&self.text))
     }
 
     /// Its own ERR trap would displace the one that keeps `set -e` from closing the window, and
     /// its EXIT trap is meant for the end of the script.
     pub(super) fn is_script_with_traps(&self) -> bool {
-        self.0.contains("trap ")
-            && self.sets_errexit()
-            && self.rough_calls().any(|words| words.first() == Some(&"trap"))
+        self.hints().sets_errexit && self.hints().sets_trap
     }
 
     pub(crate) fn may_start_job(&self) -> bool {
-        let bytes = self.0.as_bytes();
+        let bytes = self.text.as_bytes();
         memchr::memchr_iter(b'&', bytes).any(|at| {
             let before = at.checked_sub(1).map(|before| bytes[before]);
             !matches!(before, Some(b'&' | b'>' | b'<' | b'|'))
                 && !matches!(bytes.get(at + 1), Some(b'&' | b'>'))
         })
-    }
-
-    pub(crate) fn lists_jobs(&self) -> bool {
-        self.0.contains("jobs") && self.rough_calls().any(|words| words.first() == Some(&"jobs"))
     }
 }
 
@@ -97,13 +87,5 @@ mod tests {
     fn only_a_lone_ampersand_starts_a_job() {
         assert!(command("a & b").may_start_job() && command("a &").may_start_job());
         assert!(!command("a && b 2>&1 &>x |& c").may_start_job());
-    }
-
-    #[test]
-    fn errexit_is_seen_in_its_usual_spellings() {
-        for text in ["set -e; a", "a\nset -euo pipefail", "set -o errexit"] {
-            assert!(command(text).sets_errexit(), "{text}");
-        }
-        assert!(!command("set +e; echo set -e; set -x").sets_errexit());
     }
 }

@@ -1,6 +1,7 @@
 //! What we know about shells: which is which, how to start one, and how to hand it a command.
 
 mod command;
+mod hints;
 pub mod lending;
 pub(crate) mod offer;
 pub(crate) mod typed;

@@ -30,7 +30,7 @@ impl Script {
             ("cd", job.directory.as_deref().unwrap_or_default()),
             ("lend", &lending::as_words(&lending::lent_to(command))),
             // No trap can keep `set -e` from ending a plain POSIX shell.
-            ("subshell", if command.sets_errexit() { "1" } else { "" }),
+            ("subshell", if command.hints().sets_errexit { "1" } else { "" }),
             ("traps", if command.is_script_with_traps() { "1" } else { "" }),
         ];
         let mut text = format!(

@@ -137,6 +137,6 @@ fn notices(job: &Job, has_jobs: bool) -> Notices {
     let starts_job = job.command.may_start_job();
     Notices {
         started_after: starts_job.then_some(job.caller),
-        finished: (has_jobs || starts_job) && !job.command.lists_jobs(),
+        finished: (has_jobs || starts_job) && !job.command.hints().lists_jobs,
     }
 }
