@@ -4,14 +4,20 @@
 use anyhow::{Result, bail};
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// A valid document. A path names keys from its root; of two equal keys the last counts.
 pub struct Document {
     text: String,
+    /// The items of each container that was read since the last edit.
+    known: RefCell<HashMap<Range<usize>, Rc<[Item]>>>,
 }
 
 /// A member of an object or an element of an array.
+#[derive(Clone)]
 struct Item {
     key: Option<String>,
     start: usize,
@@ -32,7 +38,7 @@ impl Document {
         if !root.get().starts_with('{') {
             bail!("it is not an object");
         }
-        Ok(Document { text })
+        Ok(Document { text, known: RefCell::default() })
     }
 
     pub fn into_text(self) -> String {
@@ -56,7 +62,7 @@ impl Document {
     /// Replaces a value, or adds it last, with the objects that lead to it.
     pub fn set(&mut self, path: &[&str], value: &str) {
         if let Some(span) = self.find(path) {
-            return self.text.replace_range(span, value);
+            return self.replace(span, value);
         }
         let Some((key, parent)) = path.split_last() else { return };
         let colon = if self.is_minified() { ":" } else { ": " };
@@ -95,7 +101,7 @@ impl Document {
                 (last.value.end..last.value.end, format!(",{space}{item}"))
             }
         };
-        self.text.replace_range(at, &text);
+        self.replace(at, &text);
     }
 
     /// The inside of a container with one item: on a line of its own, unless the file is one line.
@@ -117,7 +123,7 @@ impl Document {
             (0, Some(next)) => items[0].start..next.start,
             _ => items[index - 1].value.end..items[index].value.end,
         };
-        self.text.replace_range(cut, "");
+        self.replace(cut, "");
         true
     }
 
@@ -130,7 +136,7 @@ impl Document {
     }
 
     fn first_member(&self) -> Option<Item> {
-        self.items(&self.find(&[])?).into_iter().next()
+        self.items(&self.find(&[])?).first().cloned()
     }
 
     /// The white space before `at`, less any blank lines.
@@ -144,12 +150,22 @@ impl Document {
     fn find(&self, path: &[&str]) -> Option<Range<usize>> {
         let root = self.span_of(self.text.trim_start_matches('\u{feff}').trim());
         path.iter().try_fold(root, |span, key| {
-            let mut items = self.items(&span).into_iter();
-            Some(items.rfind(|item| item.key.as_deref() == Some(key))?.value)
+            let items = self.items(&span);
+            Some(items.iter().rfind(|item| item.key.as_deref() == Some(key))?.value.clone())
         })
     }
 
-    fn items(&self, container: &Range<usize>) -> Vec<Item> {
+    fn replace(&mut self, span: Range<usize>, text: &str) {
+        self.text.replace_range(span, text);
+        self.known.get_mut().clear();
+    }
+
+    fn items(&self, container: &Range<usize>) -> Rc<[Item]> {
+        let mut known = self.known.borrow_mut();
+        known.entry(container.clone()).or_insert_with(|| self.read_items(container)).clone()
+    }
+
+    fn read_items(&self, container: &Range<usize>) -> Rc<[Item]> {
         let text = &self.text[container.clone()];
         let item = |key: Option<&RawValue>, value: &RawValue| Item {
             key: key.and_then(|key| string(key.get())),
