@@ -4,10 +4,12 @@ use anyhow::Result;
 use plain::Masker;
 use term::client::{self, Plan, Streaming};
 use term::protocol::{Request, Since, State};
-use term::{Session, Window};
+use term::{LONGEST_LOG, Session, Window};
 
 /// Extra rows, so that a private key's first line is seen even if it is not shown.
 const CONTEXT: usize = 120;
+/// In bytes: the first guess at how much of the log a line takes.
+const SHORT_LINE: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -73,8 +75,21 @@ pub fn last_lines(
     Ok((base::text::last_lines(&text, lines).to_owned(), state))
 }
 
+/// Reads ever further back, until it has the lines or the log has no more.
 fn from_log(window: &mut Window, lines: Option<usize>) -> Result<String> {
-    let link = window.ask(&Request::Watch(enough_for(lines)))?;
+    let wanted = lines.map(|lines| lines.saturating_add(CONTEXT));
+    let mut bytes = wanted.map_or(u64::MAX, |lines| (lines as u64).saturating_mul(SHORT_LINE));
+    loop {
+        let text = log_text(window, bytes)?;
+        if bytes >= LONGEST_LOG || wanted.is_some_and(|wanted| text.lines().count() > wanted) {
+            return Ok(text);
+        }
+        bytes *= 4;
+    }
+}
+
+fn log_text(window: &mut Window, last_bytes: u64) -> Result<String> {
+    let link = window.ask(&Request::Watch(Since::Recent(last_bytes)))?;
     let plan = Plan { streaming: Streaming::Final, stop_when_caught_up: true, ..Plan::default() };
     let mut text = String::new();
     client::follow(link, &plan, &mut |more| {

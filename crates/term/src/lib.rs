@@ -21,6 +21,7 @@ mod window;
 pub use keys::Stroke;
 pub use name::Target;
 pub use project::Project;
+pub use recorder::LONGEST_LOG;
 pub use recorder::scan;
 pub use session::{Listed, Reach, Session};
 pub use store::state_dir;

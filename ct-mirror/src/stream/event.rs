@@ -30,9 +30,6 @@ pub struct Stamp<'a> {
     pub uuid: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<&'a str>,
-    /// The transcript's line, for a caller that needs more than the event tells.
-    #[serde(skip)]
-    pub row: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]

@@ -1,11 +1,10 @@
 //! A handoff's two waits, beside those of a shell that asks the same question by itself.
 
 use super::measure::{Report, Target, medians, time};
+use super::screen::Screen;
 use anyhow::{Result, ensure};
-use pty_process::blocking::Pty;
-use std::io::{Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 use testkit::{Run, World};
 
@@ -46,13 +45,13 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
                 let ours = &mut || {
                     let start = Instant::now();
                     let call = world.call(words).stdout(Stdio::null()).spawn()?;
-                    let took = person.answer(start, call, leg)?;
+                    let took = answer(&mut person, start, call, leg)?;
                     person.read_until("exit 0").map(|()| took)
                 };
                 let shell = &mut || {
                     let start = Instant::now();
                     let (mut screen, shell) = Screen::with(world.call(&["bash", "-c", ASKS]))?;
-                    screen.answer(start, shell, leg)
+                    answer(&mut screen, start, shell, leg)
                 };
                 let [ours, shell] = medians(ROUNDS, [ours, shell])?;
                 let measure = format!("Handoff: {what}, {}, {seat} watcher", words[0]);
@@ -112,40 +111,13 @@ fn output(world: &World, person: &mut Screen, report: &mut Report) -> Result<()>
     report.compare("Handoff: 200,000 lines", ours, ("seq on a terminal", shell), Target::None)
 }
 
-/// A terminal that is read with no tmux in between.
-struct Screen(Pty);
-
-impl Screen {
-    /// The program ends when the terminal is dropped.
-    fn open(command: Command) -> Result<Screen> {
-        Ok(Screen::with(command)?.0)
-    }
-
-    fn with(command: Command) -> Result<(Screen, Child)> {
-        let (master, device) = pty_process::blocking::open()?;
-        master.resize(pty_process::Size::new(500, 120))?;
-        Ok((Screen(master), pty_process::blocking::Command::from(command).spawn(device)?))
-    }
-
-    fn read_until(&mut self, wanted: &str) -> Result<()> {
-        let (mut seen, mut buffer) = (Vec::<u8>::new(), [0; 4096]);
-        while !seen.windows(wanted.len()).any(|found| found == wanted.as_bytes()) {
-            seen.drain(..seen.len().saturating_sub(wanted.len()));
-            let count = self.0.read(&mut buffer)?;
-            ensure!(count > 0, "the terminal closed before it showed {wanted:?}");
-            seen.extend(&buffer[..count]);
-        }
-        Ok(())
-    }
-
-    fn answer(&mut self, start: Instant, mut call: Child, leg: Leg) -> Result<Duration> {
-        self.read_until(PROMPT)?;
-        let to_prompt = start.elapsed();
-        self.0.write_all(b"\r")?;
-        ensure!(call.wait()?.success(), "the call failed");
-        Ok(match leg {
-            Leg::ToPrompt => to_prompt,
-            Leg::ToResult => start.elapsed() - to_prompt,
-        })
-    }
+fn answer(screen: &mut Screen, start: Instant, mut call: Child, leg: Leg) -> Result<Duration> {
+    screen.read_until(PROMPT)?;
+    let to_prompt = start.elapsed();
+    screen.press("\r")?;
+    ensure!(call.wait()?.success(), "the call failed");
+    Ok(match leg {
+        Leg::ToPrompt => to_prompt,
+        Leg::ToResult => start.elapsed() - to_prompt,
+    })
 }

@@ -7,6 +7,7 @@ mod install;
 pub mod measure;
 mod mirror;
 mod routing;
+mod screen;
 mod sessions;
 mod verbs;
 mod windows;

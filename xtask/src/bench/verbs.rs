@@ -63,15 +63,22 @@ pub fn small(world: &World, among: &str, report: &mut Report) -> Result<()> {
     row("claude-term kill x", "tmux kill-window", [kill, theirs_kill])
 }
 
-/// `world`'s window `w` has printed a million lines.
+/// `world` has the window `w`.
 pub fn large(world: &World, report: &mut Report) -> Result<()> {
     let mut row = |measure: &str, floor: &str, [ours, theirs]: [_; 2]| {
         report.compare(measure, ours, (floor, theirs), Target::None)
     };
-    let everything = ["ct-read", "w", "-n", "1000000"];
-    let times =
-        medians(5, [&mut trial(world, &everything), &mut trial(world, &["seq", "1000000"])]);
-    row("`ct-read w -n 1000000`", "seq 1000000", times?)?;
+    // Window `w` has tmux's usual history, so its lines come from the recorder's log.
+    world.tmux(&["set-option", "-g", "history-limit", "1100000"]);
+    for window in ["w", "deep"] {
+        time(&mut world.call(&["ct-run", window, "seq 1000000"]))?;
+    }
+    for lines in ["10000", "1000000"] {
+        let (read, start) = (["ct-read", "w", "-n", lines], format!("-{lines}"));
+        let capture = ["tmux", "capture-pane", "-p", "-J", "-S", &start, "-t", "claude:=deep"];
+        let times = medians(5, [&mut trial(world, &read), &mut trial(world, &capture)])?;
+        row(&format!("`ct-read w -n {lines}`"), "tmux capture-pane", times)?;
+    }
 
     let text = "Lines of text, such as a heredoc or a paste has.\n";
     let heredoc = format!("cat >/dev/null <<'END'\n{}END\n", text.repeat(21_000));

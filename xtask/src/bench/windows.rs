@@ -1,6 +1,7 @@
 //! The window tools beside a hidden shell, tmux itself and `tmux-cli`.
 
 use super::measure::{Report, Target, figure, medians, python_peer, time};
+use super::screen::Screen;
 use super::verbs;
 use anyhow::{Context, Result};
 use std::io::{self, Read};
@@ -17,6 +18,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     beside_peer(&world, report)?;
     verbs::small(&world, "1 window", report)?;
     much_output(&world, report)?;
+    verbs::large(&self::world(binaries, "bash"), report)?;
     for number in 1..100 {
         world.run(&["ct-run", &format!("w{number}"), "true"]).ok();
     }
@@ -59,21 +61,23 @@ fn per_shell(world: &World, shell: &str, report: &mut Report) -> Result<()> {
         took
     };
     let own_start = &mut || {
-        time(
-            world
-                .call(&[shell, "-l", "-i", "-c", "true"])
-                .stdin(Stdio::null())
-                .stderr(Stdio::null()),
-        )
+        let start = Instant::now();
+        let (mut screen, mut shell) = Screen::with(world.call(&[shell, "-l"]))?;
+        screen.press("echo rea''dy\r")?;
+        screen.read_until("ready")?;
+        let took = start.elapsed();
+        shell.kill()?;
+        Ok(shell.wait().map(|_| took)?)
     };
-    let [ours, theirs] = medians(21, [first, own_start])?;
+    let promptless = &mut || {
+        let mut call = world.call(&[shell, "-l", "-i", "-c", "true"]);
+        time(call.stdin(Stdio::null()).stderr(Stdio::null()))
+    };
+    let [ours, own_start, promptless] = medians(41, [first, own_start, promptless])?;
     let target = if shell == "dash" { Target::None } else { Target::AtMostMsMore(25.0) };
-    report.compare(
-        &format!("First command in a new window, {shell}"),
-        ours,
-        ("its own start", theirs),
-        target,
-    )
+    let measure = format!("First command in a new window, {shell}");
+    report.compare(&measure, ours, ("its own start", own_start), target)?;
+    report.compare(&measure, ours, ("with no prompt", promptless), target)
 }
 
 fn beside_peer(world: &World, report: &mut Report) -> Result<()> {
@@ -133,8 +137,6 @@ fn much_output(world: &World, report: &mut Report) -> Result<()> {
         ("tmux drawing it", theirs),
         Target::AtMostTimes(1.2),
     )?;
-
-    verbs::large(world, report)?;
 
     let gigabyte = "yes $(printf %0149d 0) | head -c 1100000000";
     let mut call =

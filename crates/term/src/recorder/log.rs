@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 const ON_DISK: u64 = 64 << 20;
 const IN_MEMORY: usize = 512 << 10;
+/// No log holds more bytes.
+pub const LONGEST_LOG: u64 = ON_DISK + 2 * IN_MEMORY as u64;
 
 pub struct Log {
     dir: PathBuf,

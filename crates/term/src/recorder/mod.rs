@@ -16,6 +16,7 @@ pub mod scan;
 mod shell;
 mod start;
 
+pub use log::LONGEST_LOG;
 pub use shell::state_from_outside;
 pub use start::{Arrival, announce, attach, await_start};
 

@@ -24,7 +24,7 @@ impl Mapper {
             anyhow::Ok(helper.and_then(|helper| helper.join().ok()).unwrap_or_default())
         })?;
         shared.iter().enumerate().try_for_each(|(index, &line)| match parsed.get(index) {
-            Some(Some((text, row))) => row.iter().try_for_each(|row| self.row(row, text, sink)),
+            Some(Some(row)) => row.iter().try_for_each(|row| self.row(row, sink)),
             _ => self.line_if(line, file, |_| true, sink),
         })
     }
@@ -38,7 +38,7 @@ impl Mapper {
     ) -> Result<()> {
         let text = transcript::repaired(line.bytes);
         match transcript::parse(&text) {
-            Ok(Some(row)) if wanted(&row) => return self.row(&row, &text, sink),
+            Ok(Some(row)) if wanted(&row) => return self.row(&row, sink),
             Ok(_) => {}
             Err(_) => line.check().unwrap_or_else(|why| line.report(file, &why)),
         }
@@ -47,7 +47,7 @@ impl Mapper {
 }
 
 /// `None` for a line that needs a repair or a report.
-fn parse_if_sound<'a>(line: &Line<'a>) -> Option<(&'a str, Option<Row<'a>>)> {
+fn parse_if_sound<'a>(line: &Line<'a>) -> Option<Option<Row<'a>>> {
     let Cow::Borrowed(text) = transcript::repaired(line.bytes) else { return None };
-    Some((text, transcript::parse(text).ok()?))
+    transcript::parse(text).ok()
 }

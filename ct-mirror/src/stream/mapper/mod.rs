@@ -57,7 +57,7 @@ impl Mapper {
         self.usage.report(|_| true, sink)
     }
 
-    fn row(&mut self, row: &Row, line: &str, sink: Sink) -> Result<()> {
+    fn row(&mut self, row: &Row, sink: Sink) -> Result<()> {
         self.learn(row, sink)?;
         if matches!(row.body, Body::Silent)
             || row.uuid.as_ref().is_some_and(|uuid| !self.rows.insert(uuid))
@@ -70,7 +70,6 @@ impl Mapper {
             agent_id: row.agent_id.as_deref(),
             uuid: row.uuid.as_deref(),
             timestamp: row.timestamp.as_deref(),
-            row: Some(line),
         };
         self.map(&row.body, stamp, sink)
     }
