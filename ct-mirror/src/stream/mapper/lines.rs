@@ -7,25 +7,33 @@ use claude::transcript::{self, Row};
 use jsonl_tail::Line;
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Fewer bytes than this are not worth a second thread.
 const WORTH_SHARING: usize = 128 << 10;
+const PIECES: usize = 32;
 
 impl Mapper {
     /// Maps lines in order. One that is not JSON is reported on stderr as a line of `file`.
     pub fn lines(&mut self, lines: &[Line], file: &dyn Display, sink: Sink) -> Result<()> {
         let bytes: usize = lines.iter().map(|line| line.bytes.len()).sum();
-        let ours = if bytes < WORTH_SHARING { lines.len() } else { lines.len() * 2 / 5 };
-        let (ours, shared) = lines.split_at(ours);
-        let parsed = std::thread::scope(|scope| {
-            let parse_all = || shared.iter().map(parse_if_sound).collect::<Vec<_>>();
-            let helper = (!shared.is_empty()).then(|| scope.spawn(parse_all));
-            ours.iter().try_for_each(|&line| self.line_if(line, file, |_| true, sink))?;
-            anyhow::Ok(helper.and_then(|helper| helper.join().ok()).unwrap_or_default())
-        })?;
-        shared.iter().enumerate().try_for_each(|(index, &line)| match parsed.get(index) {
-            Some(Some(row)) => row.iter().try_for_each(|row| self.row(row, sink)),
-            _ => self.line_if(line, file, |_| true, sink),
+        if bytes < WORTH_SHARING {
+            return lines.iter().try_for_each(|&line| self.line_if(line, file, |_| true, sink));
+        }
+        let batch = Batch::of(lines);
+        std::thread::scope(|scope| {
+            scope.spawn(|| while batch.parse_next() {});
+            for piece in &batch.pieces {
+                while piece.rows.get().is_none() && batch.parse_next() {}
+                for (&line, row) in piece.lines.iter().zip(piece.parsed()) {
+                    match row {
+                        Some(row) => row.iter().try_for_each(|row| self.row(row, sink))?,
+                        None => self.line_if(line, file, |_| true, sink)?,
+                    }
+                }
+            }
+            Ok(())
         })
     }
 
@@ -43,6 +51,36 @@ impl Mapper {
             Err(_) => line.check().unwrap_or_else(|why| line.report(file, &why)),
         }
         Ok(())
+    }
+}
+
+/// Lines that two threads parse from the front, while one of them also maps what is parsed.
+struct Batch<'a> {
+    pieces: Vec<Piece<'a>>,
+    begun: AtomicUsize,
+}
+
+struct Piece<'a> {
+    lines: &'a [Line<'a>],
+    rows: OnceLock<Vec<Option<Option<Row<'a>>>>>,
+}
+
+impl<'a> Batch<'a> {
+    fn of(lines: &'a [Line<'a>]) -> Batch<'a> {
+        let pieces = lines.chunks(lines.len().div_ceil(PIECES));
+        let pieces = pieces.map(|lines| Piece { lines, rows: OnceLock::new() }).collect();
+        Batch { pieces, begun: AtomicUsize::new(0) }
+    }
+
+    /// False when no piece is left.
+    fn parse_next(&self) -> bool {
+        self.pieces.get(self.begun.fetch_add(1, Relaxed)).map(Piece::parsed).is_some()
+    }
+}
+
+impl<'a> Piece<'a> {
+    fn parsed(&self) -> &[Option<Option<Row<'a>>>] {
+        self.rows.get_or_init(|| self.lines.iter().map(parse_if_sound).collect())
     }
 }
 
