@@ -1,13 +1,12 @@
 //! The `jsonl-tail` command.
 
+use crate::aliases::{self, Alias};
 use crate::places::{Places, full_name};
 use crate::{Follower, Start, Stop, Watcher};
 use anyhow::{Context, Result, bail, ensure};
 use base::{Exit, OrExit};
 use regex::bytes::Regex;
-use std::collections::HashSet;
 use std::io::Write;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -56,6 +55,7 @@ pub struct Args {
 struct Tail {
     /// Each with its name in the cursor.
     followers: Vec<(String, Follower)>,
+    aliases: Vec<Alias>,
     places: Option<Places>,
     stop: Stop,
     until: Option<Regex>,
@@ -83,16 +83,15 @@ impl Tail {
         let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
         let places = args.cursor.map(Places::open).transpose()?;
         let last_chance = !follow && places.is_none();
-        let (mut followers, mut known) = (Vec::new(), HashSet::new());
-        for path in args.files {
+        let is_known = |path: &Path| {
+            places.as_ref().is_some_and(|all| full_name(path).is_ok_and(|name| all.has(&name)))
+        };
+        let (paths, aliases) = aliases::set_apart(args.files, is_known)?;
+        let mut followers = Vec::new();
+        for path in paths {
             ensure!(path != Path::new("-"), "a pipe cannot be followed; name a file");
-            let identity = path.metadata().ok().map(|found| (found.dev(), found.ino()));
             // Resolving a path costs more than reading a short file.
-            let is_needed = places.is_some() || identity.is_none();
-            let name = if is_needed { full_name(&path)? } else { String::new() };
-            if !known.insert(identity.ok_or_else(|| name.clone())) {
-                continue;
-            }
+            let name = if places.is_some() { full_name(&path)? } else { String::new() };
             let start = match places.as_ref().filter(|places| !places.is_new) {
                 Some(places) => Start::After(places.of(&name)),
                 None if args.from_start => Start::Beginning,
@@ -114,7 +113,7 @@ impl Tail {
         if last_chance && args.lines == 0 {
             followers.clear();
         }
-        Ok(Tail { followers, places, stop, until: args.until, follow })
+        Ok(Tail { followers, aliases, places, stop, until: args.until, follow })
     }
 
     fn print(&mut self, out: &mut dyn Write, deadline: Option<Instant>) -> Result<()> {
@@ -143,11 +142,27 @@ impl Tail {
             }
             caught_up = true;
             self.check(deadline)?;
+            idle &= !self.follow_parted_aliases()?;
             self.followers.iter().for_each(|(_, follower)| watcher.watch(follower.path()));
+            self.aliases.iter().for_each(|alias| watcher.watch(&alias.path));
             if idle && !self.stop.wait(&mut watcher, None, deadline)? {
                 return Ok(());
             }
         }
+    }
+
+    /// Says whether any has come to name a file of its own.
+    fn follow_parted_aliases(&mut self) -> Result<bool> {
+        let count = self.followers.len();
+        for mut alias in std::mem::take(&mut self.aliases) {
+            if alias.has_parted(self.followers.iter().map(|(_, follower)| follower.path())) {
+                let name = full_name(&alias.path)?;
+                self.followers.push((name, Follower::open(alias.path, Start::Beginning)?));
+            } else {
+                self.aliases.push(alias);
+            }
+        }
+        Ok(self.followers.len() > count)
     }
 
     fn print_batch(&mut self, index: usize, out: &mut dyn Write) -> Result<Printed> {
@@ -204,7 +219,10 @@ impl Tail {
         out.flush().context(CANNOT_WRITE)?;
         let (name, follower) = &self.followers[index];
         self.places.iter_mut().try_for_each(|places| places.note(name, follower.positions()))?;
-        self.stop.obey_signal();
+        if self.stop.is_signalled() {
+            self.save()?;
+            self.stop.obey_signal();
+        }
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 //! [`Follower`] gives the lines of one path and never blocks. [`Watcher`] sleeps until there may
 //! be more. [`Cursor`] keeps [`Position`]s between runs, and [`Lines`] splits any other stream.
 
+mod aliases;
 mod command;
 mod cursor;
 mod follower;

@@ -30,6 +30,10 @@ impl Places {
         Ok(Places { cursor, saved: Saved { files }, is_new })
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.saved.files.contains_key(name)
+    }
+
     pub fn of(&self, name: &str) -> &[Position] {
         self.saved.files.get(name).map_or(&[], Vec::as_slice)
     }

@@ -37,6 +37,10 @@ impl Stop {
         Ok(stop)
     }
 
+    pub fn is_signalled(&self) -> bool {
+        self.signal.get().is_some()
+    }
+
     /// Ends the process if a signal came. Call it when the output and the cursor agree.
     pub fn obey_signal(&self) {
         if let Some(&signal) = self.signal.get() {
@@ -44,7 +48,7 @@ impl Stop {
         }
     }
 
-    /// Waits on `watcher`. False if nobody reads stdout any more.
+    /// Waits on `watcher`, or for a signal to obey. False if nobody reads stdout any more.
     pub fn wait(
         &self,
         watcher: &mut Watcher,
@@ -56,7 +60,6 @@ impl Stop {
         let readable = self.bell.as_ref().map(AsFd::as_fd).into_iter().chain(also);
         fds.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         watcher.wait(&mut fds, deadline)?;
-        self.obey_signal();
         Ok(!fds[0].revents().intersects(PollFlags::ERR | PollFlags::HUP))
     }
 }

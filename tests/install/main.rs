@@ -8,5 +8,6 @@ mod faults;
 mod kills;
 mod settings;
 mod skill;
+mod stored;
 mod support;
 mod switch;

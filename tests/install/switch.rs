@@ -27,3 +27,10 @@ fn a_project_and_everything_are_switched_apart() {
     world.run(&["claude-term", "on", "--project"]).ok();
     assert_eq!(state(), (false, false));
 }
+
+#[test]
+fn the_switch_as_0_1_stored_it_still_holds() {
+    let world = World::new();
+    world.write("home/.claude/claude-term/off", format!("{}\n", world.path("project").display()));
+    assert_eq!((is_off(&world, "project"), is_off(&world, "home")), (true, false));
+}

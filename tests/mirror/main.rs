@@ -5,6 +5,7 @@ mod filter;
 mod live;
 mod prompts;
 mod sessions;
+mod stored;
 mod tail;
 mod verdicts;
 mod watching;

@@ -161,3 +161,34 @@ fn it_ends_when_its_reader_does() {
     let ran = world.run(&["sh", "-c", "jsonl-tail -f log | head -n 1"]);
     assert_eq!((&*ran.stdout, &*ran.stderr), ("1\n", ""));
 }
+
+#[test]
+fn a_link_and_its_target_are_one_file_until_they_part() {
+    let world = World::new();
+    append(&world, "app-1", "1\n");
+    world.run(&["ln", "-s", "app-1", "current"]).ok();
+    assert_eq!(tail(&world, "--from-start --cursor k current app-1").ok(), "1\n");
+    let running = start(&world, "-f current app-1");
+    running.wait_for_stdout("1\n");
+    append(&world, "app-1", "2\n");
+    append(&world, "app-2", "3\n");
+    running.wait_for_stdout("2\n");
+    world.run(&["ln", "-sfn", "app-2", "current"]).ok();
+    assert_eq!(running.wait_for_stdout("3\n"), "1\n2\n3\n");
+    assert_eq!(tail(&world, "--cursor k app-1 current app-2").ok(), "2\n3\n");
+}
+
+#[test]
+fn a_signal_saves_the_whole_cursor_even_if_it_was_removed() {
+    let world = World::new();
+    append(&world, "a", "1\n");
+    let running = start(&world, "-f --cursor k a");
+    running.wait_for_stdout("1\n");
+    fs::remove_file(world.path("project/k")).unwrap();
+    append(&world, "a", "2\n");
+    running.wait_for_stdout("2\n");
+    running.signal(Signal::TERM);
+    running.finish();
+    append(&world, "a", "3\n");
+    assert_eq!(tail(&world, "--cursor k a").ok(), "3\n");
+}

@@ -7,7 +7,11 @@ use std::io::Read;
 pub fn read_stdin(limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin().take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() <= limit, "stdin is over {} MiB; pass that much in a file", limit >> 20);
+    ensure!(
+        bytes.len() <= limit,
+        "stdin is over {} MiB; put the text in a file, and send only its name",
+        limit >> 20
+    );
     let text = String::from_utf8(bytes).ok().context("stdin is not UTF-8; save it as UTF-8")?;
     Ok(text.strip_prefix('\u{feff}').map_or(text.clone(), str::to_owned))
 }

@@ -40,7 +40,7 @@ pub enum Condition {
     Without(&'static str),
     /// These flags are not all that is given.
     NotOnly(&'static str),
-    /// The flag is missing, or has one of these values, or one that the text does not show.
+    /// The flag is missing, or has one of these values.
     Chooses(&'static str, &'static str),
     /// The last operand is not this.
     NotLast(&'static str),
@@ -110,14 +110,18 @@ impl Given<'_> {
             }
             Condition::Chooses(flag, values) => {
                 let chosen = self.flags.iter().rfind(|(name, _)| name == flag);
-                chosen
-                    .and_then(|(_, value)| *value)
-                    .is_none_or(|value| value.contains('$') || listed(values, value))
+                // `${NAME:-value}` counts as its default.
+                let written = chosen.and_then(|(_, value)| *value);
+                written.is_none_or(|value| {
+                    listed(values, value.rsplit(":-").next().unwrap_or(value).trim_end_matches('}'))
+                })
             }
             Condition::NotLast(word) => self.operands.last() != Some(&word),
-            Condition::OnlySettingsBut(keys) => after_verbs
-                .iter()
-                .all(|text| text.split_once('=').is_some_and(|(key, _)| !listed(keys, key))),
+            Condition::OnlySettingsBut(keys) => after_verbs.iter().all(|text| {
+                // A token may end in base64's padding.
+                let setting = text.trim_end_matches('=').split_once('=');
+                setting.is_some_and(|(key, _)| !listed(keys, key))
+            }),
         }
     }
 }

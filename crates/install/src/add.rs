@@ -37,10 +37,12 @@ pub fn plan(root: &Path, bundle: &Bundle, wanted: &Wanted, is_new_root: bool) ->
         planner.place(&path, &part)?;
     }
 
-    // Whatever is overwritten has been copied, and whatever is written has been recorded.
-    let Planner { copies: mut plan, changes, receipt, .. } = planner;
+    // Whatever is written has been recorded, and whatever is overwritten has been copied.
+    let Planner { copies, changes, receipt, .. } = planner;
+    let mut plan = Plan::new(root);
     let (old, new) = (disk::read(&root.join(receipt::FILE))?, receipt.to_bytes()?);
     plan.add(receipt::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o666) });
+    plan.then(copies);
     plan.then(changes);
     plan.sweep(&receipt.all_paths(&bundle.paths()));
     Ok(plan)

@@ -67,7 +67,7 @@ impl Plan {
     }
 
     /// The first name for a copy that is free or holds these bytes already, and what it holds.
-    pub fn place_for_copy(&self, path: &Path, bytes: &[u8]) -> Result<(PathBuf, Option<Vec<u8>>)> {
+    fn place_for_copy(&self, path: &Path, bytes: &[u8]) -> Result<(PathBuf, Option<Vec<u8>>)> {
         let (mut copy, mut number) = (Path::new(KEPT).join(path), 1);
         loop {
             let old = disk::read(&self.root.join(&copy))?;

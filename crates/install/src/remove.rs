@@ -97,9 +97,6 @@ impl Planner<'_> {
         let is_restored = original.as_ref().is_some_and(|old| old.is_none() || *old == found);
         if let Some(found) = found.as_ref().filter(|_| !is_ours && !is_restored) {
             if !self.is_installed {
-                // An install may have been killed between this copy and its receipt.
-                let (twin, _) = self.plan.place_for_copy(path, found)?;
-                self.plan.add(twin, Change::Remove);
                 return Ok(());
             }
             self.plan.keep(path, found)?;

@@ -30,6 +30,8 @@ pub struct Command {
     pub input: Input,
     /// What it prints goes into the next pipe.
     pub feeds_pipe: bool,
+    /// Its own stdout is redirected, so no pipe or substitution gets it.
+    pub prints_elsewhere: bool,
     pub substitutions: Vec<Block>,
 }
 

@@ -110,6 +110,7 @@ impl Walker<'_> {
                 positional = positional.get(count..).unwrap_or_default();
             }
             if command.feeds_pipe
+                && !command.prints_elsewhere
                 && let Some(output) = printed::by_command(&words, input)
             {
                 self.reader.spend(&output)?;

@@ -11,6 +11,7 @@ pub fn by_block(block: &Block) -> Option<String> {
     for step in block {
         let Step::Run(command) = step else { continue };
         let output = by_command(&command.words, input_of(command, pipe.as_deref(), None));
+        let output = output.filter(|_| !command.prints_elsewhere);
         room = room.checked_sub(output.as_ref().map_or(0, String::len))?;
         match output {
             _ if command.feeds_pipe => pipe = output,

@@ -9,6 +9,7 @@ pub enum Redirect {
     Stdin(Input),
     /// Its body starts on the next line.
     Heredoc(Heredoc),
+    Stdout,
     Other,
 }
 
@@ -47,6 +48,7 @@ impl Scanner<'_> {
         let target_start = self.at;
         let target = self.word()?;
         let is_stdin = operator.starts_with('<') && matches!(descriptor, "" | "0");
+        let is_stdout = !operator.starts_with('<') && matches!(descriptor, "" | "1");
         Ok(Some(match operator {
             "<<" | "<<-" => Redirect::Heredoc(Heredoc {
                 is_stdin,
@@ -54,6 +56,7 @@ impl Scanner<'_> {
                 quoted: self.text[target_start..self.at].contains(['\'', '"', '\\']),
                 strips_tabs: operator == "<<-",
             }),
+            _ if is_stdout && !matches!(&*target.text, "1" | "/dev/stdout") => Redirect::Stdout,
             _ if !is_stdin => Redirect::Other,
             "<<<" => Redirect::Stdin(Input::Text(target.into())),
             _ => Redirect::Stdin(

@@ -38,11 +38,11 @@ pub fn script<'a>(
         "parallel" => {
             let start = Options::with_value(PARALLEL).first_operand(arguments)?;
             let (options, rest) = arguments.split_at(start);
-            let is_remote = |word: &Word| {
-                ["-S", "--ssh", "--slf"].iter().any(|flag| word.text.starts_with(flag))
+            let runs_none_here = |word: &Word| {
+                ["-S", "--ssh", "--slf", "--dry"].iter().any(|flag| word.text.starts_with(flag))
             };
             let command = rest.split(|word| word.text.starts_with(":::")).next()?;
-            (!options.iter().any(is_remote)).then(|| Script::Child(joined(command), &[]))
+            (!options.iter().any(runs_none_here)).then(|| Script::Child(joined(command), &[]))
         }
         _ => None,
     }

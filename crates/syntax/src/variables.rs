@@ -9,7 +9,11 @@ use std::collections::HashMap;
 
 /// The last assignment counts, in whichever branch it stands. A plain value is an array of one.
 #[derive(Default)]
-pub struct Variables(HashMap<String, Vec<Word>>);
+pub struct Variables {
+    values: HashMap<String, Vec<Word>>,
+    /// How often each was assigned.
+    assignments: HashMap<String, usize>,
+}
 
 /// The bytes that expansions may still add. Once they are spent, words stay as written.
 pub struct Room(pub usize);
@@ -40,12 +44,12 @@ impl Variables {
     /// `: "${NAME:=default}"`
     fn take_defaults(&mut self, words: &[Word]) {
         for (name, default) in words.iter().filter_map(|word| defaulted(&word.text)) {
-            self.0.entry(name.to_owned()).or_insert_with(|| vec![guessed(default)]);
+            self.values.entry(name.to_owned()).or_insert_with(|| vec![guessed(default)]);
         }
     }
 
     fn forget(&mut self, names: &[Word]) {
-        names.iter().for_each(|name| drop(self.0.remove(&name.text)));
+        names.iter().for_each(|name| drop(self.values.remove(&name.text)));
     }
 
     /// `read -d '' NAME <<EOF` is how a script keeps a heredoc.
@@ -55,12 +59,13 @@ impl Variables {
             && delimiter.text.is_empty()
             && room.take(&body.text).is_some()
         {
-            self.0.insert(name.text.clone(), vec![guessed(&body.text)]);
+            self.values.insert(name.text.clone(), vec![guessed(&body.text)]);
         }
     }
 
     fn assign(&mut self, word: &Word, positional: &[Word], room: &mut Room) {
         let Some((name, written)) = word.text.split_once('=') else { return };
+        *self.assignments.entry(name.trim_end_matches('+').to_owned()).or_default() += 1;
         let value = match &word.content {
             Some(list) => elements(list).map(|list| self.expand(&list, positional, room).into()),
             // In `if …; then SUDO=sudo; else SUDO=; fi`, sudo may still run.
@@ -71,9 +76,9 @@ impl Variables {
             }
         };
         match (name.strip_suffix('+'), value) {
-            (None, Some(value)) => drop(self.0.insert(name.to_owned(), value)),
-            (None, None) => drop(self.0.remove(name)),
-            (Some(name), more) => match (self.0.get_mut(name), more.as_deref()) {
+            (None, Some(value)) => drop(self.values.insert(name.to_owned(), value)),
+            (None, None) => drop(self.values.remove(name)),
+            (Some(name), more) => match (self.values.get_mut(name), more.as_deref()) {
                 (Some(array), Some(more)) if word.content.is_some() => {
                     array.extend_from_slice(more)
                 }
@@ -94,7 +99,8 @@ impl Variables {
         let mut changed = false;
         for (index, word) in words.iter().enumerate() {
             let may_change = word.expands && room.0 > 0;
-            match may_change.then(|| self.meaning(word, positional, room)).flatten() {
+            let meaning = may_change.then(|| self.meaning(word, positional, room)).flatten();
+            match meaning.filter(|meaning| index == 0 || !self.is_unsure_option(word, meaning)) {
                 Some(meaning) if changed => expanded.to_mut().extend(meaning),
                 Some(meaning) => {
                     (expanded, changed) = ([&words[..index], &meaning].concat().into(), true);
@@ -106,6 +112,16 @@ impl Variables {
         expanded
     }
 
+    /// An option that only some branch may give must not excuse a call, as `sudo -n` would.
+    fn is_unsure_option(&self, word: &Word, meaning: &[Word]) -> bool {
+        let names = word.text.split('$').skip(1).filter_map(reference);
+        let mut counts =
+            names.filter_map(|(name, _)| self.assignments.get(name.split('[').next()?));
+        !word.text.starts_with('-')
+            && meaning.first().is_some_and(|first| first.text.starts_with('-'))
+            && counts.any(|count| *count > 1)
+    }
+
     /// A heredoc or here-string, if it names a known variable.
     pub fn fill_input(
         &self,
@@ -114,7 +130,7 @@ impl Variables {
         room: &mut Room,
     ) -> Option<String> {
         let Input::Text(body) = input else { return None };
-        if !body.expands || self.0.is_empty() && positional.is_empty() {
+        if !body.expands || self.values.is_empty() && positional.is_empty() {
             return None;
         }
         // Each command of a group may search the same text.
@@ -161,7 +177,7 @@ impl Variables {
     fn value<'a>(&'a self, name: &str, positional: &'a [Word]) -> Option<&'a [Word]> {
         let index = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
         if let Some(array) = name.strip_suffix("[@]").or(name.strip_suffix("[*]")) {
-            self.0.get(array).map(Vec::as_slice)
+            self.values.get(array).map(Vec::as_slice)
         } else if let Some(first) = name.strip_prefix("@:") {
             positional.get(index(first)?..)
         } else if matches!(name, "@" | "*") {
@@ -169,7 +185,7 @@ impl Variables {
         } else if let Some(index) = index(name) {
             positional.get(index..=index)
         } else {
-            self.0.get(name)?.get(..1)
+            self.values.get(name)?.get(..1)
         }
     }
 }

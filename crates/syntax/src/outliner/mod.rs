@@ -202,6 +202,7 @@ impl Outliner<'_, '_> {
         match redirect {
             Redirect::Stdin(input) => self.outline.give_input(commands, input),
             Redirect::Heredoc(heredoc) => self.heredocs.push((commands, heredoc)),
+            Redirect::Stdout => self.outline.last_command().prints_elsewhere = true,
             Redirect::Other => {}
         }
         Ok(())
