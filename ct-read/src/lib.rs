@@ -119,9 +119,7 @@ fn read(
         }
     };
 
-    let link = window.ask(&Request::Watch(since))?;
-    let window = std::cell::RefCell::new(window);
-    let full_screen = || screen::visible(session, &mut window.borrow_mut()).unwrap_or_default();
+    let request = Request::Watch(since);
     let timeout = args.timeout.or((!args.follow).then_some(DEFAULT_TIMEOUT));
     let plan = Plan {
         deadline: timeout.map(|timeout| Instant::now() + timeout),
@@ -131,12 +129,12 @@ fn read(
         stop_when_caught_up: args.new && !args.follow,
         mask: !args.raw,
         trust_runs,
-        screen: args.wait.is_none().then_some(&full_screen),
+        with_screen: args.wait.is_none(),
         backlog: if args.new { args.lines } else { lines.filter(|_| args.follow) },
         ..Plan::default()
     };
     if args.follow {
-        let outcome = client::follow(link, &plan, &mut |text| {
+        let outcome = client::follow(&mut window, &request, &plan, &mut |text| {
             match args.json {
                 true if text.is_empty() => {}
                 true => {
@@ -148,14 +146,14 @@ fn read(
         })?;
         return match outcome.end {
             // The window's end is the end of following it.
-            End::Lost(_) if window.borrow_mut().is_closed() => Ok(ExitCode::SUCCESS),
+            End::Lost(_) if window.is_closed() => Ok(ExitCode::SUCCESS),
             _ => client::conclude(&outcome, session, &args.window, false),
         };
     }
     let mut printer = Printer::new(out, &args.window, args.json);
-    let outcome = client::follow(link, &plan, &mut |text| printer.print(text))?;
+    let outcome = client::follow(&mut window, &request, &plan, &mut |text| printer.print(text))?;
     if outcome.run.is_none() && outcome.end == End::Satisfied && args.json {
-        printer.close_with_state(&window.borrow_mut().status(false)?.1)?;
+        printer.close_with_state(&window.status(false)?.1)?;
     } else {
         printer.close(&outcome)?;
     }

@@ -89,18 +89,12 @@ fn from_log(window: &mut Window, lines: Option<usize>) -> Result<String> {
 }
 
 fn log_text(window: &mut Window, last_bytes: u64) -> Result<String> {
-    let link = window.ask(&Request::Watch(Since::Recent(last_bytes)))?;
+    let request = Request::Watch(Since::Recent(last_bytes));
     let plan = Plan { streaming: Streaming::Final, stop_when_caught_up: true, ..Plan::default() };
     let mut text = String::new();
-    client::follow(link, &plan, &mut |more| {
+    client::follow(window, &request, &plan, &mut |more| {
         text.push_str(more);
         Ok(())
     })?;
     Ok(text)
-}
-
-/// The screen alone.
-pub fn visible(session: &Session, window: &mut Window) -> Result<String> {
-    let (pane, _) = window.status(false)?;
-    Ok(session.server.capture(&pane, Some(0))?.text + "\n")
 }

@@ -9,7 +9,8 @@ use std::collections::BTreeSet;
 /// The shell evaluates these by itself, or looks commands up in them.
 const HOOKS: &str = "PS0 PS1 PS2 PS3 PS4 PROMPT PROMPT2 PROMPT3 PROMPT4 prompt RPROMPT RPROMPT2 RPS1 RPS2 SPROMPT \
     PROMPT_EOL_MARK MAILPATH mailpath BASH_ALIASES BASH_CMDS aliases galiases saliases functions commands \
-    fpath FPATH path module_path NULLCMD READNULLCMD HISTFILE FCEDIT IFS CDPATH cdpath";
+    fpath FPATH path module_path NULLCMD READNULLCMD HISTFILE HISTFILESIZE HISTSIZE SAVEHIST \
+    TMOUT FCEDIT IFS CDPATH cdpath";
 const HOOK_STARTS: [&str; 6] =
     ["__ct", "CLAUDE_TERM_", "__bp_", "_p9k_", "POWERLEVEL9K_", "ZSH_THEME_"];
 const HOOK_ENDS: [&str; 2] = ["PROMPT_COMMAND", "_functions"];
@@ -55,25 +56,43 @@ pub fn if_harmless(
             && name != "_"
     };
     let names: BTreeSet<_> = assigned.into_iter().chain(defaulted).filter(is_variable).collect();
-    for name in &names {
+    let (judged, mut unjudged) = (exported_by(command), Vec::new());
+    for name in names {
         // zsh's are in lower case, where bash has only the script's own variables.
         let is_bashs_own = !shell_is_zsh
             && name.starts_with(|c: char| c.is_ascii_lowercase())
             && !name.ends_with("_functions");
-        if is_hook(name) && !is_bashs_own {
+        if is_hook(&name) && !is_bashs_own {
             bail!(
                 "nothing was run: the window's shell would later act on {name}, which no permission rule has \
                  judged; use another name, or make the call without `ct-use NAME &&`"
             );
         }
-        if is_exported(name) {
+        if judged.contains(&name) {
+            continue;
+        }
+        if is_exported(&name) {
             bail!(
                 "nothing was run: {name} is exported, so assigning it would change later commands unjudged; \
                  write `export {name}=…`, or put the assignment in front of a command"
             );
         }
+        unjudged.push(name);
     }
-    Ok(names.into_iter().collect())
+    Ok(unjudged)
+}
+
+/// In `NAME=$(…); export NAME`, Claude Code has judged the `export`.
+fn exported_by(command: &str) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    if command.contains("export") {
+        let _ = syntax::calls(command, |call| {
+            if call.source.trim_start().starts_with("export") && !call.in_child_shell {
+                names.extend(call.arguments.iter().map(|word| word.text.clone()));
+            }
+        });
+    }
+    names
 }
 
 #[cfg(test)]
@@ -94,6 +113,8 @@ mod tests {
             "printf -v PS1 %s x",
             "echo ${PS0:=x}",
             "PATH=/x",
+            "PATH=/x; echo export PATH",
+            "TMOUT=1",
             "unset CLAUDE_TERM_AGENT; ct-read w --raw",
         ] {
             assert!(is_refused(command), "{command}");
@@ -102,6 +123,7 @@ mod tests {
             "A=1; path=x",
             "PATH=/x make",
             "export PATH=/x",
+            "PATH=$(a); export PATH",
             "IFS= read -r line",
             "cat <<E\nPS1=x\nE",
             "grep PS1= f",

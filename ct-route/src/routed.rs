@@ -144,13 +144,14 @@ fn run_in(window: &mut Window, call: &Call, output: &mut Output) -> Result<Outco
     let plan = Plan {
         deadline: watch.deadline(),
         until: args.server.until.as_ref(),
+        with_screen: args.server.until.is_some(),
         stop_when_started: args.server.detach,
         stop_at_prompt: !watch.waits_for_person(),
         on_prompt: Some(&|prompt| watch.on_prompt(prompt)),
         signals: Some(&signals),
         ..Plan::default()
     };
-    let outcome = client::follow(window.ask(&Request::Run(job))?, &plan, &mut |text| {
+    let outcome = client::follow(window, &Request::Run(job), &plan, &mut |text| {
         watch.on_output(text);
         output.print(text)
     })?;

@@ -93,6 +93,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         deadline: Some(deadline),
         streaming: if args.json { Streaming::Final } else { Streaming::Held },
         until: args.server.until.as_ref(),
+        with_screen: args.server.until.is_some(),
         stop_when_started: args.server.detach,
         stop_at_prompt: !args.wait,
         on_prompt: Some(&tell),
@@ -106,7 +107,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
             if signals.take() {
                 return Err(Exit::Interrupted.because("interrupted; nothing was run"));
             }
-            client::follow(window.ask(&request)?, &plan, &mut |text| printer.print(text))
+            client::follow(window, &request, &plan, &mut |text| printer.print(text))
         })?;
     printer.close(&outcome).or_exit(Exit::Lost)?;
     client::conclude(&outcome, &session, &args.window, plan.until.is_some())

@@ -48,7 +48,7 @@ fn a_command_is_read_with_the_hidden_shells_options() {
     let zsh = world("zsh");
     zsh.write(
         "home/.zshrc",
-        "setopt extendedglob rcquotes braceccl; alias -g G='| tr a b'; alias -s txt=echo",
+        "setopt extendedglob rcquotes braceccl; alias -g G='| tr a b' H='| head'; alias -s txt=echo",
     );
     zsh.write("project/file", "");
     assert_eq!(
@@ -64,7 +64,7 @@ fn a_command_is_read_with_the_hidden_shells_options() {
     let world = world("bash");
     world.write("home/.bashrc", "shopt -s extglob failglob");
     assert_eq!(bash(&world, "ct-use w && echo no*").ok(), "no*\n");
-    bash(&world, "ct-use w && echo !(x)").exits(2);
+    assert!(bash(&world, "ct-use w && echo !(x)").stdout.contains("syntax error"));
     world.run(&["ct-run", "w", "shopt -q extglob"]).ok();
 }
 

@@ -76,6 +76,18 @@ fn a_full_screen_program_is_read_from_the_screen() {
 }
 
 #[test]
+fn until_finds_a_full_screen_programs_text_and_a_later_read_has_none_of_it() {
+    let world = world("bash");
+    let program =
+        format!("seq 5000; printf '\\e[?1049h'; seq -f x%g 30000; {GATE}; printf '\\e[?1049l'");
+    world.run(&["ct-run", "w", "--until", "^x30000", &program]).ok();
+    open_gate(&world);
+    world.run(&["ct-read", "w", "--wait"]).ok();
+    let read = world.run(&["ct-read", "w", "-n", "3000"]).ok();
+    assert!(read.lines().count() == 3000 && !read.contains("\nx"), "{read}");
+}
+
+#[test]
 fn reading_masks_credentials_and_running_does_not() {
     let world = world("bash");
     let token = format!("ghp_{}", "a1B2".repeat(9));

@@ -18,7 +18,7 @@ fi
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
 __ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
 __ct_nothing=() __ct_jobs=''
-builtin declare -gA __ct_aside
+builtin . "$__ct_dir/aside.bash"
 __ct_first='{ __ct_end && :; } 2>/dev/null; ${__ct_nonce:+__ct_mend_stderr} && :'
 __ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
@@ -61,46 +61,9 @@ __ct_tidy() {
     __ct_id=0 __ct_failure='' __ct_shown='' __ct_command=''
     builtin set +euxvEHfC +o pipefail
     [[ ! $__ct_flags ]] || builtin set "-$__ct_flags"
-    __ct_swap
+    __ct_swap agents persons
     builtin eval "$__ct_undo"
     __ct_was_agents=1
-}
-
-# What a routed command assigned unjudged is there only while the agent's commands run, because a
-# prompt hook could evaluate it. __ct_aside has the code that gives each such name its other value.
-__ct_swap() {
-    local __ct_name __ct_now
-    for __ct_name in "${!__ct_aside[@]}"; do
-        __ct_describe "$__ct_name"
-        # Exported or read-only by a command that was judged; or a number.
-        if [[ ${__ct_now%%=*} == 'declare -'*[xri]*' '* ]]; then
-            builtin unset "__ct_aside[$__ct_name]"
-            continue
-        fi
-        if [[ ${__ct_aside[$__ct_name]} != : ]]; then
-            builtin unset -v "$__ct_name"
-            builtin eval "${__ct_aside[$__ct_name]/#declare /declare -g }"
-        fi
-        __ct_aside[$__ct_name]=$__ct_now
-    done
-}
-
-# Fails at a name that is exported.
-__ct_set_aside() {
-    local __ct_name __ct_now
-    for __ct_name; do
-        __ct_describe "$__ct_name"
-        [[ ${__ct_now%%=*} != 'declare -'*x*' '* ]] || return
-        : "${__ct_aside[$__ct_name]=:}"
-    done
-}
-
-# Puts in __ct_now the code that makes a variable what it is.
-__ct_describe() {
-    local __ct_all="$1[@]" __ct_strict=${-//[^u]/}
-    builtin set +u
-    __ct_now=${!__ct_all@A}
-    [[ ! $__ct_strict ]] || builtin set -u
 }
 
 # This must run outside the redirection that hides the rest from `set -x`.
@@ -155,7 +118,7 @@ __ct_load() {
 
     __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
     __ct_prepare
-    __ct_swap
+    __ct_swap persons agents
     # In braces, Ctrl-C ends all the lines and not just one.
     if ! __ct_parses; then
         __ct_plain=''
@@ -182,9 +145,11 @@ __ct_prepare() {
     done
     builtin export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
-    # \j leaves out a job that has ended and is yet to be reported.
-    __ct_jobs=${!:-}
     __ct_flags=${-//[^euxvEHfC]/}
+    # \j leaves out a job that has ended and is yet to be reported. bash 4.4 has no default for $!.
+    builtin set +u
+    __ct_jobs=$!
+    [[ $__ct_flags != *u* ]] || builtin set -u
     __ct_undo=''
     if [[ ${HISTCONTROL+${HISTCONTROL@a}} != *r* ]]; then
         __ct_undo="__ct_return HISTCONTROL ignorespace ${HISTCONTROL+${HISTCONTROL@Q}};"

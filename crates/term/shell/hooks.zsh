@@ -10,7 +10,7 @@ done
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
 typeset -g __ct_until_start= __ct_until_end= __ct_failure= __ct_status=
-typeset -gA __ct_aside
+builtin . "$__ct_dir/aside.zsh"
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
 
@@ -20,38 +20,11 @@ __ct_return() {
     if (( $# > 2 )); then typeset -g "$1=$3"; else unset "$1"; fi
 }
 
-# What a routed command assigned unjudged is there only while the agent's commands run, because a
-# prompt hook could evaluate it. __ct_aside has the code that gives each such name its other value.
-__ct_swap() {
-    emulate -L zsh
-    local __ct_name __ct_now __ct_type
-    for __ct_name in ${(k)__ct_aside}; do
-        __ct_type=${parameters[$__ct_name]-}
-        case $__ct_type in
-            # Exported or read-only by a command that was judged; or a number.
-            *-export* | *-readonly* | integer* | float*) unset "__ct_aside[$__ct_name]"; continue ;;
-            scalar*) __ct_now="$__ct_name=${(qq)${(P)__ct_name}}" ;;
-            array*) builtin eval '__ct_now="$__ct_name=(${(j: :)${(@q)'$__ct_name'}})"' ;;
-            assoc*) builtin eval '__ct_now="typeset -gA $__ct_name=(${(j: :)${(@kvq)'$__ct_name'}})"' ;;
-            *) __ct_now= ;;
-        esac
-        if [[ $__ct_aside[$__ct_name] != : ]]; then
-            [[ $__ct_type == *-special* && -n $__ct_aside[$__ct_name] ]] || unset $__ct_name
-            builtin eval $__ct_aside[$__ct_name]
-        fi
-        __ct_aside[$__ct_name]=$__ct_now
-    done
-}
-
 # Dotfiles and prompt frameworks reassign hooks and keymaps, so they are put back at every prompt.
 __ct_hook() {
     emulate -L zsh
     typeset -ga precmd_functions preexec_functions zshexit_functions
-    # `precmd` would run before we could hide the agent's variables, so it joins the array.
-    if (( $#__ct_aside && $+functions[precmd] )); then
-        functions -c precmd __ct_precmd 2>/dev/null && unfunction precmd
-    fi
-    precmd_functions=(__ct_end ${functions[__ct_precmd]+__ct_precmd} ${precmd_functions:#__ct_(end|precmd)})
+    precmd_functions=(__ct_end ${precmd_functions:#__ct_end})
     preexec_functions=(${preexec_functions:#__ct_start} __ct_start)
     zshexit_functions=(${zshexit_functions:#__ct_exit} __ct_exit)
     local keymap
@@ -61,10 +34,7 @@ __ct_hook() {
 __ct_start() {
     builtin eval "$__ct_until_start"
     __ct_until_start= __ct_running=1
-    if (( __ct_id && ${#__ct_aside[@]} )); then
-        __ct_swap
-        __ct_until_end="__ct_swap;$__ct_until_end"
-    fi
+    (( __ct_id == 0 || ${#__ct_aside[@]} == 0 )) || __ct_show
     [[ ${3-} != exec* ]] || __ct_follow_exec "$3"
     # This runs before the prompt even if the command empties precmd_functions.
     builtin sched +0 __ct_end
@@ -90,6 +60,7 @@ __ct_end() {
         command sleep 0.1
     fi
     if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$__ct_code;0"; else __ct_mark "H;$$;zsh"; fi
+    [[ -z $__ct_showing ]] || __ct_hide
     # The last of these is in the environment so that it outlives `exec zsh`.
     builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
     unset CLAUDE_TERM_LENT
@@ -119,7 +90,7 @@ __ct_load() {
     [[ $CONTEXT == start ]] || { __ct_mark "N;$__ct_offer;typing"; return 0 }
     for __ct_name in "${__ct_assigned[@]}"; do
         [[ ${parameters[$__ct_name]-} != *-export* ]] || { __ct_mark "N;$__ct_offer;exported"; return 0 }
-        : ${__ct_aside[$__ct_name]=:}
+        : ${__ct_aside[$__ct_name]=new}
     done
     if [[ -n $__ct_cd && ! $__ct_cd -ef . ]]; then
         builtin cd -- "$__ct_cd" &>/dev/null || { __ct_mark "N;$__ct_offer;cd"; return 0 }
@@ -157,8 +128,9 @@ __ct_prepare() {
     __ct_until_end="options=($__ct_until_end);"
     # Claude Code's shell has no global or suffix aliases, so a judged command is read without them.
     if (( ${#__ct_off[@]} && ${#galiases[@]} + ${#saliases[@]} )); then
-        __ct_until_end+="enable -a -- ${(kqq)galiases[@]} >/dev/null; enable -s -- ${(kqq)saliases[@]} >/dev/null;"
-        { disable -a -- "${(k)galiases[@]}"; disable -s -- "${(k)saliases[@]}" } >/dev/null
+        typeset -ga __ct_galiases=("${(@k)galiases[@]}") __ct_saliases=("${(@k)saliases[@]}")
+        __ct_switch_aliases disable
+        __ct_until_end+='__ct_switch_aliases enable;'
     fi
     unsetopt nointeractivecomments correct correctall notify "${__ct_off[@]}"
     # BANG_HIST was read when the prompt appeared; only the character can still change.
@@ -171,9 +143,15 @@ __ct_prepare() {
     local cut=$'%{\e]7717;'"$__ct_nonce;C;$__ct_id"$'\a%}'${PROMPT_EOL_MARK-%B%S%#%s%b}
     __ct_until_end+="__ct_return PROMPT_EOL_MARK ${(qq)cut} ${PROMPT_EOL_MARK+${(qq)PROMPT_EOL_MARK}};"
     typeset -g PROMPT_EOL_MARK="$cut"
-    [[ ${preexec_functions[-1]-} == __ct_start && ${precmd_functions[*]-} == __ct_end* &&
-        ${#__ct_assigned[@]} == 0 ]] || __ct_hook
+    [[ ${preexec_functions[-1]-} == __ct_start && ${precmd_functions[*]-} == __ct_end* ]] || __ct_hook
 }
+
+__ct_switch_aliases() {
+    emulate -L zsh
+    (( ! $#__ct_galiases )) || builtin $1 -a -- $__ct_galiases
+    (( ! $#__ct_saliases )) || builtin $1 -s -- $__ct_saliases
+    return 0
+} 2>/dev/null
 
 __ct_forget() { return 1 }
 

@@ -157,6 +157,12 @@ impl<'a> Window<'a> {
         Ok((pane.id, state))
     }
 
+    /// What it shows now.
+    pub(crate) fn screen(&mut self) -> Result<String> {
+        let (pane, _) = self.status(false)?;
+        Ok(self.session.server.capture(&pane, Some(0))?.text + "\n")
+    }
+
     /// Waits until the shell could take a command.
     pub fn await_ready(&mut self) -> Result<()> {
         self.ask(&Request::AwaitReady)?.expect_ok()

@@ -2,6 +2,7 @@
 
 use super::notices::without_notices;
 use super::{End, Link, Outcome, Plan, Streaming};
+use crate::Window;
 use crate::protocol::{Ending, Event, Frame, Request, Start};
 use anyhow::Result;
 use base::signals::Signals;
@@ -17,10 +18,13 @@ const LIVE_HOLD: Duration = Duration::from_millis(10);
 const AFTER_INTERRUPT: Duration = Duration::from_secs(1);
 
 pub fn follow(
-    link: Link,
+    window: &mut Window,
+    request: &Request,
     plan: &Plan,
     sink: &mut dyn FnMut(&str) -> std::io::Result<()>,
 ) -> Result<Outcome> {
+    let link = window.ask(request)?;
+    let screen = &mut || window.screen().unwrap_or_default();
     let (now, mut mid_line) = (Instant::now(), false);
     let sink = &mut |text: &str| {
         mid_line = !text.ends_with('\n');
@@ -30,6 +34,7 @@ pub fn follow(
         link,
         plan,
         sink,
+        screen,
         text: None,
         leaving: None,
         interrupted: None,
@@ -49,6 +54,7 @@ struct Follower<'a> {
     link: Link,
     plan: &'a Plan<'a>,
     sink: &'a mut dyn FnMut(&str) -> std::io::Result<()>,
+    screen: &'a mut dyn FnMut() -> String,
     text: Option<Text>,
     /// Why we have asked to leave.
     leaving: Option<End>,
@@ -205,9 +211,9 @@ impl Follower<'_> {
         Ok(self.backlog.take().map_or(Ok(()), |backlog| (self.sink)(&backlog))?)
     }
 
-    fn screen(&self) -> Option<String> {
+    fn screen(&mut self) -> Option<String> {
         let text = self.text.as_ref().filter(|text| text.transcript.is_alternate())?;
-        Some(text.preview(self.plan.screen?()))
+        self.plan.with_screen.then(|| text.preview((self.screen)()))
     }
 
     fn search(&mut self, delivered: &str) {
@@ -222,7 +228,8 @@ impl Follower<'_> {
     /// This starts tmux, so it waits until nothing else is left to read.
     fn search_screen(&mut self) {
         if std::mem::take(&mut self.screen_unsearched) && !self.matched {
-            self.leave_if_matched(&self.screen().unwrap_or_default());
+            let screen = self.screen().unwrap_or_default();
+            self.leave_if_matched(&screen);
         }
     }
 

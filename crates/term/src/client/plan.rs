@@ -33,8 +33,8 @@ pub struct Plan<'a> {
     pub mask: bool,
     /// The output of a command that a tool ran is not masked even so.
     pub trust_runs: bool,
-    /// Gives the screen of a full-screen program, whose bytes make no lines.
-    pub screen: Option<&'a dyn Fn() -> String>,
+    /// Searches and gives the screen of a full-screen program, whose bytes make no lines.
+    pub with_screen: bool,
     /// Of what was logged before the watch began, keep only this many lines.
     pub backlog: Option<usize>,
 }

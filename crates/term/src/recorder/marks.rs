@@ -27,7 +27,7 @@ impl Recorder {
                 }
             }
             Piece::AlternateScreen(on) => {
-                self.pane.alternate = on;
+                self.pane.switch_screen(on);
                 // A full-screen program must draw for the width that is really there.
                 self.pane.tty.restore_width();
             }

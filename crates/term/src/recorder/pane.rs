@@ -6,6 +6,7 @@ use crate::tty::Tty;
 use crate::waiting::{self, Prompt};
 use base::process;
 use base::process::Facts;
+use std::collections::VecDeque;
 use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use unicode_width::UnicodeWidthStr;
 
 /// Enough for a prompt or a menu, with its colours.
 const TAIL: u64 = 16 << 10;
+const SWITCHES_KEPT: usize = 4096;
 
 pub struct Pane {
     pub id: PaneId,
@@ -23,6 +25,8 @@ pub struct Pane {
     pub tty: Tty,
     pub log: Log,
     pub alternate: bool,
+    /// Where in the log the screen last changed, and whether to the alternate one.
+    pub switches: VecDeque<Position>,
     pub application_arrows: bool,
     pub last_output: Instant,
 }
@@ -30,6 +34,21 @@ pub struct Pane {
 impl Pane {
     pub fn position(&self) -> Position {
         Position { offset: self.log.end(), alternate: self.alternate }
+    }
+
+    /// The point that lies this many bytes back, or the oldest that is kept.
+    pub fn position_before(&self, bytes: u64) -> Position {
+        let offset = self.log.end().saturating_sub(bytes).max(self.log.oldest());
+        let last = self.switches.iter().rfind(|switch| switch.offset <= offset);
+        Position { offset, alternate: last.is_some_and(|switch| switch.alternate) }
+    }
+
+    pub fn switch_screen(&mut self, alternate: bool) {
+        self.alternate = alternate;
+        if self.switches.len() == SWITCHES_KEPT {
+            self.switches.pop_front();
+        }
+        self.switches.push_back(self.position());
     }
 
     pub fn quiet_for(&self) -> Duration {

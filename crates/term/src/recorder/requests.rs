@@ -135,10 +135,7 @@ impl Recorder {
                 (None, command_start)
             }
             Since::Activity | Since::LastRead => (None, self.last_read),
-            Since::Recent(bytes) => {
-                let offset = self.pane.log.end().saturating_sub(bytes).max(self.pane.log.oldest());
-                (None, Position { offset, alternate: false })
-            }
+            Since::Recent(bytes) => (None, self.pane.position_before(bytes)),
         };
         let takes_rest = matches!(since, Since::RestOfRun(_));
         let run = run.map(|run| run.id);

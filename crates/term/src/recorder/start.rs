@@ -45,6 +45,7 @@ pub(super) fn pane_from_arguments(dir: &Path) -> Result<(Pane, Arrival)> {
         tty_path: tty.into(),
         log: Log::new(dir),
         alternate: alternate == "1",
+        switches: Default::default(),
         application_arrows: arrows == "1",
         last_output: Instant::now(),
     };

@@ -17,7 +17,7 @@ pub struct Hints {
 impl Hints {
     pub fn of(text: &str) -> Hints {
         let mut hints = Hints::default();
-        let may_matter = ["set ", "jobs", "git", "PAGER"].iter().any(|sign| text.contains(sign));
+        let may_matter = ["set", "jobs", "git", "PAGER"].iter().any(|sign| text.contains(sign));
         if may_matter && syntax::calls(text, |call| hints.note(call)).is_err() {
             // Much of fish's and zsh's syntax is not bash's, but their simple commands are.
             for piece in text.split([';', '&', '|', '\n', '(', ')']).take(MOST_PIECES) {
@@ -47,9 +47,11 @@ impl Hints {
         let scripted = settings.iter().any(|setting| {
             setting.starts_with("GIT_SEQUENCE_EDITOR=") || setting.starts_with("sequence.editor=")
         });
-        self.asks_for_pager |= matches!(arguments.first(), Some(&("-p" | "--paginate")));
+        let is_verb = |pair: &[&str]| !pair[1].starts_with('-') && !matches!(pair[0], "-c" | "-C");
+        let own = [&["git"], arguments].concat().windows(2).take_while(|it| !is_verb(it)).count();
+        self.asks_for_pager |= arguments[..own].iter().any(|it| matches!(*it, "-p" | "--paginate"));
         self.asks_for_editor |= has(&["--edit", "--edit-todo", "--edit-description"])
-            || (has(&["-e"])
+            || (has(&["-e", "-em", "-ae", "-aem"])
                 && has(&["commit", "merge", "tag", "revert", "cherry-pick", "config"]))
             || (has(&["rebase"]) && has(&["-i", "--interactive"]) && !scripted);
     }
@@ -58,7 +60,7 @@ impl Hints {
     /// and must not open in the agent's.
     fn note_choices(&mut self, settings: &[&str], for_git: bool) {
         for (name, value) in settings.iter().filter_map(|setting| setting.split_once('=')) {
-            if !matches!(value, "" | "cat" | "true" | "false" | ":") {
+            if !matches!(value, "" | "cat" | "true" | "false" | "no" | "off" | "0" | ":") {
                 self.asks_for_pager |=
                     matches!(name, "PAGER" | "core.pager") || name.starts_with("pager.");
                 self.asks_for_editor |=
@@ -92,7 +94,7 @@ mod tests {
     #[test]
     fn errexit_counts_only_where_this_shell_would_set_it() {
         let errexit = |hints: Hints| hints.sets_errexit;
-        holds(errexit, true, &["set -e; a", "a\nset -euo pipefail", "set -o errexit"]);
+        holds(errexit, true, &["set\t-e; a", "a\nset -euo pipefail", "set -o errexit"]);
         holds(errexit, false, &["set +e; echo set -e; set -x", "set +o errexit", "set -- -e"]);
         holds(errexit, false, &["cat >f <<E\nset -e\nE", "bash -c 'a; set -e'", "echo '; set -e'"]);
     }
@@ -100,7 +102,7 @@ mod tests {
     #[test]
     fn a_pager_opens_only_when_the_command_asks() {
         let pager = |hints: Hints| hints.asks_for_pager;
-        holds(pager, true, &["git -p log", "PAGER=less man ls", "git -c core.pager=less log"]);
+        holds(pager, true, &["git -C . -p log", "PAGER=less man ls", "git -c core.pager=less log"]);
         holds(pager, true, &["A='1 2' PAGER='less -S' man ls", "env PAGER=less man ls"]);
         holds(pager, false, &["git log -p", "PAGER=cat git log", "export PAGER=less; git log"]);
         holds(pager, false, &["git log --grep PAGER=less", "git config core.pager=less"]);
@@ -109,7 +111,7 @@ mod tests {
     #[test]
     fn an_editor_opens_only_when_the_command_asks() {
         let editor = |hints: Hints| hints.asks_for_editor;
-        holds(editor, true, &["git rebase -i HEAD~2", "git commit -e", "EDITOR=vi git commit"]);
+        holds(editor, true, &["git rebase -i HEAD~2", "git commit -em x", "EDITOR=vi git commit"]);
         holds(editor, true, &["git rebase -i (git merge-base a b)", "env EDITOR=vi git commit"]);
         holds(editor, false, &["git rebase --continue", "git grep -e x", "echo git commit -e"]);
         holds(editor, false, &["GIT_SEQUENCE_EDITOR='sed -i 1d' git rebase -i x"]);

@@ -90,10 +90,12 @@ impl Dialect {
             Dialect::Bash => &[
                 PATH_SCRIPT,
                 ("login.bash", include_str!("../../shell/login.bash")),
+                ("aside.bash", include_str!("../../shell/aside.bash")),
                 (self.hooks_file(), include_str!("../../shell/hooks.bash")),
             ],
             Dialect::Zsh => &[
                 (".zshenv", include_str!("../../shell/login.zsh")),
+                ("aside.zsh", include_str!("../../shell/aside.zsh")),
                 (self.hooks_file(), include_str!("../../shell/hooks.zsh")),
             ],
             Dialect::Fish => &[(self.hooks_file(), include_str!("../../shell/hooks.fish"))],
