@@ -15,15 +15,8 @@ const CALLS: usize = 101;
 
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     for shell in ["bash", "zsh"] {
-        let ([hidden, passed, routed], snapshot) = in_claude_code(binaries, shell)?;
-        let what = |call: &str| format!("{call} in Claude Code, {shell}");
-        report.compare(&what("A plain call"), passed, ("no prefix", hidden), Target::None)?;
-        report.compare(
-            &what("A routed call"),
-            routed,
-            ("hidden shell", hidden),
-            Target::AtMostTimes(1.0),
-        )?;
+        let (times, snapshot) = in_claude_code(binaries, shell)?;
+        compare(&format!("in Claude Code, {shell}"), times, Target::None, report)?;
 
         let mut world = with_dotfiles(binaries, shell);
         world.set("AI_AGENT", "claude-code_agent");
@@ -34,22 +27,17 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         let calls: [&[&str]; 3] =
             [&[shell, "-c", &plain], &["ct-route", &plain], &["ct-route", &aimed]];
         let [hidden, passed, routed] = &mut calls.map(|words| trial(&world, words));
-        let [hidden, passed, routed] = medians(201, [hidden, passed, routed])?;
-        let what = |call: &str| format!("{call} through `ct-route`, {shell}");
-        report.compare(
-            &what("A plain call"),
-            passed,
-            ("no prefix", hidden),
-            Target::AtMostMsMore(1.5),
-        )?;
-        report.compare(
-            &what("A routed call"),
-            routed,
-            ("hidden shell", hidden),
-            Target::AtMostTimes(1.0),
-        )?;
+        let times = medians(201, [hidden, passed, routed])?;
+        compare(&format!("through `ct-route`, {shell}"), times, Target::AtMostMsMore(1.5), report)?;
     }
     Ok(())
+}
+
+fn compare(way: &str, times: [Duration; 3], for_plain: Target, report: &mut Report) -> Result<()> {
+    let [hidden, passed, routed] = times;
+    report.compare(&format!("A plain call {way}"), passed, ("no prefix", hidden), for_plain)?;
+    let no_slower = Target::AtMostTimes(1.0);
+    report.compare(&format!("A routed call {way}"), routed, ("hidden shell", hidden), no_slower)
 }
 
 /// As many aliases and functions as a plugin manager's usual set defines.

@@ -1,13 +1,12 @@
-//! Follows a run or a window until something ends the wait, turning its bytes into text.
+//! Follows a run or a window until something ends the wait.
 
-use super::notices::without_notices;
+use super::text::Text;
 use super::{End, Link, Outcome, Plan, Streaming};
 use crate::Window;
-use crate::protocol::{Ending, Event, Frame, Request, Start};
+use crate::protocol::{Ending, Event, Frame, Request};
 use anyhow::Result;
 use base::signals::Signals;
 use base::{Exit, OrExit};
-use plain::{Masker, Size, Transcript};
 use rustix::event::{PollFd, PollFlags};
 use std::time::{Duration, Instant};
 
@@ -65,27 +64,6 @@ struct Follower<'a> {
     last_output: Instant,
     next_aging: Option<Instant>,
     backlog: Option<String>,
-}
-
-struct Text {
-    start: Start,
-    transcript: Transcript,
-    masker: Option<Masker>,
-}
-
-impl Text {
-    fn take(&mut self) -> String {
-        let text = without_notices(self.transcript.take(), self.start.notices);
-        match &mut self.masker {
-            Some(masker) if !text.is_empty() => masker.mask(&text),
-            _ => text,
-        }
-    }
-
-    /// Masked as it would be printed, so that a search cannot probe for a secret.
-    fn preview(&self, text: String) -> String {
-        self.masker.clone().map_or(text.clone(), |mut masker| masker.mask(&text))
-    }
 }
 
 impl Follower<'_> {
@@ -152,14 +130,7 @@ impl Follower<'_> {
     fn on_event(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Started(start) => {
-                let size = Size { columns: start.columns, rows: start.rows };
-                let masker = (self.plan.mask && !(start.agents_own && self.plan.trust_runs))
-                    .then(Masker::default);
-                self.text = Some(Text {
-                    transcript: Transcript::new(size, start.alternate),
-                    start,
-                    masker,
-                });
+                self.text = Some(Text::new(start, self.plan));
                 self.last_output = Instant::now();
             }
             Event::Gap(bytes) => base::note(format_args!(

@@ -5,6 +5,7 @@ mod link;
 mod notices;
 mod plan;
 mod report;
+mod text;
 
 pub use follow::follow;
 pub use link::Link;
