@@ -41,6 +41,8 @@ fn completes(world: &World, shell: &str) {
         terminal.press(&[typed, "Tab", "."]);
         eventually(|| {
             let screen = terminal.screen();
+            // fish 4 quotes a whole word where the others escape each character.
+            let screen = screen.replace("'fix the $build'", r"fix\ the\ \$build");
             let is_done = screen.contains(&format!("ready> {completed} ."));
             if is_done { Ok(()) } else { Err(format!("{typed}:\n{screen}")) }
         });

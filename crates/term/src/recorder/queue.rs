@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 /// A program that was just sent Ctrl-C, or a quick command of the person's, gets this long to end.
 const GRACE: Duration = Duration::from_millis(300);
 const LONGEST_PREPARATION: Duration = Duration::from_secs(30);
-/// A terminal's modes change without an event, so a blocked call looks again this often.
-const RECHECK: Duration = Duration::from_millis(5);
+/// A terminal's modes change without an event, so a blocked call looks again, at first this often.
+const RECHECK: Duration = Duration::from_millis(1);
 
 pub struct Call {
     pub peer: PeerId,

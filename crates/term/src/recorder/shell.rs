@@ -117,7 +117,9 @@ impl Shell {
             }
             _ => self.was_replaced() && !hooks_follow(BOOT_OVERDUE),
         };
-        let Some(front) = due.then(|| bare_shell_at_prompt(pane)).flatten() else { return false };
+        let Some(front) = due.then(|| bare_shell_at_prompt(pane, false)).flatten() else {
+            return false;
+        };
         let untouched_until = matches!(self.kind, Kind::Starting { .. }).then(Instant::now);
         *self = Shell { untouched_until, ..Shell::new(Kind::Bare { refused: false }, front.group) };
         true
@@ -142,8 +144,10 @@ impl Shell {
             }
             Kind::Bare { .. } if self.was_replaced() => Err(replaced_by(pane)),
             Kind::Bare { refused } => {
-                let front = bare_shell_at_prompt(pane).filter(|front| front.group == self.pid);
-                let Some(front) = front else { return Err(busy()) };
+                let front = bare_shell_at_prompt(pane, self.prompt_due);
+                let Some(front) = front.filter(|front| front.group == self.pid) else {
+                    return Err(busy());
+                };
                 let program =
                     process::arguments(front.group).into_iter().next().unwrap_or_default();
                 Ok(Dialect::of(&program)
@@ -177,9 +181,13 @@ fn replaced_by(pane: &Pane) -> Obstacle {
     }
 }
 
-fn bare_shell_at_prompt(pane: &Pane) -> Option<Facts> {
-    let front = pane.foreground().filter(|_| pane.quiet_for() >= SETTLED && !pane.alternate)?;
-    is_at_prompt(&front, pane.tty.modes(), &pane.tty_path, &pane.cursor_line()).then_some(front)
+/// `due`: a command has just ended, so a line that ends as a prompt does need not settle first.
+fn bare_shell_at_prompt(pane: &Pane, due: bool) -> Option<Facts> {
+    let settled = pane.quiet_for() >= SETTLED;
+    let front = pane.foreground().filter(|_| (settled || due) && !pane.alternate)?;
+    let line = pane.cursor_line();
+    let is_whole = settled || (line.ends_with(' ') && waiting::is_shell_prompt(&line));
+    (is_whole && is_at_prompt(&front, pane.tty.modes(), &pane.tty_path, &line)).then_some(front)
 }
 
 fn is_at_prompt(front: &Facts, modes: Modes, tty: &Path, line: &str) -> bool {
