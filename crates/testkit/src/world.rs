@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -90,7 +91,13 @@ impl World {
 
     /// A command that starts in `project` and sees only this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        // Given a bare name and another PATH, std would copy this whole process to search for it.
+        let mut found =
+            std::env::split_paths(self.var("PATH")).map(|dir| dir.join(program.as_ref()));
+        let is_bare = Path::new(&program).components().count() == 1;
+        let path = found.find(|path| is_bare && path.is_file());
+        let mut command = Command::new(path.as_deref().map_or(program.as_ref(), Path::as_os_str));
+        command.arg0(program);
         command.env_clear().envs(&self.env).current_dir(self.path("project"));
         command
     }

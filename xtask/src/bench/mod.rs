@@ -16,7 +16,8 @@ use crate::{shell, test};
 use anyhow::{Result, ensure};
 use measure::Report;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// Given the folder of the release binaries, a suite adds its rows to the report.
 type Suite = fn(&Path, &mut Report) -> Result<()>;
@@ -36,9 +37,12 @@ const SUITES: &[(&str, Suite)] = &[
 pub struct Args {
     /// The suites to run; all by default
     suites: Vec<String>,
+    /// Time the binaries in this folder, and build none
+    #[arg(long, value_name = "DIR", requires = "suites")]
+    binaries: Option<PathBuf>,
 }
 
-pub fn run(Args { suites }: Args, out: &mut dyn Write) -> Result<()> {
+pub fn run(Args { suites, binaries }: Args, out: &mut dyn Write) -> Result<()> {
     let known: Vec<_> = SUITES.iter().map(|(name, _)| *name).collect();
     for name in &suites {
         ensure!(
@@ -47,13 +51,19 @@ pub fn run(Args { suites }: Args, out: &mut dyn Write) -> Result<()> {
             known.join(", ")
         );
     }
+    if let Some(binaries) = binaries {
+        let mut chosen = SUITES.iter().filter(|(name, _)| suites.iter().any(|it| it == name));
+        return chosen.try_for_each(|(_, suite)| suite(&binaries, &mut Report::new(out)?));
+    }
     test::fetch_tools()?;
     let binaries = shell::build_release()?;
-    let mut report = Report::new(out)?;
-    for (name, suite) in SUITES {
-        if suites.is_empty() || suites.iter().any(|wanted| wanted == name) {
-            suite(&binaries, &mut report)?;
-        }
+    // A process that an earlier suite has grown is slow to fork, which would dilute every ratio.
+    for name in known.iter().filter(|name| suites.is_empty() || suites.iter().any(|it| it == *name))
+    {
+        writeln!(out, "\n{name}\n")?;
+        out.flush()?;
+        let mut alone = Command::new(std::env::current_exe()?);
+        shell::run(alone.args(["bench", name, "--binaries"]).arg(&binaries))?;
     }
     Ok(())
 }

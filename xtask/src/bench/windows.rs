@@ -34,10 +34,8 @@ fn world(binaries: &Path, shell: &str) -> World {
     world
 }
 
-/// Times a call, with its program's path found beforehand.
 pub fn trial<'a>(world: &'a World, words: &'a [&str]) -> impl FnMut() -> Result<Duration> + 'a {
-    let program = world.which(words[0]);
-    move || time(world.command(&program).args(&words[1..]))
+    move || time(&mut world.call(words))
 }
 
 fn per_shell(world: &World, shell: &str, report: &mut Report) -> Result<()> {
