@@ -93,9 +93,14 @@ __ct_exit() {
 
 __ct_probe() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null
 
-# A parse that runs into the end of the text can spoil the next one, so those get a subshell.
+# A parse that runs into the end of the text can spoil the next one, so those get a subshell. Before
+# bash 5.2, any unfinished command does.
 __ct_parses() {
-    if ((BASH_VERSINFO[0] < 5)) || [[ $__ct_command == *'<<'* || $__ct_command == *\\ || " $__ct_command " == *[!$]'{'[[:space:]]* ]]; then
+    local __ct_keywords=' if then else elif fi case esac for select while until do done in function time coproc  '
+    # Plain words need no parse, unless the first is a keyword or follows a space.
+    if [[ $__ct_command != *[!A-Za-z0-9_./:=@%+,\ -]* && $__ct_keywords != *" ${__ct_command%% *} "* ]]; then
+        return 0
+    elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 502)) || [[ $__ct_command == *'<<'* || $__ct_command == *\\ || " $__ct_command " == *[!$]'{'[[:space:]]* ]]; then
         (__ct_probe)
     else
         __ct_probe
@@ -122,6 +127,8 @@ __ct_load() {
     # In braces, Ctrl-C ends all the lines and not just one.
     if ! __ct_parses; then
         __ct_plain=''
+        # bash 5.0 takes the end of an unfinished `eval` for the end of its input, and exits.
+        [[ $BASH_VERSION != 5.0.* ]] || __ct_command="(eval ${__ct_command@Q})"
     elif [[ ! $__ct_plain ]]; then
         __ct_command="{ $__ct_command"$'\n}; '$__ct_first
     elif [[ $__ct_command == *$'\n'* ]]; then
