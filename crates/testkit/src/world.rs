@@ -1,6 +1,7 @@
 //! A scratch home with a cleared environment and a tmux server of its own.
 
 use crate::{Ran, Run, tools_dir, wait_for_text};
+use base::program::find_on;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -84,18 +85,15 @@ impl World {
 
     #[track_caller]
     pub fn which(&self, program: &str) -> PathBuf {
-        let mut found = std::env::split_paths(self.var("PATH")).map(|dir| dir.join(program));
-        let found = found.find(|path| path.is_file());
+        let found = find_on(Some(self.var("PATH")), program);
         found.unwrap_or_else(|| panic!("{program} is missing; run `cargo xtask test`"))
     }
 
     /// A command that starts in `project` and sees only this world's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         // Given a bare name and another PATH, std would copy this whole process to search for it.
-        let mut found =
-            std::env::split_paths(self.var("PATH")).map(|dir| dir.join(program.as_ref()));
         let is_bare = Path::new(&program).components().count() == 1;
-        let path = found.find(|path| is_bare && path.is_file());
+        let path = find_on(Some(self.var("PATH")), &program).filter(|_| is_bare);
         let mut command = Command::new(path.as_deref().map_or(program.as_ref(), Path::as_os_str));
         command.arg0(program);
         command.env_clear().envs(&self.env).current_dir(self.path("project"));

@@ -35,9 +35,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         };
         person.read_until("watching")?;
 
-        let quoted = ASKS.replace('\'', r#"'"'"'"#);
-        let line =
-            format!("true && eval 'ct-use handoff && {quoted}' < /dev/null && pwd -P >| cwd");
+        let line = world.wrapped("true", &format!("ct-use handoff && {ASKS}"));
         for words in [&["handoff-exec", "run", ASKS][..], &["ct-route", &line]] {
             for (leg, what) in
                 [(Leg::ToPrompt, "request to prompt"), (Leg::ToResult, "finish to result")]

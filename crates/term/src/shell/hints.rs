@@ -1,5 +1,6 @@
 //! What a command's text tells about how to run it. Nothing that must be right depends on it.
 
+use syntax::options::{Argument, Options};
 use syntax::{Call, Word};
 
 /// Of a text that cannot be read whole.
@@ -34,22 +35,27 @@ impl Hints {
             "trap" => self.sets_trap |= !call.in_child_shell,
             "jobs" => self.lists_jobs = true,
             "env" => self.note_choices(&arguments, texts(call.wrapped).contains(&"git")),
-            "git" => self.note_git(&arguments, &texts(call.assignments)),
+            "git" => self.note_git(call),
             _ => self.note_choices(&texts(call.assignments), false),
         }
     }
 
-    fn note_git(&mut self, arguments: &[&str], assignments: &[&str]) {
-        let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(word));
-        let options = arguments.windows(2).filter(|pair| pair[0] == "-c").map(|pair| pair[1]);
-        let settings: Vec<_> = options.chain(assignments.iter().copied()).collect();
+    fn note_git(&mut self, call: &Call) {
+        let has = |wanted: &[&str]| call.arguments.iter().any(|word| wanted.contains(&&*word.text));
+        let mut settings = texts(call.assignments);
+        // git's own options end at its verb.
+        for argument in Options::with_value("-c -C").read(call.arguments) {
+            let Argument::Flag { name, value } = argument else { break };
+            match name.as_str() {
+                "-c" => settings.extend(value),
+                "-p" | "--paginate" => self.asks_for_pager = true,
+                _ => {}
+            }
+        }
         self.note_choices(&settings, true);
         let scripted = settings.iter().any(|setting| {
             setting.starts_with("GIT_SEQUENCE_EDITOR=") || setting.starts_with("sequence.editor=")
         });
-        let is_verb = |pair: &[&str]| !pair[1].starts_with('-') && !matches!(pair[0], "-c" | "-C");
-        let own = [&["git"], arguments].concat().windows(2).take_while(|it| !is_verb(it)).count();
-        self.asks_for_pager |= arguments[..own].iter().any(|it| matches!(*it, "-p" | "--paginate"));
         self.asks_for_editor |= has(&["--edit", "--edit-todo", "--edit-description"])
             || (has(&["-e", "-em", "-ae", "-aem"])
                 && has(&["commit", "merge", "tag", "revert", "cherry-pick", "config"]))
