@@ -4,15 +4,15 @@ mod bundle;
 mod completion;
 mod doctor;
 mod list;
+mod manage;
 mod status;
 mod switch;
-mod windows;
 
 use anyhow::Result;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use term::Target;
+use windows::Target;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -74,10 +74,10 @@ pub enum Args {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     match args {
         Args::List { json } => list::run(json, out)?,
-        Args::New { name, dir } => windows::new(&name, dir, out)?,
-        Args::Kill { name } => windows::kill(&name)?,
-        Args::Attach { name } => windows::attach(name.as_ref(), out)?,
-        Args::Share { name } => windows::share(&name, out)?,
+        Args::New { name, dir } => manage::new(&name, dir, out)?,
+        Args::Kill { name } => manage::kill(&name)?,
+        Args::Attach { name } => manage::attach(name.as_ref(), out)?,
+        Args::Share { name } => manage::share(&name, out)?,
         Args::Status => status::run(out)?,
         Args::Install(args) => install::install(&args, &bundle::of_this_release()?, out)?,
         Args::Uninstall(place) => {

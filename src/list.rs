@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde::Serialize;
 use std::io::Write;
-use term::protocol::State;
-use term::{Listed, Session};
 use unicode_width::UnicodeWidthStr;
+use windows::protocol::State;
+use windows::{Listed, Session};
 
 #[derive(Serialize)]
 struct Listing {

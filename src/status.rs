@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use std::io::Write;
-use term::protocol::State;
-use term::{Listed, Session, Target};
 use unicode_width::UnicodeWidthChar;
+use windows::protocol::State;
+use windows::{Listed, Session, Target};
 
 const WIDEST_CALL: usize = 24;
 const WIDEST_LINE: usize = 72;
@@ -13,7 +13,7 @@ pub fn run(out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;
     let mut waiting: Vec<_> = handoff(&session)?.into_iter().collect();
     if session.server.socket().exists() {
-        let noticed = notify::board::read(&session);
+        let noticed = inbox::board::read(&session);
         waiting.extend(
             session.list_for_status()?.into_iter().filter_map(|listed| window(listed, &noticed)),
         );

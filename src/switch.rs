@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use config::switch::{self, EVERYWHERE};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use term::Project;
+use windows::Project;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,9 +9,9 @@ use serde_json::json;
 use std::io::Write;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use term::client::{self, End, Plan, Printer, Streaming};
-use term::protocol::{Request, RunId, Since};
-use term::{Reach, Session, Target, Window};
+use windows::client::{self, End, Plan, Printer, Streaming};
+use windows::protocol::{Request, RunId, Since};
+use windows::{Reach, Session, Target, Window};
 
 const EXAMPLES: &str = "\
 Examples:

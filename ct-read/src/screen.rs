@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use plain::Masker;
-use term::client::{self, Plan, Streaming};
-use term::protocol::{Request, Since, State};
-use term::{LONGEST_LOG, Session, Window};
+use windows::client::{self, Plan, Streaming};
+use windows::protocol::{Request, Since, State};
+use windows::{LONGEST_LOG, Session, Window};
 
 /// Extra rows, so that a private key's first line is seen even if it is not shown.
 const CONTEXT: usize = 120;

@@ -12,7 +12,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
-use term::Session;
+use windows::Session;
 
 const WINDOW: &str = "activity";
 const LONGEST_SHOWN: usize = 16 << 10;
@@ -69,7 +69,7 @@ pub fn to_window(command: &str) -> Result<ExitCode> {
 
     let mut source = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let is_file = source.metadata()?.is_file();
-    let mut transcript = Transcript::new(term::tty::ROOMY, false);
+    let mut transcript = Transcript::new(windows::tty::ROOMY, false);
     let (mut chunk, mut ended) = (vec![0; 64 << 10], !is_file);
     loop {
         match source.read(&mut chunk)? {

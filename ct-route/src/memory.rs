@@ -15,7 +15,7 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use term::{Project, Session, Window};
+use windows::{Project, Session, Window};
 
 /// A session that has opened no window for this long is forgotten.
 const KEPT: Duration = Duration::from_secs(14 * 86_400);
@@ -42,7 +42,7 @@ struct Used {
 impl Memory {
     pub fn of_session() -> Option<Memory> {
         let id = environment::session_id()?;
-        let state = term::state_dir(&tmux::Server::users());
+        let state = windows::state_dir(&tmux::Server::users());
         let claude = environment::claude_process()
             .map(|claude| format!("{}.{}", claude.pid, claude.started.unwrap_or_default()));
         let live = state.join(format!("sessions/{id}.{}", claude.unwrap_or_default()));

@@ -10,11 +10,11 @@ use claude::environment::is_attended;
 use claude::wrapper::Wrapper;
 use gate::{Cause, Gate, Need, Verdict};
 use handoff_exec::{Finished, Outcome, Shell};
-use notify::Herald;
+use inbox::Herald;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use term::client::End;
-use term::{Prompt, Window};
+use windows::client::End;
+use windows::{Prompt, Window};
 
 /// A window that is going to refuse the call has done so by then.
 const AFTER_VERDICT: Duration = Duration::from_millis(300);
@@ -114,7 +114,7 @@ impl<'a> Watch<'a> {
     pub fn on_end(&self, end: &End) {
         // An interpreter or a pager that the agent opened is for the agent to type into.
         let is_agents = |prompt: &Prompt| {
-            !prompt.secret && (prompt.full_screen || term::waiting::is_repl_prompt(&prompt.text))
+            !prompt.secret && (prompt.full_screen || windows::waiting::is_repl_prompt(&prompt.text))
         };
         match end {
             End::Waiting(prompt) if !is_agents(prompt) => self.herald.on_prompt(prompt),

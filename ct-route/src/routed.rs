@@ -13,10 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 use syntax::routed::{PROGRAM, Routed};
-use term::client::{self, End, Outcome, Plan};
-use term::protocol::{Job, Request};
-use term::shell::{Command, Dialect};
-use term::{Project, Session, Target, Window};
+use windows::client::{self, End, Outcome, Plan};
+use windows::protocol::{Job, Request};
+use windows::shell::{Command, Dialect};
+use windows::{Project, Session, Target, Window};
 
 /// The window whose exported variables reach the session's later calls.
 const LASTING_WINDOW: &str = "env";
@@ -79,7 +79,7 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
         );
     };
     let is_exported =
-        |name: &str| env::var_os(name).is_some() || term::shell::lending::is_lent(name);
+        |name: &str| env::var_os(name).is_some() || windows::shell::lending::is_lent(name);
     let assigned = assignments::if_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
     let call = Call {
         args,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use std::io::{self, IsTerminal};
-use term::shell::{Command, LONGEST_COMMAND};
+use windows::shell::{Command, LONGEST_COMMAND};
 
 pub fn command(words: &[String], force: bool) -> Result<Command> {
     let text = if words.is_empty() {

@@ -10,9 +10,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use term::client::{self, Plan, Printer, Streaming};
-use term::protocol::{Job, Request};
-use term::{Prompt, Session, Target};
+use windows::client::{self, Plan, Printer, Streaming};
+use windows::protocol::{Job, Request};
+use windows::{Prompt, Session, Target};
 
 const EXAMPLES: &str = "\
 Examples:

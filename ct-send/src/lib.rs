@@ -3,9 +3,9 @@
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::process::ExitCode;
-use term::protocol::Request;
-use term::shell::LONGEST_COMMAND;
-use term::{Reach, Session, Stroke, Target};
+use windows::protocol::Request;
+use windows::shell::LONGEST_COMMAND;
+use windows::{Reach, Session, Stroke, Target};
 
 const EXAMPLES: &str = "\
 Examples:

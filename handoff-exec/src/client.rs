@@ -8,11 +8,11 @@ use crate::{admission, sudo, watcher};
 use anyhow::{Context, Result};
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
 use gate::Cause;
-use notify::Audience;
+use inbox::Audience;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
-use term::{Project, Session};
+use windows::{Project, Session};
 
 pub struct Call<'a> {
     pub command: &'a str,

@@ -4,10 +4,10 @@ use crate::link::{Folder, Link};
 use crate::protocol::{Current, Status, project_name};
 use anyhow::Result;
 use base::text::harmless;
-use notify::Audience;
+use inbox::Audience;
 use serde::Serialize;
 use std::io::Write;
-use term::Session;
+use windows::Session;
 
 /// None if no watcher is running. It starts nothing.
 pub fn status(session: &Session) -> Result<Option<Status>> {

@@ -22,8 +22,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use term::Session;
-use term::shell::Dialect;
+use windows::Session;
+use windows::shell::Dialect;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,8 +7,8 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use term::Session;
-use term::protocol::{self, Frame, Inbox};
+use windows::Session;
+use windows::protocol::{self, Frame, Inbox};
 
 const PROGRAM: &str = "handoff-exec";
 const PATIENCE: Duration = Duration::from_secs(10);

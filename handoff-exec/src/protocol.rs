@@ -1,7 +1,7 @@
-//! What a caller and the watcher say to each other, in the frames of [`term::protocol`].
+//! What a caller and the watcher say to each other, in the frames of [`windows::protocol`].
 
 use base::exports::Exports;
-use notify::Place;
+use inbox::Place;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -154,7 +154,7 @@ impl Seat {
         match (&self.keyboard, self.pane.as_deref().and_then(PaneId::parse)) {
             (None, _) => Place::Nowhere,
             (Some(_), Some(pane)) if self.in_window => {
-                Place::Window { name: term::Target::handoff().to_string(), pane }
+                Place::Window { name: windows::Target::handoff().to_string(), pane }
             }
             (Some(device), pane) => Place::Terminal { device: device.clone(), pane },
         }

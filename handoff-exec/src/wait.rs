@@ -6,13 +6,13 @@ use crate::protocol::{Cut, Event, Finished, Job, Request};
 use anyhow::{Result, ensure};
 use base::signals::Signals;
 use base::{Exit, OrExit};
-use notify::{Audience, Place};
+use inbox::{Audience, Place};
 use rustix::event::{PollFd, PollFlags};
 use std::io;
 use std::net::Shutdown;
 use std::time::{Duration, Instant};
-use term::Session;
-use term::protocol::Frame;
+use windows::Session;
+use windows::protocol::Frame;
 
 /// Claude Code kills a call 1.5 s after it asks it to stop.
 const LAST_WORDS: Duration = Duration::from_millis(1200);
@@ -132,7 +132,7 @@ impl<'a> Wait<'a> {
     fn pass_on_login(&mut self, text: &str) {
         if let (Some((_, audience)), Place::Nowhere, false) =
             (&self.shown, self.link.status.seat.place(), self.told_login)
-            && let Some(line) = notify::login_line(text)
+            && let Some(line) = inbox::login_line(text)
         {
             audience.call(&line);
             self.told_login = true;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::main(claude_term::run)
+    windows::main(claude_term::run)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::main(ct_read::run)
+    windows::main(ct_read::run)
 }

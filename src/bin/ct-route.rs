@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::as_helper().unwrap_or_else(ct_route::prefix)
+    windows::as_helper().unwrap_or_else(ct_route::prefix)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::main(ct_run::run)
+    windows::main(ct_run::run)
 }

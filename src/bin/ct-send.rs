@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::main(ct_send::run)
+    windows::main(ct_send::run)
 }

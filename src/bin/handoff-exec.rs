@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    term::main(handoff_exec::run)
+    windows::main(handoff_exec::run)
 }

@@ -8,7 +8,7 @@ use claude::sessions::Sessions;
 use next::{Candidate, Next};
 use std::io::Write;
 use std::process::ExitCode;
-use term::{Listed, Session};
+use windows::{Listed, Session};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Shell {

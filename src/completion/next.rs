@@ -3,7 +3,7 @@
 use clap::builder::StyledStr;
 use clap::{Arg, Command, ValueHint};
 use std::any::TypeId;
-use term::Target;
+use windows::Target;
 
 pub enum Next {
     OneOf(Vec<Candidate>),

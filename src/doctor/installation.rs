@@ -7,7 +7,7 @@ use claude::settings::Layer;
 use install::settings::{ALLOWED, Settings};
 use install::{Bundle, Flaw};
 use std::path::Path;
-use term::Project;
+use windows::Project;
 
 const REINSTALL: &str = "run `claude-term install`";
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
-use term::{Reach, Session};
+use windows::{Reach, Session};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Only a window has `CLAUDE_TERM`; the odd exit code shows that codes come back too.

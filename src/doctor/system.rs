@@ -6,7 +6,7 @@ use base::program;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use term::shell::Dialect;
+use windows::shell::Dialect;
 
 /// The release whose internals the tests have checked.
 const TESTED: &str = "2.1.358";

@@ -8,6 +8,7 @@ mod output;
 mod person;
 mod prompts;
 mod read_send;
+mod shells;
 mod soak;
 mod support;
 mod typed;

@@ -18,7 +18,8 @@ pub fn between(before: &[u8], after: &[u8]) -> Exports {
     changed.map(|&name| (name.to_owned(), after.get(name).map(|&value| value.to_owned()))).collect()
 }
 
-fn parse(dump: &[u8]) -> BTreeMap<&OsStr, &OsStr> {
+/// An output of `env -0`, less what every shell changes by itself.
+pub fn parse(dump: &[u8]) -> BTreeMap<&OsStr, &OsStr> {
     let pairs = dump.split(|&byte| byte == 0).filter_map(|pair| {
         let equals = pair.iter().position(|&byte| byte == b'=')?;
         Some((OsStr::from_bytes(&pair[..equals]), OsStr::from_bytes(&pair[equals + 1..])))

@@ -4,6 +4,7 @@ mod entry;
 mod exit;
 pub mod exports;
 pub mod files;
+pub mod fingerprint;
 pub mod process;
 pub mod program;
 pub mod quote;

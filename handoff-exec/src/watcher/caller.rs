@@ -6,7 +6,7 @@ use rustix::event::{PollFd, PollFlags};
 use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
-use term::protocol::{self, Frame, Inbox};
+use windows::protocol::{self, Frame, Inbox};
 
 /// With this much unsent, the command is made to wait for its caller.
 const BACKLOG: usize = 1 << 20;

@@ -68,7 +68,7 @@ impl Console {
 
     pub fn size(&self) -> Size {
         let size = termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0);
-        size.map_or(term::tty::ROOMY, |size| Size {
+        size.map_or(windows::tty::ROOMY, |size| Size {
             columns: size.ws_col,
             rows: size.ws_row.max(1),
         })

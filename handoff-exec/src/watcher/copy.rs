@@ -182,7 +182,7 @@ mod tests {
     use super::*;
 
     fn copy(before: &str, keys: &str, after: &str) -> String {
-        let mut copy = AgentsCopy::new(term::tty::ROOMY);
+        let mut copy = AgentsCopy::new(windows::tty::ROOMY);
         copy.on_output(before.replace('\n', "\r\n").as_bytes());
         copy.on_keys(keys.as_bytes());
         copy.on_output(after.replace('\n', "\r\n").as_bytes());

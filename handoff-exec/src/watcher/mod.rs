@@ -20,8 +20,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
-use term::Session;
 use turn::Turn;
+use windows::Session;
 
 /// While anything is pending, the clock and the callers' agents are looked at this often.
 const LOOK: Duration = Duration::from_millis(100);

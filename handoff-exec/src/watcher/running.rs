@@ -7,7 +7,7 @@ use super::terminal::Terminal;
 use crate::protocol::Job;
 use anyhow::Result;
 use std::time::{Duration, Instant};
-use term::Prompt;
+use windows::Prompt;
 
 /// Output is held for two of these, in case it is redrawn, and a prompt must stand for as long.
 const HOLD: Duration = Duration::from_millis(250);

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use base::{exports, quote};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use term::shell::Dialect;
+use windows::shell::Dialect;
 
 const OURS: &str = "__handoff_";
 

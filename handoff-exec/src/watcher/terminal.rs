@@ -17,9 +17,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::Duration;
-use term::Prompt;
-use term::shell::lending;
-use term::tty::{Modes, Tty};
+use windows::Prompt;
+use windows::shell::lending;
+use windows::tty::{Modes, Tty};
 
 /// These describe the terminal that the person is at, so they are the watcher's, not the call's.
 const OF_THE_TERMINAL: &str = "TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION TMUX TMUX_PANE";
@@ -61,7 +61,7 @@ impl Terminal {
         let (reports, to_watcher) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reports, true)?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let lent = lending::lent_to(&term::shell::Command::new(job.command.clone())?);
+        let lent = lending::lent_to(&windows::shell::Command::new(job.command.clone())?);
         let shell = in_environment(&job.shell.program, job)
             .args(["-c", &script::around(job, &lending::as_words(&lent))])
             .env("GPG_TTY", &path)
@@ -134,8 +134,8 @@ impl Terminal {
     }
 
     pub fn prompt(&self, full_screen: bool, tail: &str) -> Option<Prompt> {
-        let activity = term::activity::of_job(self.shell.id() as i32, &self.path);
-        term::waiting::assess(activity, self.modes(), full_screen, tail)
+        let activity = windows::activity::of_job(self.shell.id() as i32, &self.path);
+        windows::waiting::assess(activity, self.modes(), full_screen, tail)
     }
 
     /// Makes sudo forget a password typed here, whether it remembers by terminal or by user.

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: times the release binaries beside their peers, in one run.
 
+mod commands;
 mod gate;
 mod handoff;
 mod held;
@@ -10,7 +11,6 @@ mod routing;
 mod screen;
 mod sessions;
 mod verbs;
-mod windows;
 
 use crate::{shell, test};
 use anyhow::{Result, ensure};
@@ -23,7 +23,7 @@ use std::process::Command;
 type Suite = fn(&Path, &mut Report) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
-    ("windows", windows::run),
+    ("windows", commands::run),
     ("routing", routing::run),
     ("gate", gate::run),
     ("handoff", handoff::run),

@@ -1,7 +1,7 @@
 //! ct-route beside the hidden shell, called directly and by the real Claude Code.
 
+use super::commands::trial;
 use super::measure::{Report, Target, medians};
-use super::windows::trial;
 use anyhow::Result;
 use serde_json::json;
 use std::fs;

@@ -1,7 +1,7 @@
 //! Each verb of the window tools, beside the nearest thing that tmux or a hidden shell does.
 
+use super::commands::trial;
 use super::measure::{Report, Target, medians, time};
-use super::windows::trial;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};

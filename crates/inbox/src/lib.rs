@@ -10,8 +10,8 @@ pub use herald::Herald;
 pub use login::login_line;
 
 use config::{Config, When};
-use term::Session;
 use tmux::{Client, PaneId};
+use windows::Session;
 
 const LONGEST_TEXT: usize = 300;
 

@@ -6,8 +6,8 @@ use std::cell::{Cell, RefCell};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use term::client::End;
-use term::{Prompt, Session, Window};
+use windows::client::End;
+use windows::{Prompt, Session, Window};
 
 /// A login line counts if the command is still there this much later, and has said little more.
 /// It is longer than the hold on the lines that follow.
@@ -157,7 +157,7 @@ fn call<'a>(
     let pane = session.server.panes().ok()?.into_iter().find(|pane| pane.tag == window.id)?;
     // At a prompt, the window's recorder has rung.
     if need.sign != Sign::Prompt {
-        term::tty::Tty::open(&pane.tty).iter().for_each(term::tty::Tty::ring);
+        windows::tty::Tty::open(&pane.tty).iter().for_each(windows::tty::Tty::ring);
     }
     let name = window.name.clone();
     let audience = Audience::of(session, Place::Window { name, pane: pane.id });

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
-use term::Session;
+use windows::Session;
 
 /// Taken down when it is dropped.
 pub struct Notice {

@@ -5,8 +5,8 @@ use base::{Exit, OrExit};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use term::{Reach, Session, Target};
 use tmux::{Script, Server};
+use windows::{Reach, Session, Target};
 
 pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;

@@ -1,0 +1,1 @@
+//! Hands a command to the person.

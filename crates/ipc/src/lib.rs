@@ -1,0 +1,1 @@
+//! One framing for every socket, with a version in its greeting.

@@ -1,0 +1,1 @@
+//! Runs a line as Claude Code would, on a given terminal, and collects what it exported.

@@ -1,0 +1,1 @@
+//! Claude Code sessions: their events, drivers and permission requests.

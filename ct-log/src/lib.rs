@@ -1,0 +1,1 @@
+//! Shows the journal of commands.

@@ -1,0 +1,1 @@
+//! Shells and dotfiles as people really have them.
