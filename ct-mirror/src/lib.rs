@@ -1,12 +1,8 @@
-//! Follows and answers a running Claude Code session.
+//! `ct-mirror`: follows and answers a running Claude Code session.
 //!
-//! [`stream`] turns a session or a transcript into events, [`driver`] acts on a session, and
-//! [`permission`] carries permission requests out of a session and verdicts back in.
+//! This crate is the command line and what it prints. The `sessions` crate does the work.
 
-mod channel;
 mod commands;
-pub mod driver;
-pub mod permission;
-pub mod stream;
 
 pub use commands::{Args, run};
+pub use sessions::stream;

@@ -2,9 +2,9 @@
 
 use crate::aliases::{self, Alias};
 use crate::places::{Places, full_name};
-use crate::{Follower, Start, Stop, Watcher};
 use anyhow::{Context, Result, bail, ensure};
 use base::{Exit, OrExit};
+use follow::{Follower, Start, Stop, Watcher};
 use regex::bytes::Regex;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -70,7 +70,7 @@ enum Printed {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let deadline = args.timeout.map(|timeout| Instant::now() + timeout);
-    crate::allow_many_files();
+    follow::allow_many_files();
     let mut tail = Tail::open(args)?;
     tail.save()?;
     tail.print(out, deadline).and_then(|()| tail.save()).or_exit(Exit::Failed)?;
@@ -233,7 +233,7 @@ impl Tail {
 }
 
 /// Whether a line with no newline is JSON that no further byte could be part of.
-fn is_complete(line: &crate::Line) -> bool {
+fn is_complete(line: &follow::Line) -> bool {
     !line.bytes.last().is_some_and(u8::is_ascii_digit) && line.check().is_ok()
 }
 

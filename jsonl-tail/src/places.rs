@@ -1,8 +1,8 @@
 //! The command's cursor: the place reached in each file. Noting one file's place costs the same
 //! however many there are, and so little that it can follow every write.
 
-use crate::{Cursor, Position};
 use anyhow::Result;
+use follow::{Cursor, Position};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

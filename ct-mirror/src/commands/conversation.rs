@@ -1,11 +1,11 @@
 //! Events as a person reads them. Everything from the session is made harmless and indented, so
 //! that it can neither drive the terminal nor pass for a line of ours.
 
-use crate::stream::{Ending, Event, Kind};
 use base::text::harmless;
 use clap::builder::styling::{AnsiColor, Style};
 use claude::transcript::{Behavior, Ruler};
 use serde_json::Value;
+use sessions::stream::{Ending, Event, Kind};
 use std::io::{self, Write};
 
 /// How much of a tool's input or result is shown. A request for permission is shown whole.

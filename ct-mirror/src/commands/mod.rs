@@ -8,13 +8,13 @@ mod watch;
 
 pub use args::Args;
 
-use crate::driver::{self, Action};
-use crate::permission::{Request, Route, answer, hook};
 use anyhow::{Context, Result, bail, ensure};
 use args::{Answer, Command};
 use base::{Exit, OrExit};
 use claude::permission_request::{Decision, questions};
 use claude::sessions::{Found, Session, Sessions};
+use sessions::driver::{self, Action};
+use sessions::permission::{Request, Route, answer, hook};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
@@ -39,7 +39,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
             driver::act(&live(&session)?, Action::Prompt { text: &text, patience: wait.timeout })
         }
         Command::Verdict { session, request, answer, message, wait } => {
-            crate::permission::require_person(&Sessions::users()?, "verdicts")?;
+            sessions::permission::require_person(&Sessions::users()?, "verdicts")?;
             let decide = &|request: &Request| decide(request, answer, message.as_deref());
             let action = Action::Verdict { request_id: &request, decide, patience: wait.timeout };
             driver::act(&live(&session)?, action)
@@ -50,7 +50,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Slash { session, words } => act(&session, Action::Command(&words.join(" "))),
         Command::Attach { session } => act(&session, Action::Attach),
         Command::Resume { session } => resume(&session, out),
-        Command::Channel => crate::channel::run(&Sessions::users()?).or_exit(Exit::Failed),
+        Command::Channel => sessions::channel::run(&Sessions::users()?).or_exit(Exit::Failed),
         // Exit 2 from a hook would deny the request.
         Command::Hook { .. } => hook::run(out).or_exit(Exit::Failed),
     }?;

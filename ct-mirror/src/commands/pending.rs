@@ -2,13 +2,13 @@
 
 use super::args::PATIENCE;
 use super::conversation::{fields, one_line};
-use crate::driver::{self, Action};
-use crate::permission::{Request, Route, Store, answer, require_person};
 use anyhow::Result;
 use base::Exit;
 use base::text::harmless;
 use claude::permission_request::{Decision, Question, questions};
 use claude::sessions::{Session, Sessions};
+use sessions::driver::{self, Action};
+use sessions::permission::{Request, Route, Store, answer, require_person};
 use std::io::{self, IsTerminal, Write};
 
 pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {

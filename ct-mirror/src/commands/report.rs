@@ -1,11 +1,11 @@
 //! `list` and `controls`.
 
 use super::conversation::one_line;
-use crate::driver::{self, Control};
-use crate::permission::Store;
 use anyhow::Result;
 use claude::sessions::{Session, Sessions};
 use serde::Serialize;
+use sessions::driver::{self, Control};
+use sessions::permission::Store;
 use std::io::Write;
 
 #[derive(Serialize)]

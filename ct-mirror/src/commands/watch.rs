@@ -2,12 +2,12 @@
 
 use super::args::Watch;
 use super::conversation::Conversation;
-use crate::permission::Listening;
-use crate::stream::{Begin, Event, Feed, Mapper, Place, Pumped};
 use anyhow::{Context, Result};
 use base::{Exit, OrExit};
 use claude::sessions::Sessions;
-use jsonl_tail::{Cursor, Line, Lines, Stop, Watcher};
+use follow::{Cursor, Line, Lines, Stop, Watcher};
+use sessions::permission::Listening;
+use sessions::stream::{Begin, Event, Feed, Mapper, Place, Pumped};
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -53,7 +53,7 @@ pub fn events(file: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
 
 pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
     // Every subagent's transcript stays open.
-    jsonl_tail::allow_many_files();
+    follow::allow_many_files();
     let sessions = Sessions::users()?;
     let found = sessions.find(&args.session)?;
     let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };

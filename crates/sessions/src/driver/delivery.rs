@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use base::Exit;
 use claude::sessions::{Found, Session, Sessions};
 use claude::transcript::Text;
-use jsonl_tail::Watcher;
+use follow::Watcher;
 use rustix::event::{PollFd, PollFlags};
 use std::time::{Duration, Instant};
 

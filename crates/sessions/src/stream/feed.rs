@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use base::process::Process;
 use claude::sessions::{Found, Session, Sessions};
 use claude::transcript::Row;
-use jsonl_tail::Watcher;
+use follow::Watcher;
 use serde::{Deserialize, Serialize};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};

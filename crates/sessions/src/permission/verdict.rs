@@ -7,7 +7,7 @@ use base::{Exit, OrExit};
 use claude::permission_request::Decision;
 use claude::sessions::{Session, Sessions, Status};
 use claude::transcript::{Behavior, Ruler};
-use jsonl_tail::Watcher;
+use follow::Watcher;
 use std::io::{Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use base::process::Process;
 use claude::sessions::{Session, Status};
 use claude::transcript::Behavior;
-use jsonl_tail::{Position, Start};
+use follow::{Position, Start};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::HashMap;

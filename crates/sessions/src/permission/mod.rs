@@ -3,10 +3,10 @@
 //! Whoever can answer for the session (the hook, or the channel) files a [`Request`] in the
 //! [`Store`] and waits on a socket beside it. There is no daemon.
 
-pub(crate) mod answer;
+pub mod answer;
 mod calls;
 mod guard;
-pub(crate) mod hook;
+pub mod hook;
 pub(crate) mod serve;
 mod store;
 mod verdict;

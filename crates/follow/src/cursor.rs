@@ -22,7 +22,7 @@ impl Cursor {
     }
 
     /// Gives what was saved, and then each amendment.
-    pub(crate) fn with_amendments<T: DeserializeOwned>(path: PathBuf) -> Result<(Cursor, Vec<T>)> {
+    pub fn with_amendments<T: DeserializeOwned>(path: PathBuf) -> Result<(Cursor, Vec<T>)> {
         let shown = path.display();
         let saved = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
@@ -54,7 +54,7 @@ impl Cursor {
     }
 
     /// Adds to what [`Cursor::save`] wrote, in one system call, and gives the file's new length.
-    pub(crate) fn amend(&mut self, change: &impl Serialize) -> Result<usize> {
+    pub fn amend(&mut self, change: &impl Serialize) -> Result<usize> {
         let start = self.saved.len();
         serde_json::to_writer(&mut self.saved, change)?;
         self.saved.push(b'\n');

@@ -6,7 +6,7 @@ use anyhow::Result;
 use base::process::Process;
 use claude::permission_request::Decision;
 use claude::sessions::{Session, Status};
-use jsonl_tail::{Start, Watcher};
+use follow::{Start, Watcher};
 use rustix::event::{PollFd, PollFlags};
 use serde_json::Value;
 use std::io::{Read, Write};

@@ -5,8 +5,8 @@ use base::{Exit, OrExit};
 use claude::interactive::flags::Flag;
 use claude::interactive::setup::Setup;
 use claude::sessions::{Session, Sessions};
+use follow::{Follower, Start};
 use held::{Claim, Environment, Folder, IDLE_LIMIT, Launch, Lease};
-use jsonl_tail::{Follower, Start};
 use std::path::{Path, PathBuf};
 
 /// It starts in its old folder, with the caller's environment, and asks a person as it did before.

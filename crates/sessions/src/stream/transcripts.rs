@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use claude::sessions::{subagent_folder, subagents};
-use jsonl_tail::{Follower, Line, Position, Start, Watcher};
+use follow::{Follower, Line, Position, Start, Watcher};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};

@@ -56,7 +56,7 @@ impl Follower {
         self.sources().next().is_some()
     }
 
-    pub(crate) fn ends_in_newline(&self) -> bool {
+    pub fn ends_in_newline(&self) -> bool {
         self.current.as_ref().is_some_and(Source::ends_in_newline)
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use claude::transcript::{self, Behavior, Block, Body, Ruler};
-use jsonl_tail::{Follower, Start};
+use follow::{Follower, Start};
 use serde_json::Value;
 use std::collections::HashMap;
 use std::path::Path;

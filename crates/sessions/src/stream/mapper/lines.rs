@@ -4,7 +4,7 @@ use super::Mapper;
 use crate::stream::Sink;
 use anyhow::Result;
 use claude::transcript::{self, Row};
-use jsonl_tail::Line;
+use follow::Line;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::sync::OnceLock;
