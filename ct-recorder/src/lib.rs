@@ -1,1 +1,226 @@
-//! The server of one window.
+//! A window's recorder. tmux gives it every byte that the pane prints and types whatever it writes,
+//! so the tools reach the window through its socket without starting tmux. One thread, one `poll`.
+
+mod args;
+mod attention;
+mod handover;
+mod job;
+mod keyboard;
+mod launcher;
+mod log;
+mod marks;
+mod pane;
+mod peer;
+mod queue;
+mod requests;
+mod runs;
+pub mod scan;
+mod scripts;
+mod shell;
+
+pub use args::Args;
+
+use crate::scripts::offer;
+use anyhow::Result;
+use args::PaneArgs;
+use base::process;
+use peer::{Peer, PeerId};
+use rustix::event::{PollFd, PollFlags};
+use std::fs;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use windows::protocol::{Ending, Event};
+use windows::start::{Arrival, announce};
+use windows::store;
+
+/// How long a closed window's last output is kept for a slow reader.
+const LINGER: Duration = Duration::from_secs(600);
+
+struct Recorder {
+    dir: PathBuf,
+    pane: pane::Pane,
+    shell: shell::Shell,
+    runs: runs::Runs,
+    peers: Vec<Peer>,
+    queue: queue::Queue,
+    handover: Option<handover::Handover>,
+    /// A typed reader that we gave up on. Should it start after all, it is fed nothing.
+    abandoned: Option<(windows::protocol::RunId, String)>,
+    attention: attention::Attention,
+    keyboard: keyboard::Keyboard,
+    last_read: runs::Position,
+    /// sudo may have been given a password here since the agent's last command began.
+    sudo_may_remember: bool,
+    /// The unattended run whose end closes this window.
+    job: Option<job::JobWatch>,
+    /// The shell said that it exits, with this code.
+    exit_code: Option<u8>,
+    /// The next moment at which something must be looked at again.
+    wake: Option<Instant>,
+}
+
+pub fn run(args: Args, _: &mut dyn std::io::Write) -> Result<ExitCode> {
+    match args {
+        Args::Launch { folder } => launcher::become_shell(&folder)?,
+        Args::Record(pane) => record(&pane)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn record(args: &PaneArgs) -> Result<()> {
+    let started = Recorder::start(args);
+    announce(
+        &args.folder,
+        &started.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default(),
+    );
+    let (mut recorder, listener) = started?;
+    let served = recorder.serve(listener);
+    recorder.close()?;
+    served
+}
+
+impl Recorder {
+    fn start(args: &PaneArgs) -> Result<(Recorder, UnixListener)> {
+        let (pane, dir, arrival) = (args.open()?, args.folder.as_path(), args.arrival);
+        // What an earlier recorder offered has no caller any more.
+        offer::withdraw(dir);
+        let socket = dir.join(store::SOCKET);
+        let _ = fs::remove_file(&socket);
+        let listener = base::socket::at(&socket, |path| UnixListener::bind(path))?;
+        listener.set_nonblocking(true)?;
+        let recorder = Recorder {
+            dir: dir.to_owned(),
+            shell: match arrival {
+                Arrival::WithShell => shell::Shell::starting(&pane),
+                Arrival::Late => shell::Shell::already_running(&pane, dir),
+            },
+            pane,
+            runs: runs::Runs::new(),
+            peers: Vec::new(),
+            queue: Default::default(),
+            handover: None,
+            abandoned: None,
+            attention: Default::default(),
+            keyboard: Default::default(),
+            last_read: Default::default(),
+            sudo_may_remember: arrival == Arrival::Late,
+            job: job::JobWatch::of(dir),
+            exit_code: None,
+            wake: None,
+        };
+        Ok((recorder, listener))
+    }
+
+    /// Returns when tmux lets go of us, or the pane's process has ended.
+    fn serve(&mut self, listener: UnixListener) -> Result<()> {
+        let mut scanner = scan::Scanner::new(store::nonce_of(&self.dir));
+        let mut chunk = vec![0; 128 << 10];
+        self.close_with_job();
+        let (output, mut peer_ids) = (std::io::stdin(), 0..);
+        loop {
+            let mut fds =
+                vec![PollFd::new(&output, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
+            fds.extend(self.peers.iter().map(interest));
+            fds.extend(self.job.iter().filter_map(job::JobWatch::interest));
+            base::time::poll_until(&mut fds, self.wake.take())?;
+            let ready: Vec<_> =
+                fds.iter().map(|fd| !fd.revents().difference(PollFlags::OUT).is_empty()).collect();
+
+            if ready[0] {
+                match rustix::io::read(output.as_fd(), &mut chunk) {
+                    Ok(0) | Err(_) => return Ok(()),
+                    Ok(count) => scanner.scan(&chunk[..count], |piece| self.absorb(piece)),
+                }
+            } else if process::inspect(self.pane.pid).is_none()
+                && self.pane.quiet_for() > shell::SETTLED
+            {
+                // Under `remain-on-exit` the pipe outlives the process.
+                return Ok(());
+            }
+            for index in (0..self.peers.len()).filter(|index| ready[index + 2]) {
+                self.listen_to(index);
+            }
+            while let Some((socket, _)) = ready[1].then(|| listener.accept().ok()).flatten() {
+                socket.set_nonblocking(true)?;
+                self.peers.push(Peer::new(peer_ids.next().unwrap_or_default(), socket));
+                self.listen_to(self.peers.len() - 1);
+            }
+            self.close_with_job();
+            self.drop_gone_peers();
+            self.look_at_runs();
+            self.advance_handover();
+            self.advance_queue();
+            self.advance_keyboard();
+            self.pump();
+        }
+    }
+
+    fn wake_at(&mut self, moment: Instant) {
+        self.wake = Some(self.wake.map_or(moment, |wake| wake.min(moment)));
+    }
+
+    fn peer(&mut self, id: PeerId) -> Option<&mut Peer> {
+        self.peers.iter_mut().find(|peer| peer.id == id)
+    }
+
+    fn tell(&mut self, id: PeerId, event: &Event) {
+        if let Some(peer) = self.peer(id) {
+            peer.tell(event);
+        }
+    }
+
+    fn pump(&mut self) {
+        for peer in &mut self.peers {
+            peer.pump(&self.pane.log, &self.runs, self.attention.prompt());
+        }
+    }
+
+    fn drop_gone_peers(&mut self) {
+        while let Some(index) = self.peers.iter().position(|peer| peer.gone) {
+            let id = self.peers.remove(index).id;
+            self.cancel(id, "the caller left");
+        }
+    }
+
+    /// Tells everyone why there will be no more, and removes the folder if the window is gone.
+    fn close(mut self) -> Result<()> {
+        let server = store::server_of(&self.dir)?;
+        let pane = server.pane_after(tmux::Script::default(), &self.pane.id);
+        let window_lives = pane.is_ok_and(|pane| !pane.dead && pane.pid == self.pane.pid);
+        let cause = match self.exit_code {
+            _ if window_lives => "another `pipe-pane` replaced the window's recorder".to_owned(),
+            Some(code) => format!("the window's shell exited with code {code}"),
+            None => "the window closed: it was killed, or its shell exited".to_owned(),
+        };
+        self.pane.tty.restore_width();
+        self.abort_handover(&cause);
+        self.refuse_all(&cause);
+        if !window_lives {
+            let _ = fs::remove_dir_all(&self.dir);
+        }
+        let end = self.pane.log.end();
+        self.runs.end_all(end, Ending::Lost(cause));
+        for watch in self.peers.iter_mut().filter_map(|peer| peer.watch.as_mut()) {
+            watch.leave_at = Some(end);
+        }
+        let deadline = Instant::now() + LINGER;
+        loop {
+            self.pump();
+            self.peers.retain(|peer| peer.is_backed_up() && !peer.gone);
+            if self.peers.is_empty() || Instant::now() > deadline {
+                return Ok(());
+            }
+            let mut fds: Vec<_> =
+                self.peers.iter().map(|peer| PollFd::new(&peer.socket, PollFlags::OUT)).collect();
+            base::time::poll_until(&mut fds, Some(deadline))?;
+        }
+    }
+}
+
+fn interest(peer: &Peer) -> PollFd<'_> {
+    let writing = if peer.is_backed_up() { PollFlags::OUT } else { PollFlags::empty() };
+    PollFd::new(&peer.socket, PollFlags::IN | writing)
+}

@@ -40,7 +40,7 @@ pub struct UseArgs {
     #[arg(short, long)]
     pub wait: bool,
     #[command(flatten)]
-    pub server: ct_run::ServerArgs,
+    pub server: windows::ServerArgs,
 }
 
 /// A call that may run: it has passed every check that does not depend on its window.

@@ -5,14 +5,13 @@ mod input;
 use anyhow::{Context, Result, ensure};
 use base::signals::{SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
-use regex::Regex;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use windows::client::{self, Plan, Printer, Streaming};
 use windows::protocol::{Job, Request};
-use windows::{Prompt, Session, Target};
+use windows::{Prompt, ServerArgs, Session, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,17 +50,6 @@ pub struct Args {
     /// Words, joined by spaces, for the window's shell; without any, stdin is read
     #[arg(value_name = "CMD", trailing_var_arg = true)]
     command: Vec<String>,
-}
-
-/// The ways to start a command that keeps running.
-#[derive(clap::Args, Default)]
-pub struct ServerArgs {
-    /// Return once the output matches, and leave the command running
-    #[arg(long, value_name = "REGEX", value_parser = client::pattern)]
-    pub until: Option<Regex>,
-    /// Return once the command has started, and leave it running
-    #[arg(long, conflicts_with = "until")]
-    pub detach: bool,
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    windows::main(claude_term::run)
+    base::main(claude_term::run)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    windows::as_helper().unwrap_or_else(ct_route::prefix)
+    ct_route::prefix()
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    windows::main(ct_run::run)
+    base::main(ct_run::run)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    windows::main(ct_send::run)
+    base::main(ct_send::run)
 }

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    windows::main(handoff_exec::run)
+    base::main(handoff_exec::run)
 }

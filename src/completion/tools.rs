@@ -3,11 +3,12 @@
 use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
 
 /// In the order of `BINARIES`. Only the one that is asked for is built.
-const TOOLS: [fn() -> Command; 11] = [
+const TOOLS: [fn() -> Command; 12] = [
     crate::Args::command,
     claude_tmux,
     ct_mirror::Args::command,
     ct_read::Args::command,
+    ct_recorder::Args::command,
     ct_route::Args::command,
     ct_run::Args::command,
     ct_send::Args::command,

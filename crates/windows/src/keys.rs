@@ -22,7 +22,7 @@ impl Stroke {
     }
 }
 
-pub(crate) fn spell(strokes: &[Stroke], application_arrows: bool) -> String {
+pub fn spell(strokes: &[Stroke], application_arrows: bool) -> String {
     let introducer = if application_arrows { 'O' } else { '[' };
     let spell = |stroke: &Stroke| match stroke {
         Stroke::Text(text) => text.clone(),

@@ -2,18 +2,20 @@
 //! stands between a window and the tools.
 
 pub mod activity;
+pub mod at_prompt;
 #[cfg(target_os = "linux")]
 mod blocked;
 pub mod client;
-mod keys;
-mod launch;
+pub mod keys;
+pub mod launch;
 mod name;
 mod project;
 pub mod protocol;
-mod recorder;
+mod server_args;
 mod session;
 pub mod shell;
-mod store;
+pub mod start;
+pub mod store;
 pub mod tty;
 pub mod waiting;
 mod window;
@@ -21,31 +23,11 @@ mod window;
 pub use keys::Stroke;
 pub use name::Target;
 pub use project::Project;
-pub use recorder::LONGEST_LOG;
-pub use recorder::scan;
+pub use server_args::ServerArgs;
 pub use session::{Listed, Reach, Session};
 pub use store::state_dir;
 pub use waiting::Prompt;
 pub use window::Window;
 
-use std::io::Write;
-use std::process::ExitCode;
-
-/// The `main` of a tool that can open a window.
-pub fn main<A: clap::Parser>(
-    run: impl FnOnce(A, &mut dyn Write) -> anyhow::Result<ExitCode>,
-) -> ExitCode {
-    as_helper().unwrap_or_else(|| base::main(run))
-}
-
-/// tmux starts a window's two helpers through links to whichever tool opened it. The link's name
-/// picks the role: an argument would offer the roles to anyone who may call the tool.
-pub fn as_helper() -> Option<ExitCode> {
-    let program = std::path::PathBuf::from(std::env::args_os().next()?);
-    let result = match program.file_name()?.to_str()? {
-        store::LAUNCHER => launch::become_shell(program.parent()?),
-        store::RECORDER => recorder::run(program.parent()?),
-        _ => return None,
-    };
-    Some(result.map_or_else(|error| base::report(&error), |()| ExitCode::SUCCESS))
-}
+/// No window's log holds more bytes.
+pub const LONGEST_LOG: u64 = 65 << 20;

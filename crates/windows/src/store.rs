@@ -10,8 +10,6 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use tmux::Server;
 
-pub const LAUNCHER: &str = "ct-launcher";
-pub const RECORDER: &str = "ct-recorder";
 /// The recorder listens here.
 pub const SOCKET: &str = "socket";
 /// Whoever starts a recorder hears here that it is up, or why not.
@@ -70,15 +68,6 @@ impl Entry {
     pub fn save(&self) -> Result<()> {
         base::files::private_dir(&self.dir)?;
         base::files::write_atomically(&self.dir.join(RECORD), &serde_json::to_vec(&self.record)?)
-    }
-
-    /// Links one of the helpers' names to this program.
-    pub fn link_helper(&self, role: &str) -> Result<PathBuf> {
-        let link = self.dir.join(role);
-        let _ = fs::remove_file(&link);
-        std::os::unix::fs::symlink(std::env::current_exe()?, &link)
-            .with_context(|| format!("cannot write {}", link.display()))?;
-        Ok(link)
     }
 }
 

@@ -90,7 +90,7 @@ fn asks_for_secret(line: &str) -> bool {
 }
 
 /// The well-known shapes, which are enough by themselves.
-pub(crate) fn is_question(line: &str) -> bool {
+pub fn is_question(line: &str) -> bool {
     const CHOICES: &[&str] = &["y/n", "yes/no", "[y,n", "[nyae]", "y or n", "--more--"];
     const KEYS: &[&str] =
         &["press enter", "press [enter]", "press return", "press any key", "hit enter"];
@@ -106,7 +106,7 @@ pub(crate) fn is_question(line: &str) -> bool {
                 || (open_ended && line.contains('?') && has_word(line, OPENERS))))
 }
 
-pub(crate) fn is_shell_prompt(line: &str) -> bool {
+pub fn is_shell_prompt(line: &str) -> bool {
     let line = line.trim();
     let percentage = line.strip_suffix('%').is_some_and(|rest| {
         let figure = rest.rsplit([' ', '(', '[']).next().unwrap_or_default();

@@ -2,8 +2,8 @@
 
 use crate::client::Link;
 use crate::protocol::{Event, Request, State, Status};
-use crate::recorder::{self, Arrival};
-use crate::store::{self, Entry, Owner, Record};
+use crate::start::{self, Arrival};
+use crate::store::{Entry, Owner, Record};
 use crate::{Session, Target};
 use anyhow::{Context, Result, bail, ensure};
 use std::path::Path;
@@ -121,9 +121,8 @@ impl<'a> Window<'a> {
             self.name()
         );
         self.entry.save()?;
-        self.entry.link_helper(store::RECORDER)?;
-        let attach = recorder::attach(Script::default(), &self.entry.dir, &pane.id, Arrival::Late);
-        recorder::await_start(&self.entry.dir, || self.session.server.run(&attach).map(drop))?;
+        let attach = start::attach(Script::default(), &self.entry.dir, &pane.id, Arrival::Late)?;
+        start::await_start(&self.entry.dir, || self.session.server.run(&attach).map(drop))?;
         self.ask_if_recorded(request).context("the window's recorder does not answer; try again")
     }
 
@@ -153,7 +152,7 @@ impl<'a> Window<'a> {
             return Ok((PaneId::parse(&pane).context("the recorder named no pane")?, state));
         }
         let pane = self.pane()?;
-        let state = recorder::state_from_outside(&self.session.server, &pane)?;
+        let state = crate::at_prompt::state_from_outside(&self.session.server, &pane)?;
         Ok((pane.id, state))
     }
 

@@ -1,7 +1,7 @@
 //! The recorder finds the same marks however a pane's bytes are cut, and loses no other byte.
 
 use crate::input::{Input, Vocabulary};
-use windows::scan::{Mark, Piece, Scanner};
+use ct_recorder::scan::{Mark, Piece, Scanner};
 
 const OPENING: &str = "\x1b]7717;nonce;";
 #[rustfmt::skip]

@@ -36,14 +36,14 @@ impl Command {
     }
 
     /// The start of the command, safe to print.
-    pub(crate) fn label(&self, longest: usize) -> String {
+    pub fn label(&self, longest: usize) -> String {
         let text = self.text();
         let start = &text[..text.floor_char_boundary(longest)];
         base::text::harmless(start) + if start.len() < text.len() { "…" } else { "" }
     }
 
     /// Whether it may stand in the line editor as it is. Otherwise it goes through `eval`.
-    pub(super) fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         let only_comments = self.text.lines().all(|line| {
             let line = line.trim_start();
             line.is_empty() || line.starts_with('#')
@@ -55,17 +55,17 @@ impl Command {
             && !self.text.contains("PROMPT_COMMAND")
     }
 
-    pub(crate) fn hints(&self) -> Hints {
+    pub fn hints(&self) -> Hints {
         *self.hints.get_or_init(|| Hints::of(&self.text))
     }
 
     /// Its own ERR trap would displace the one that keeps `set -e` from closing the window, and
     /// its EXIT trap is meant for the end of the script.
-    pub(super) fn is_script_with_traps(&self) -> bool {
+    pub fn is_script_with_traps(&self) -> bool {
         self.hints().sets_errexit && self.hints().sets_trap
     }
 
-    pub(crate) fn may_start_job(&self) -> bool {
+    pub fn may_start_job(&self) -> bool {
         let bytes = self.text.as_bytes();
         memchr::memchr_iter(b'&', bytes).any(|at| {
             let before = at.checked_sub(1).map(|before| bytes[before]);

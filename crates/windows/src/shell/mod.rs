@@ -1,20 +1,14 @@
-//! What we know about shells: which is which, how to start one, and how to hand it a command.
+//! What we know about shells: which is which, and how each one is spoken to.
 
 mod command;
 mod hints;
 pub mod lending;
-pub(crate) mod offer;
-pub(crate) mod typed;
 
 pub use command::{Command, LONGEST_COMMAND};
 
-use anyhow::Result;
 use base::program::{family, is_shell};
 use base::quote;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
-
-const PATH_SCRIPT: (&str, &str) = ("path.sh", include_str!("../../shell/path.sh"));
 
 /// A shell that our hooks can be loaded into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,12 +18,12 @@ pub enum Dialect {
     Fish,
 }
 
-pub(crate) fn is_plain_posix(program: &str) -> bool {
+pub fn is_plain_posix(program: &str) -> bool {
     is_shell(program) && Dialect::of(program).is_none()
 }
 
 /// Whether a process with these arguments is a shell that reads commands from its terminal.
-pub(crate) fn is_interactive_shell(arguments: &[String]) -> bool {
+pub fn is_interactive_shell(arguments: &[String]) -> bool {
     let Some((program, mut rest)) = arguments.split_first() else { return false };
     while let [option, later @ ..] = rest {
         rest = match option.as_str() {
@@ -54,11 +48,11 @@ impl Dialect {
         }
     }
 
-    pub(crate) fn quote(self, text: &str) -> String {
+    pub fn quote(self, text: &str) -> String {
         if self == Dialect::Fish { quote::fish(text) } else { quote::posix(text) }
     }
 
-    fn assignment(self, name: &str, words: &[&str]) -> String {
+    pub fn assignment(self, name: &str, words: &[&str]) -> String {
         let words = words.iter().map(|word| self.quote(word)).collect::<Vec<_>>().join(" ");
         match self {
             Dialect::Fish => format!("set -g {name} {words}\n"),
@@ -67,7 +61,7 @@ impl Dialect {
     }
 
     /// What must be off for the shell to read a command as Claude Code's own does.
-    fn options_off(self) -> &'static [&'static str] {
+    pub fn options_off(self) -> &'static [&'static str] {
         match self {
             Dialect::Bash => claude::wrapper::BASH_OPTIONS_OFF,
             Dialect::Zsh => claude::wrapper::ZSH_OPTIONS_OFF,
@@ -76,49 +70,12 @@ impl Dialect {
     }
 
     /// The file that loads the hooks into a running shell.
-    pub(crate) fn hooks_file(self) -> &'static str {
+    pub fn hooks_file(self) -> &'static str {
         match self {
             Dialect::Bash => "hooks.bash",
             Dialect::Zsh => "hooks.zsh",
             Dialect::Fish => "hooks.fish",
         }
-    }
-
-    /// Writes this shell's scripts into a window's folder.
-    pub(crate) fn write_scripts(self, dir: &Path, nonce: &str) -> Result<()> {
-        let scripts: &[(&str, &str)] = match self {
-            Dialect::Bash => &[
-                PATH_SCRIPT,
-                ("login.bash", include_str!("../../shell/login.bash")),
-                ("aside.bash", include_str!("../../shell/aside.bash")),
-                (self.hooks_file(), include_str!("../../shell/hooks.bash")),
-            ],
-            Dialect::Zsh => &[
-                (".zshenv", include_str!("../../shell/login.zsh")),
-                ("aside.zsh", include_str!("../../shell/aside.zsh")),
-                (self.hooks_file(), include_str!("../../shell/hooks.zsh")),
-            ],
-            Dialect::Fish => &[(self.hooks_file(), include_str!("../../shell/hooks.fish"))],
-        };
-        self.write(scripts, dir, nonce)
-    }
-
-    /// The start of a shell that takes no hooks.
-    pub(crate) fn write_posix_scripts(dir: &Path) -> Result<()> {
-        Dialect::Bash.write(
-            &[PATH_SCRIPT, ("login.sh", include_str!("../../shell/login.sh"))],
-            dir,
-            "",
-        )
-    }
-
-    fn write(self, scripts: &[(&str, &str)], dir: &Path, nonce: &str) -> Result<()> {
-        let header = self.assignment("__ct_dir", &[&dir.to_string_lossy()])
-            + &self.assignment("__ct_nonce", &[nonce]);
-        for (name, script) in scripts {
-            std::fs::write(dir.join(name), format!("{header}{script}"))?;
-        }
-        Ok(())
     }
 }
 

@@ -3,10 +3,10 @@
 use super::Recorder;
 use super::peer::PeerId;
 use super::shell::{Obstacle, SETTLED, Way};
-use crate::protocol::{Event, Job};
-use crate::{store, waiting};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
+use windows::protocol::{Event, Job};
+use windows::{store, waiting};
 
 /// A program that was just sent Ctrl-C, or a quick command of the person's, gets this long to end.
 const GRACE: Duration = Duration::from_millis(300);
@@ -41,7 +41,7 @@ pub struct Queue {
 }
 
 impl Recorder {
-    pub(super) fn advance_queue(&mut self) {
+    pub(crate) fn advance_queue(&mut self) {
         while self.handover.is_none() && !self.has_waiting_caller() {
             let Some(call) = self.queue.calls.front() else { break };
             let (force, patient) =
@@ -72,7 +72,7 @@ impl Recorder {
         })
     }
 
-    pub(super) fn way_in(&mut self, force: bool) -> Result<Way, Obstacle> {
+    pub(crate) fn way_in(&mut self, force: bool) -> Result<Way, Obstacle> {
         let mut way = self.shell.way_in(&self.pane);
         if way.is_err() && self.notice_new_shell() {
             way = self.shell.way_in(&self.pane);
@@ -162,7 +162,7 @@ impl Recorder {
     }
 
     /// Drops a caller's call if it has not started, and says whether it had one.
-    pub(super) fn cancel(&mut self, peer: PeerId, why: &str) -> bool {
+    pub(crate) fn cancel(&mut self, peer: PeerId, why: &str) -> bool {
         if let Some(index) = self.queue.calls.iter().position(|call| call.peer == peer) {
             self.queue.calls.remove(index);
             let reason = match &self.queue.blocked {
@@ -175,7 +175,7 @@ impl Recorder {
         self.cancel_handover(peer, why)
     }
 
-    pub(super) fn refuse_all(&mut self, cause: &str) {
+    pub(crate) fn refuse_all(&mut self, cause: &str) {
         let screen = self.pane.text_since(0);
         let last = plain::Masker::default()
             .mask(screen.trim_end().rsplit('\n').next().unwrap_or_default());

@@ -2,8 +2,6 @@
 
 use super::log::Log;
 use super::runs::Position;
-use crate::tty::Tty;
-use crate::waiting::{self, Prompt};
 use base::process;
 use base::process::Facts;
 use std::collections::VecDeque;
@@ -12,6 +10,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tmux::PaneId;
 use unicode_width::UnicodeWidthStr;
+use windows::tty::Tty;
+use windows::waiting::{self, Prompt};
 
 /// Enough for a prompt or a menu, with its colours.
 const TAIL: u64 = 16 << 10;
@@ -109,7 +109,7 @@ impl Pane {
             self.text_since(offset)
         };
         waiting::assess(
-            crate::activity::of_job(self.pid, &self.tty_path),
+            windows::activity::of_job(self.pid, &self.tty_path),
             self.tty.modes(),
             self.alternate,
             &tail,

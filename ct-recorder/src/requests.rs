@@ -5,11 +5,11 @@ use super::peer::{PeerId, Watch};
 use super::queue::{Call, Task};
 use super::runs::{Position, Run};
 use super::shell::Kind;
-use crate::protocol::{Event, Frame, Request, Since, Start, Status};
 use std::io::ErrorKind;
+use windows::protocol::{Event, Frame, Request, Since, Start, Status};
 
 impl Recorder {
-    pub(super) fn listen_to(&mut self, index: usize) {
+    pub(crate) fn listen_to(&mut self, index: usize) {
         let peer = &mut self.peers[index];
         match peer.inbox.fill(&peer.socket) {
             Ok(present) => peer.gone |= !present,
@@ -76,7 +76,7 @@ impl Recorder {
         }
     }
 
-    pub(super) fn leave(&mut self, peer: PeerId, at_prompt: bool) {
+    pub(crate) fn leave(&mut self, peer: PeerId, at_prompt: bool) {
         if self.cancel(peer, "time ran out") {
             return;
         }
@@ -108,7 +108,7 @@ impl Recorder {
         }
     }
 
-    pub(super) fn watch(&mut self, peer: PeerId, since: Since) {
+    pub(crate) fn watch(&mut self, peer: PeerId, since: Since) {
         // Without hooks, a command that was typed leaves no marks: the keys are its start.
         let unmarked = self.keyboard.last_sent.map(|sent| sent.position).filter(|sent| {
             !matches!(self.shell.kind, Kind::Hooked(_))
@@ -159,7 +159,7 @@ impl Recorder {
         Position { offset: typed.offset + length as u64, ..typed }
     }
 
-    pub(super) fn begin_watch(&mut self, peer: PeerId, watch: Watch, from: Position) {
+    pub(crate) fn begin_watch(&mut self, peer: PeerId, watch: Watch, from: Position) {
         let run = watch.run.and_then(|id| self.runs.get(id));
         let size = self.pane.tty.size();
         let start = Start {

@@ -5,10 +5,10 @@ use super::pane::Pane;
 use super::peer::PeerId;
 use super::runs::Position;
 use super::shell::{Kind, SETTLED, Way};
-use crate::keys::{self, Stroke};
-use crate::protocol::{Event, Since};
-use crate::shell::offer;
+use crate::scripts::offer;
 use std::time::{Duration, Instant};
+use windows::keys::{self, Stroke};
+use windows::protocol::{Event, Since};
 
 /// A terminal in line mode drops what goes beyond 1024 bytes of a line on macOS, 4096 on Linux.
 const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4000 } else { 1000 };
@@ -45,7 +45,7 @@ impl Keyboard {
 }
 
 impl Recorder {
-    pub(super) fn send_keys(&mut self, strokes: &[Stroke]) -> Event {
+    pub(crate) fn send_keys(&mut self, strokes: &[Stroke]) -> Event {
         let keys = keys::spell(strokes, self.pane.application_arrows);
         if let Some(prompt) = self.answered_prompt(&keys) {
             return Event::Refused(format!(
@@ -79,13 +79,13 @@ impl Recorder {
     }
 
     /// Until when a watch should wait for the command that was just sent.
-    pub(super) fn command_expected_until(&self) -> Option<Instant> {
+    pub(crate) fn command_expected_until(&self) -> Option<Instant> {
         let sent = self.keyboard.last_sent.filter(|sent| sent.entered_at_prompt)?;
         let started = self.runs.latest().is_some_and(|run| run.start.offset > sent.position.offset);
         Some(sent.at + STARTUP).filter(|until| !started && Instant::now() < *until)
     }
 
-    pub(super) fn advance_keyboard(&mut self) {
+    pub(crate) fn advance_keyboard(&mut self) {
         match self.command_expected_until() {
             Some(until) if !self.keyboard.deferred.is_empty() => self.wake_at(until),
             _ => {

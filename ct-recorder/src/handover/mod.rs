@@ -7,10 +7,11 @@ use super::Recorder;
 use super::queue::{Call, Task};
 use super::runs::Position;
 use super::shell::{SETTLED, Way};
-use crate::protocol::{Event, Job, RunId};
-use crate::shell::typed::Script;
-use crate::shell::{Dialect, offer};
+use crate::scripts::offer;
+use crate::scripts::typed::Script;
 use std::time::{Duration, Instant};
+use windows::protocol::{Event, Job, RunId};
+use windows::shell::Dialect;
 
 /// How long a shell at its prompt may take to react, on a loaded machine or a slow link.
 const REACTION: Duration = Duration::from_secs(5);

@@ -1,11 +1,11 @@
 //! Hands a command to a shell with our hooks: it is put in a file, and a key makes the shell load
 //! it. The key carries no text and no Enter, so it is harmless if another program gets it.
 
-use super::{Dialect, lending};
-use crate::protocol::{Job, RunId};
 use std::fs;
 use std::io;
 use std::path::Path;
+use windows::protocol::{Job, RunId};
+use windows::shell::{Dialect, lending};
 
 /// Ctrl-Alt-Shift-F12: a real key's sequence, because fish 4 drops any other.
 pub const LOAD_KEY: &[u8] = b"\x1b[24;8~";

@@ -1,13 +1,13 @@
 //! The steps of a handover to a shell without our hooks.
 
 use super::{Handover, REACTION, Stage};
-use crate::protocol::RunId;
-use crate::recorder::Recorder;
-use crate::recorder::shell::Way;
-use crate::shell::Dialect;
-use crate::shell::typed::{self, Script};
-use crate::store;
+use crate::Recorder;
+use crate::scripts::typed::{self, Script};
+use crate::shell::Way;
 use std::time::Instant;
+use windows::protocol::RunId;
+use windows::shell::Dialect;
+use windows::store;
 
 impl Recorder {
     pub(super) fn is_prompt_untouched(&self) -> bool {
@@ -18,7 +18,7 @@ impl Recorder {
         let nonce = store::nonce_of(&self.dir);
         let script = match (handover.way, handover.call.job()) {
             (Way::TypeHooksFirst(dialect), _) => {
-                if let Err(error) = dialect.write_scripts(&self.dir, nonce) {
+                if let Err(error) = crate::scripts::write(dialect, &self.dir, nonce) {
                     return self.refuse(
                         handover,
                         &format!("cannot write in {}: {error}", self.dir.display()),
@@ -47,7 +47,7 @@ impl Recorder {
         self.handover = Some(handover);
     }
 
-    pub(in crate::recorder) fn feed_reader(&mut self, run: RunId) {
+    pub(crate) fn feed_reader(&mut self, run: RunId) {
         if let Some((_, nothing)) = self.abandoned.take_if(|(abandoned, _)| *abandoned == run) {
             return self.pane.type_bytes(nothing.as_bytes());
         }

@@ -1,13 +1,13 @@
 //! Closes an unattended run's window when that run ends.
 
 use super::Recorder;
-use crate::store;
 use base::process::Process;
 use rustix::event::{PollFd, PollFlags};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use tmux::Script;
+use windows::store;
 
 /// Where the system gives no descriptor to wait on.
 const LOOK: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ impl JobWatch {
 }
 
 impl Recorder {
-    pub(super) fn close_with_job(&mut self) {
+    pub(crate) fn close_with_job(&mut self) {
         if self.job.take_if(|job| !job.process.is_alive()).is_some() {
             let kill = Script::new(["kill-pane", "-t", self.pane.id.as_str()]);
             let _ = store::server_of(&self.dir).and_then(|server| server.run_if_up(&kill));

@@ -4,14 +4,14 @@ use super::Recorder;
 use super::runs::Run;
 use super::scan::{Mark, Piece};
 use super::shell::{Kind, Shell};
-use crate::protocol::Ending;
 use std::time::{Duration, Instant};
+use windows::protocol::Ending;
 
 /// A shell without hooks has drawn its prompt this long after a command's end.
 const PROMPT_DRAWN: Duration = Duration::from_millis(150);
 
 impl Recorder {
-    pub(super) fn absorb(&mut self, piece: Piece) {
+    pub(crate) fn absorb(&mut self, piece: Piece) {
         match piece {
             // Our own bell comes back this way, and is no sign of life.
             Piece::Output(b"\x07") if !awaits_bell(&self.pane.tail_since(0)) => {}
@@ -91,7 +91,7 @@ impl Recorder {
     }
 
     /// Says whether a shell without hooks has come to its first prompt.
-    pub(super) fn notice_new_shell(&mut self) -> bool {
+    pub(crate) fn notice_new_shell(&mut self) -> bool {
         let noticed = self.shell.notice_new_prompt(&self.pane, &self.dir);
         if noticed {
             self.on_new_shell();
@@ -113,7 +113,7 @@ impl Recorder {
         self.on_run_over();
     }
 
-    pub(super) fn on_run_over(&mut self) {
+    pub(crate) fn on_run_over(&mut self) {
         self.pane.tty.restore_width();
         if self.pane.leave_alternate_screen() && !matches!(self.shell.kind, Kind::Hooked(_)) {
             // The prompt went with that screen, and without hooks it is all that we go by.

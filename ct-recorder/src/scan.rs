@@ -1,7 +1,7 @@
 //! Takes the shell's marks out of a pane's bytes, and notes the modes that programs switch.
 
-use crate::protocol::RunId;
-use crate::shell::Dialect;
+use windows::protocol::RunId;
+use windows::shell::Dialect;
 
 /// No mark or mode switch is longer.
 const LONGEST: usize = 96;

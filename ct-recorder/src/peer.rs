@@ -2,10 +2,10 @@
 
 use super::log::Log;
 use super::runs::Runs;
-use crate::protocol::{self, Ending, Event, Inbox, RunId};
-use crate::waiting::Prompt;
 use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
+use windows::protocol::{self, Ending, Event, Inbox, RunId};
+use windows::waiting::Prompt;
 
 const CHUNK: u64 = 64 << 10;
 

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 const ON_DISK: u64 = 64 << 20;
 const IN_MEMORY: usize = 512 << 10;
-/// No log holds more bytes.
-pub const LONGEST_LOG: u64 = ON_DISK + 2 * IN_MEMORY as u64;
+const _: () = assert!(ON_DISK + 2 * IN_MEMORY as u64 <= windows::LONGEST_LOG);
 
 pub struct Log {
     dir: PathBuf,

@@ -2,9 +2,9 @@
 
 use super::Recorder;
 use super::runs::SHELL_GONE;
-use crate::protocol::{Ending, RunId, State};
-use crate::waiting::Prompt;
 use std::time::{Duration, Instant};
+use windows::protocol::{Ending, RunId, State};
+use windows::waiting::Prompt;
 
 /// A prompt counts once it has stood for two looks this far apart.
 const LOOK: Duration = Duration::from_millis(200);
@@ -74,7 +74,7 @@ impl Attention {
 }
 
 impl Recorder {
-    pub(super) fn look_at_runs(&mut self) {
+    pub(crate) fn look_at_runs(&mut self) {
         let watched = self
             .peers
             .iter()
@@ -124,7 +124,7 @@ impl Recorder {
         }
     }
 
-    pub(super) fn state(&mut self) -> State {
+    pub(crate) fn state(&mut self) -> State {
         if self.handover.is_none() && self.way_in(false).is_ok() {
             return State::Idle;
         }
@@ -138,7 +138,7 @@ impl Recorder {
     }
 
     /// The prompt that `keys` seem to answer, if the person has answered it first.
-    pub(super) fn answered_prompt(&mut self, keys: &str) -> Option<Prompt> {
+    pub(crate) fn answered_prompt(&mut self, keys: &str) -> Option<Prompt> {
         let report = self.attention.report.as_mut()?;
         let run = self.runs.get(report.run).filter(|run| run.ending.is_none());
         let still_asked = run.is_some_and(|run| {

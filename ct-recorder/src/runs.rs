@@ -1,8 +1,8 @@
 //! The commands that a window has run lately, and where their output lies in the log.
 
-use crate::protocol::{Ending, Notices, RunId};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
+use windows::protocol::{Ending, Notices, RunId};
 
 const REMEMBERED: usize = 1000;
 

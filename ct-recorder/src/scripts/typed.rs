@@ -3,11 +3,12 @@
 //! Only a fixed line is typed. It proves by a mark that a POSIX shell ran it, and only then is the
 //! script sent, as data without a newline: whatever else reads it, it runs nothing.
 
-use super::{Dialect, lending, offer::LONGEST_LABEL};
-use crate::protocol::{Job, RunId};
+use super::offer::LONGEST_LABEL;
 use base::quote::posix;
 use std::fmt::Write;
 use std::path::Path;
+use windows::protocol::{Job, RunId};
+use windows::shell::{Dialect, lending};
 
 /// Room for the sequence that wipes the typed line, and for keys that the person presses meanwhile.
 const SLACK: usize = 96 + 16 * MOST_ROWS;

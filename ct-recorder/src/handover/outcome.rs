@@ -1,14 +1,14 @@
 //! How a handover ends: the command starts, is refused, or is lost.
 
 use super::{Handover, REPRESS, Stage};
-use crate::protocol::{Ending, Event, Job, Notices, RunId};
-use crate::recorder::Recorder;
-use crate::recorder::peer::{PeerId, Watch};
-use crate::recorder::runs::{Position, Run};
-use crate::recorder::scan::Decline;
-use crate::recorder::shell::Way;
-use crate::shell::offer;
+use crate::Recorder;
+use crate::peer::{PeerId, Watch};
+use crate::runs::{Position, Run};
+use crate::scan::Decline;
+use crate::scripts::offer;
+use crate::shell::Way;
 use std::time::Instant;
+use windows::protocol::{Ending, Event, Job, Notices, RunId};
 
 impl Recorder {
     /// Says whether the command will never run.
@@ -35,12 +35,12 @@ impl Recorder {
         self.tell(handover.call.peer, &Event::Ended { ending, duration_ms: 0 });
     }
 
-    pub(in crate::recorder) fn handover_of(&mut self, peer: PeerId) -> Option<&mut Handover> {
+    pub(crate) fn handover_of(&mut self, peer: PeerId) -> Option<&mut Handover> {
         self.handover.as_mut().filter(|handover| handover.call.peer == peer)
     }
 
     /// Says whether the caller's command was on its way and is now dropped.
-    pub(in crate::recorder) fn cancel_handover(&mut self, peer: PeerId, why: &str) -> bool {
+    pub(crate) fn cancel_handover(&mut self, peer: PeerId, why: &str) -> bool {
         let Some(handover) = self.handover.take_if(|handover| handover.call.peer == peer) else {
             return false;
         };
@@ -52,7 +52,7 @@ impl Recorder {
         self.handover.is_none()
     }
 
-    pub(in crate::recorder) fn abort_handover(&mut self, cause: &str) {
+    pub(crate) fn abort_handover(&mut self, cause: &str) {
         match self.handover.take() {
             Some(handover) if self.withdraw(&handover) => {
                 self.queue.calls.push_front(handover.call)
@@ -63,7 +63,7 @@ impl Recorder {
     }
 
     /// The typed hooks have loaded or were turned down; either way the call goes first again.
-    pub(in crate::recorder) fn on_hooks_settled(&mut self) {
+    pub(crate) fn on_hooks_settled(&mut self) {
         if let Some(handover) =
             self.handover.take_if(|handover| matches!(handover.way, Way::TypeHooksFirst(_)))
         {
@@ -72,21 +72,21 @@ impl Recorder {
         }
     }
 
-    pub(in crate::recorder) fn on_persons_command(&mut self) {
+    pub(crate) fn on_persons_command(&mut self) {
         if let Some(Handover { stage: Stage::Offered { again }, deadline, .. }) = &mut self.handover
         {
             (*again, *deadline) = (true, Instant::now() + REPRESS);
         }
     }
 
-    pub(in crate::recorder) fn on_evaluated(&mut self, run: RunId) {
+    pub(crate) fn on_evaluated(&mut self, run: RunId) {
         if let Some(handover) = self.handover.take_if(|handover| handover.run == run) {
             offer::withdraw(&self.dir);
             self.tell(handover.call.peer, &Event::Ok);
         }
     }
 
-    pub(in crate::recorder) fn on_declined(&mut self, run: RunId, why: Decline) {
+    pub(crate) fn on_declined(&mut self, run: RunId, why: Decline) {
         let Some(handover) = self.handover.take_if(|handover| handover.run == run) else { return };
         offer::withdraw(&self.dir);
         let job = handover.call.job();
@@ -100,13 +100,13 @@ impl Recorder {
     }
 
     /// The shell rejected the line, or Ctrl-C came first. What it printed is the run's output.
-    pub(in crate::recorder) fn on_ended_unstarted(&mut self, run: RunId) {
+    pub(crate) fn on_ended_unstarted(&mut self, run: RunId) {
         if let Some(from) = self.handover.as_ref().map(|handover| handover.from) {
             self.on_started(run, false, from);
         }
     }
 
-    pub(in crate::recorder) fn on_started(&mut self, id: RunId, has_jobs: bool, start: Position) {
+    pub(crate) fn on_started(&mut self, id: RunId, has_jobs: bool, start: Position) {
         let Some(handover) = self.handover.take_if(|handover| handover.run == id) else { return };
         let Some(job) = handover.call.job() else { return };
         let mut run = Run::new(id, start);
