@@ -1,9 +1,9 @@
 //! Runs a command that turned out to need no person, in the caller's own place.
 
-use crate::protocol::exit_code;
 use anyhow::{Context, Result};
 use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
+use handoff::protocol::exit_code;
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, IsTerminal};

@@ -1,9 +1,9 @@
 //! `start`, `stop` and `status`.
 
-use crate::link::{Folder, Link};
-use crate::protocol::{Current, Status, project_name};
 use anyhow::Result;
 use base::text::harmless;
+use handoff::link::Link;
+use handoff::protocol::{Current, Status, project_name};
 use inbox::Audience;
 use serde::Serialize;
 use std::io::Write;
@@ -19,12 +19,22 @@ pub fn start(session: &Session, keys: bool, out: &mut dyn Write) -> Result<()> {
     if let Some(link) = Link::connect(session)? {
         let (seat, has_keys) = (&link.status.seat, link.status.seat.keyboard.is_some());
         if has_keys != keys && (seat.in_window || !has_keys) {
-            let starting = Folder::of(session).lock_start()?;
-            link.take_over();
-            return describe(session, &Link::start(session, keys, starting)?.status, out);
+            note_wait(&link.status);
+            return describe(session, &link.replace(session, keys)?.status, out);
         }
     }
     describe(session, &Link::connect_or_start(session, keys)?.status, out)
+}
+
+/// Says why a new watcher cannot take over at once, if so.
+pub fn note_wait(Status { seat, current, .. }: &Status) {
+    if let Some(current) = current.as_ref().filter(|current| current.running) {
+        let attach = if seat.in_window { " (`claude-term attach handoff`)" } else { "" };
+        base::note(format_args!(
+            "`{}` is still running {seat}{attach}; the new watcher takes over when it ends",
+            harmless(&current.call)
+        ));
+    }
 }
 
 pub fn is_running() -> bool {

@@ -1,21 +1,16 @@
 //! `handoff-exec`: runs handed-off commands in front of the person.
 
-mod admission;
 mod alone;
-mod client;
 mod control;
-mod link;
-mod protocol;
 mod service;
-mod sudo;
-mod wait;
 mod watcher;
 
-pub use client::{Call, Outcome, hand_off, require_person};
 pub use control::{is_running, status};
-pub use protocol::{Effects, Finished, Shell, Status, UNANSWERED};
+pub use handoff::{
+    Call, Effects, Finished, Outcome, Shell, Status, UNANSWERED, hand_off, is_exempt,
+    require_person,
+};
 pub use service::uninstall_with;
-pub use sudo::is_exempt;
 
 use anyhow::Result;
 use std::io::Write;

@@ -17,7 +17,7 @@ const CARRIED: [&str; 6] =
     ["PATH", "SHELL", "LANG", "TMUX_TMPDIR", "CLAUDE_TERM_SESSION", "CLAUDE_CONFIG_DIR"];
 
 pub fn install(out: &mut dyn Write) -> Result<()> {
-    let (path, program) = (unit_path()?, crate::link::program()?);
+    let (path, program) = (unit_path()?, handoff::link::program()?);
     let program = program.to_str().context("this program's path is not UTF-8; move it")?;
     let variables: Vec<_> =
         CARRIED.iter().filter_map(|name| Some((*name, env::var(name).ok()?))).collect();

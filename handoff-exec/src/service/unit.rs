@@ -66,6 +66,8 @@ fn plist(program: &str, variables: &[(&str, String)]) -> String {
   <key>Label</key><string>{LABEL}</string>
   <key>ProgramArguments</key><array>{program}<string>start</string></array>
   <key>RunAtLoad</key><true/>
+  <!-- launchd throttles a job of no type, and with it the tmux server that this one may start. -->
+  <key>ProcessType</key><string>Interactive</string>
   <key>AbandonProcessGroup</key><true/>
   <key>EnvironmentVariables</key>
   <dict>

@@ -1,11 +1,11 @@
 //! A caller's connection, and the job that it waits for. Nothing here blocks the watcher's loop.
 
-use crate::protocol::{Cut, Event, Job, Request, UNANSWERED};
 use base::process;
+use handoff::protocol::{Asker, Cut, Event, Job, Request, UNANSWERED};
 use rustix::event::{PollFd, PollFlags};
 use std::io::{ErrorKind, Write};
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use windows::protocol::{self, Frame, Inbox};
 
 /// With this much unsent, the command is made to wait for its caller.
@@ -16,6 +16,8 @@ pub struct Caller {
     socket: UnixStream,
     inbox: Inbox,
     outbox: Vec<u8>,
+    /// What its terminal has printed, if it asks a question.
+    printed: Option<Vec<u8>>,
     /// It has closed its sending side, or died.
     left: bool,
     dismissed: bool,
@@ -25,7 +27,8 @@ impl Caller {
     pub fn greet(socket: UnixStream, hello: &Event) -> Option<Caller> {
         socket.set_nonblocking(true).ok()?;
         let (inbox, outbox) = Default::default();
-        let mut caller = Caller { socket, inbox, outbox, left: false, dismissed: false };
+        let mut caller =
+            Caller { socket, inbox, outbox, printed: None, left: false, dismissed: false };
         caller.send(hello);
         Some(caller)
     }
@@ -46,7 +49,12 @@ impl Caller {
                 filled => self.left = !filled.unwrap_or(false),
             }
         }
-        match self.inbox.take() {
+        let mut frame = self.inbox.take();
+        while let Ok(Some(Frame::Output(bytes))) = frame {
+            self.printed.get_or_insert_default().extend(bytes);
+            frame = self.inbox.take();
+        }
+        match frame {
             Ok(Some(Frame::Message(request))) => Some(request),
             Ok(None) => None,
             _ => {
@@ -66,6 +74,15 @@ impl Caller {
 
     pub fn send(&mut self, event: &Event) {
         protocol::push_message(&mut self.outbox, event);
+        self.flush();
+    }
+
+    pub fn take_printed(&mut self) -> Option<Vec<u8>> {
+        self.printed.take()
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        protocol::push_output(&mut self.outbox, bytes);
         self.flush();
     }
 
@@ -112,28 +129,60 @@ impl Caller {
     }
 }
 
-pub struct Asked {
+pub enum Task {
+    Run(Box<Job>),
+    Ask(Asker),
+}
+
+pub struct Asked<T = Task> {
     pub caller: Caller,
-    pub job: Job,
+    pub origin: Origin,
+    pub job: T,
+}
+
+/// Who asked, and when.
+pub struct Origin {
+    pub project: String,
+    pub asked: SystemTime,
+    attended: bool,
     since: Instant,
     /// The agent's process id and start time, if it was alive when it asked.
     agent: Option<(i32, u64)>,
 }
 
 impl Asked {
-    pub fn new(caller: Caller, job: Job) -> Asked {
+    pub fn to_run(caller: Caller, job: Box<Job>) -> Asked {
         let agent = job.agent.and_then(|pid| Some((pid, process::inspect(pid)?.started)));
-        Asked { caller, job, since: Instant::now(), agent }
+        let (project, asked, attended) = (job.project.clone(), job.asked, job.attended);
+        let origin = Origin { project, asked, attended, since: Instant::now(), agent };
+        Asked { caller, origin, job: Task::Run(job) }
+    }
+
+    pub fn to_answer(caller: Caller, asker: Asker, asked: SystemTime) -> Asked {
+        let project = windows::Project::of(asker.directory.as_ref()).root;
+        let project = project.to_string_lossy().into_owned();
+        let origin = Origin { project, asked, attended: true, since: Instant::now(), agent: None };
+        Asked { caller, origin, job: Task::Ask(asker) }
+    }
+}
+
+impl<T> Asked<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Asked<U> {
+        Asked { caller: self.caller, origin: self.origin, job: change(self.job) }
+    }
+
+    pub fn swap<U>(self, job: U) -> (Asked<U>, T) {
+        (Asked { caller: self.caller, origin: self.origin, job }, self.job)
     }
 
     /// Why the job is to be waited for no longer, if so.
     pub fn lapse(&mut self, last_key: Option<Instant>) -> Option<Cut> {
         let lives = |(pid, started)| process::inspect(pid).is_some_and(|it| it.started == started);
-        if !self.caller.is_there() || !self.agent.is_none_or(lives) {
+        if !self.caller.is_there() || !self.origin.agent.is_none_or(lives) {
             return Some(Cut::Withdrawn);
         }
-        let unanswered = is_unanswered(self.since, last_key, Instant::now());
-        (unanswered && !self.job.attended).then_some(Cut::Unanswered)
+        let unanswered = is_unanswered(self.origin.since, last_key, Instant::now());
+        (unanswered && !self.origin.attended).then_some(Cut::Unanswered)
     }
 }
 

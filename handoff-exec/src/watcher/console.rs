@@ -32,6 +32,8 @@ pub struct Console {
     at_line_start: bool,
     /// The command has sent escape sequences.
     reprogrammed: bool,
+    /// It has switched to the alternate screen.
+    full_screen: bool,
     pub last_key: Option<Instant>,
 }
 
@@ -47,7 +49,16 @@ impl Console {
         let is_terminal = io::stdout().is_terminal();
         let colour = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
         let (at_line_start, reprogrammed, last_key) = (true, false, None);
-        Ok(Console { stdin, modes, is_terminal, colour, at_line_start, reprogrammed, last_key })
+        Ok(Console {
+            stdin,
+            modes,
+            is_terminal,
+            colour,
+            at_line_start,
+            reprogrammed,
+            full_screen: false,
+            last_key,
+        })
     }
 
     pub fn greet(&mut self) {
@@ -102,13 +113,18 @@ impl Console {
 
     /// A command's own bytes.
     pub fn show(&mut self, bytes: &[u8]) {
-        self.reprogrammed |= bytes.contains(&0x1b);
+        if bytes.contains(&0x1b) {
+            self.reprogrammed = true;
+            let switch = bytes.windows(8).rfind(|code| code.starts_with(b"\x1b[?1049"));
+            self.full_screen = switch.map_or(self.full_screen, |code| code.ends_with(b"h"));
+        }
         self.at_line_start = bytes.last().map_or(self.at_line_start, |last| *last == b'\n');
         write(bytes);
     }
 
     /// Undoes what a command that was cut short left switched on.
-    pub fn reset(&mut self, full_screen: bool) {
+    pub fn reset(&mut self) {
+        let full_screen = std::mem::take(&mut self.full_screen);
         if std::mem::take(&mut self.reprogrammed) && self.is_terminal {
             write([if full_screen { LEAVE_FULL_SCREEN } else { "" }, RESET].concat().as_bytes());
         }

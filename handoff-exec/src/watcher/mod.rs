@@ -2,19 +2,20 @@
 //! of the person. It keeps its queue in memory only, so nothing can run after it has gone.
 
 mod caller;
+mod command;
 mod console;
 mod copy;
+mod question;
 mod running;
-pub mod script;
 mod terminal;
 mod turn;
 
-use crate::link::{Folder, Link};
-use crate::protocol::{Counts, Cut, Event, Job, Request, Seat, Status};
 use anyhow::{Context, Result, ensure};
 use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGWINCH, Signals};
 use caller::{Asked, Caller};
 use console::{CTRL_C, Console};
+use handoff::link::{Folder, Link};
+use handoff::protocol::{Counts, Cut, Event, Request, Seat, Status};
 use rustix::event::{PollFd, PollFlags};
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
@@ -82,6 +83,7 @@ fn succeed(session: &Session, keys: bool) -> Result<Option<Status>> {
         keys && (seat.in_window || seat.keyboard.is_none()),
         "a watcher is already running {seat} (pid {pid}); use it, or end it with `handoff-exec stop`"
     );
+    crate::control::note_wait(&link.status);
     Ok(Some(link.take_over()))
 }
 
@@ -159,7 +161,10 @@ impl Watcher {
         }
         for mut caller in std::mem::take(&mut self.callers) {
             match caller.exchange() {
-                Some(Request::Run(job)) => self.enqueue(caller, *job),
+                Some(Request::Run(job)) => self.enqueue(Asked::to_run(caller, job)),
+                Some(Request::Ask { asker, asked }) => {
+                    self.enqueue(Asked::to_answer(caller, asker, asked))
+                }
                 Some(Request::Stop) => {
                     self.closing = Some(Closing::Stop);
                     self.successors.push(caller);
@@ -177,17 +182,17 @@ impl Watcher {
         self.closing.take_if(|closing| *closing == Closing::GiveWay && self.successors.is_empty());
     }
 
-    fn enqueue(&mut self, mut caller: Caller, job: Job) {
+    fn enqueue(&mut self, mut new: Asked) {
         if self.queue.len() >= MOST_PENDING {
             let why = format!("{MOST_PENDING} commands already wait for the person; try later");
-            return self.dismiss(caller, &Event::Ended(Err(Cut::Refused(why))));
+            return self.dismiss(new.caller, &Event::Ended(Err(Cut::Refused(why))));
         }
-        let place = self.queue.partition_point(|asked| asked.job.asked <= job.asked);
+        let place = self.queue.partition_point(|asked| asked.origin.asked <= new.origin.asked);
         let ahead = place + usize::from(self.turn.is_some());
         if ahead > 0 {
-            caller.send(&Event::Queued(ahead));
+            new.caller.send(&Event::Queued(ahead));
         }
-        self.queue.insert(place, Asked::new(caller, job));
+        self.queue.insert(place, new);
     }
 
     /// Moves the present turn on, and begins the next ones.
@@ -204,30 +209,27 @@ impl Watcher {
                     turn.cut_short(Cut::WatcherStopped);
                 }
                 let Some(ending) = turn.advance(&mut self.console) else { break };
-                let Some(Turn { asked, .. }) = self.turn.take() else { break };
+                let Some(asked) = self.turn.take().map(Turn::into_asked) else { break };
                 if ending.as_ref().is_err_and(|cut| *cut != Cut::Interrupted) {
                     // The person may be in the middle of an answer.
                     let pause = self.console.last_key.map(|key| key + TYPING_PAUSE);
                     self.not_before = pause.unwrap_or(self.not_before);
                 }
-                *self.done.entry(asked.job.project).or_default() += 1;
+                *self.done.entry(asked.origin.project).or_default() += 1;
                 self.dismiss(asked.caller, &Event::Ended(ending));
             }
             if self.closing.is_some() || Instant::now() < self.not_before {
                 break;
             }
-            let Some(mut asked) = self.queue.pop_front() else { break };
-            match turn::admit(&mut asked, &self.console) {
-                Ok(causes) => {
-                    self.last_id += 1;
-                    self.turn = Some(Turn::begin(self.last_id, asked, &causes, &mut self.console));
-                }
-                Err(cut) => self.dismiss(asked.caller, &Event::Ended(Err(cut))),
+            let Some(asked) = self.queue.pop_front() else { break };
+            match Turn::begin(self.last_id + 1, asked, &mut self.console) {
+                Ok(turn) => (self.turn, self.last_id) = (Some(turn), self.last_id + 1),
+                Err(refused) => self.dismiss(refused.0.caller, &Event::Ended(Err(refused.1))),
             }
         }
         if self.closing == Some(Closing::GiveWay) {
-            let unstarted = self.turn.take_if(|turn| !turn.is_running());
-            unstarted.into_iter().for_each(|turn| self.queue.push_front(turn.asked));
+            let unstarted = self.turn.take_if(|turn| !turn.is_under_way());
+            unstarted.into_iter().for_each(|turn| self.queue.push_front(turn.into_asked()));
         }
     }
 
@@ -259,10 +261,12 @@ impl Watcher {
         let counts =
             |(project, &done): (&String, _)| (project.clone(), Counts { pending: 0, done });
         let mut projects: BTreeMap<_, _> = self.done.iter().map(counts).collect();
-        for asked in self.queue.iter().chain(self.turn.iter().map(|turn| &turn.asked)) {
-            projects.entry(asked.job.project.clone()).or_default().pending += 1;
-        }
         let current = self.turn.as_ref().map(Turn::describe);
-        Status { pid: std::process::id(), seat: self.seat.clone(), current, projects }
+        let queued = self.queue.iter().map(|asked| &asked.origin.project);
+        for project in queued.chain(current.iter().map(|current| &current.project)) {
+            projects.entry(project.clone()).or_default().pending += 1;
+        }
+        let (pid, seat) = (std::process::id(), self.seat.clone());
+        Status { pid, takes_questions: true, seat, current, projects }
     }
 }

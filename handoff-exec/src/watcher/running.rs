@@ -4,8 +4,8 @@ use super::caller::Caller;
 use super::console::Console;
 use super::copy::AgentsCopy;
 use super::terminal::Terminal;
-use crate::protocol::Job;
 use anyhow::Result;
+use handoff::protocol::Job;
 use std::time::{Duration, Instant};
 use windows::Prompt;
 
@@ -63,7 +63,7 @@ impl Running {
                 break;
             }
         }
-        console.reset(self.copy.is_full_screen());
+        console.reset();
         self.copy.finish();
         caller.send_output(&self.copy.take());
     }

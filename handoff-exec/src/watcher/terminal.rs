@@ -1,9 +1,9 @@
 //! A command's shell, on a new terminal of its own.
 
 use super::console::Console;
-use super::script;
-use crate::protocol::{Finished, Job, exit_code};
 use anyhow::{Context, Result, bail, ensure};
+use handoff::protocol::{Finished, Job, exit_code};
+use handoff::script;
 use plain::Size;
 use pty_process::blocking::{Command, Pts, Pty};
 use rustix::event::{PollFd, PollFlags};
@@ -16,15 +16,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
-use std::time::Duration;
 use windows::Prompt;
 use windows::shell::lending;
 use windows::tty::{Modes, Tty};
 
 /// These describe the terminal that the person is at, so they are the watcher's, not the call's.
 const OF_THE_TERMINAL: &str = "TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION TMUX TMUX_PANE";
-/// sudo can spend long looking up its host's name.
-const FORGETTING: Duration = Duration::from_secs(2);
 
 pub struct Terminal {
     master: Pty,
@@ -148,10 +145,9 @@ impl Terminal {
             Some((sudo().spawn(device).ok()?, Some(master)))
         };
         let spawned = on_this_terminal.map(|sudo| (sudo, None)).or_else(on_another);
-        let Some((mut sudo, _master)) = spawned else { return };
-        let (ended, hear) = std::sync::mpsc::channel();
-        std::thread::spawn(move || ended.send(sudo.wait()));
-        let _ = hear.recv_timeout(FORGETTING);
+        if let Some((sudo, _master)) = spawned {
+            handoff::sudo::wait_for_reset(sudo);
+        }
     }
 
     pub fn result(&self, status: ExitStatus) -> Finished {

@@ -21,3 +21,11 @@ pub fn admit(command: &str) -> Result<Vec<Cause>> {
         )),
     }
 }
+
+/// A command that is running already needs no rule to ask the person, but a deny pattern stops it.
+pub fn admit_question(command: &str) -> Result<()> {
+    match Gate::load()?.judge(command) {
+        denied @ Verdict::Denied { .. } => Err(anyhow!("{denied}")),
+        _ => Ok(()),
+    }
+}

@@ -18,6 +18,8 @@ pub const UNANSWERED: Duration = Duration::from_secs(600);
 pub enum Request {
     /// To withdraw it, the caller closes its sending side.
     Run(Box<Job>),
+    /// Frames of output follow once it is shown, and the person's keys come back in the same way.
+    Ask { asker: Asker, asked: SystemTime },
     /// The connection closes when the watcher has gone.
     Stop,
     /// Another watcher takes over, once the running command has ended.
@@ -40,6 +42,17 @@ pub struct Job {
     pub asked: SystemTime,
 }
 
+/// A running command in which something waits for keys.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Asker {
+    /// The whole command, as the agent wrote it.
+    pub command: String,
+    /// The name of the program that waits, if it is known.
+    pub program: Option<String>,
+    pub directory: OsString,
+    pub session_id: Option<String>,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Shell {
     /// bash or zsh.
@@ -59,6 +72,11 @@ pub enum Event {
     Shown(String),
     /// Sent before the shell starts. Without it, nothing has run.
     Starting,
+    /// The size of the person's terminal, for a question.
+    Resized {
+        columns: u16,
+        rows: u16,
+    },
     /// Nothing has run, and the next watcher will take it.
     AskAgain,
     Ended(Result<Finished, Cut>),
@@ -110,6 +128,9 @@ pub enum Cut {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Status {
     pub pid: u32,
+    /// A watcher of the first release does not.
+    #[serde(default)]
+    pub takes_questions: bool,
     pub seat: Seat,
     pub current: Option<Current>,
     /// By project root.

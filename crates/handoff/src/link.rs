@@ -2,6 +2,7 @@
 
 use crate::protocol::{Event, Request, Status};
 use anyhow::{Context, Result, bail, ensure};
+use rustix::event::{PollFd, PollFlags};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
@@ -128,6 +129,29 @@ impl Link {
         self.socket.write_all(&frame)
     }
 
+    pub fn send_output(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let mut frame = Vec::new();
+        protocol::push_output(&mut frame, bytes);
+        self.socket.write_all(&frame)
+    }
+
+    /// Reads what has come, without waiting, and tells whether the watcher is still there.
+    pub fn read_available(&mut self) -> bool {
+        let mut fds = [PollFd::new(&self.socket, PollFlags::IN)];
+        base::time::poll_until(&mut fds, Some(Instant::now())).is_ok()
+            && (fds[0].revents().is_empty() || self.inbox.fill(&self.socket).unwrap_or(false))
+    }
+
+    /// Has this watcher give way to a new one in the `handoff` window.
+    pub fn replace(self, session: &Session, keys: bool) -> Result<Link> {
+        let (old, starting) = (self.status.pid, Folder::of(session).lock_start()?);
+        // Another caller may have replaced it while this one waited for the lock.
+        if let Some(link) = Link::connect(session)?.filter(|link| link.status.pid == old) {
+            link.take_over();
+        }
+        Link::start(session, keys, starting)
+    }
+
     /// Waits until the watcher has gone.
     pub fn stop(self) {
         self.end_with(&Request::Stop);
@@ -135,14 +159,6 @@ impl Link {
 
     /// Waits until the watcher has finished its command and gone, and gives its last status.
     pub fn take_over(self) -> Status {
-        let Status { seat, current, .. } = &self.status;
-        if let Some(current) = current.as_ref().filter(|current| current.running) {
-            let attach = if seat.in_window { " (`claude-term attach handoff`)" } else { "" };
-            base::note(format_args!(
-                "`{}` is still running {seat}{attach}; the new watcher takes over when it ends",
-                base::text::harmless(&current.call)
-            ));
-        }
         self.end_with(&Request::GiveWay)
     }
 

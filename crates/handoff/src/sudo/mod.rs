@@ -5,14 +5,21 @@ mod listing;
 use gate::{Cause, Elevation};
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
 use syntax::options::Argument;
 use syntax::{SUDO_OPTIONS, Word};
+
+const SUDO_RESET_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Tries sudo on `true`, so ask only once the permission rules have let the call through.
 pub fn asks_no_password(cause: &Cause, directory: &Path) -> bool {
     let Some(sudo) = Sudo::of(cause, Some(directory)) else { return false };
-    let asked = |probe: Output| String::from_utf8_lossy(&probe.stderr).contains("password");
+    let asked = |probe: Output| {
+        // The first is sudo's wording, and the second that of sudo-rs.
+        let said = String::from_utf8_lossy(&probe.stderr);
+        said.contains("password") || said.contains("authentication")
+    };
     // It may work on a password that was typed for another command; `-k` ignores those.
     let works = sudo.ask(&[&sudo.target, &["true"]]).is_ok_and(|probe| probe.status.success())
         && !sudo.ask(&[&["-k"], &sudo.target, &["true"]]).is_ok_and(asked);
@@ -23,6 +30,24 @@ pub fn asks_no_password(cause: &Cause, directory: &Path) -> bool {
 pub fn is_exempt(cause: &Cause, directory: Option<&Path>) -> bool {
     Sudo::of(cause, directory.filter(|directory| directory.is_dir()))
         .is_some_and(|sudo| rustix::process::geteuid().is_root() || sudo.is_listed_as_exempt())
+}
+
+/// Makes sudo forget a password that was typed on this process's controlling terminal. It gives up
+/// after two seconds, as sudo can spend long looking up its host's name.
+pub fn reset_timestamp() {
+    let mut sudo = Command::new("sudo");
+    sudo.arg("-k").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    // Without a sudo there is nothing to forget.
+    if let Ok(sudo) = sudo.spawn() {
+        wait_for_reset(sudo);
+    }
+}
+
+/// Waits for a `sudo -k`, but not for long.
+pub fn wait_for_reset(mut sudo: Child) {
+    let (ended, hear) = std::sync::mpsc::channel();
+    std::thread::spawn(move || ended.send(sudo.wait()));
+    let _ = hear.recv_timeout(SUDO_RESET_TIMEOUT);
 }
 
 struct Sudo<'a> {

@@ -80,7 +80,7 @@ impl<'a> Wait<'a> {
                     }
                     return ending.map(Some).map_err(|cut| self.explain(cut));
                 }
-                Some(Frame::Message(Event::Hello(_))) => {}
+                Some(Frame::Message(Event::Hello(_) | Event::Resized { .. })) => {}
                 None => self.read_more()?,
             }
         }

@@ -4,7 +4,7 @@
 use crate::link::Link;
 use crate::protocol::{Finished, Job, Shell};
 use crate::wait::{NOTHING_RAN, Sink, Wait};
-use crate::{admission, sudo, watcher};
+use crate::{admission, script, sudo};
 use anyhow::{Context, Result};
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
 use gate::Cause;
@@ -39,7 +39,7 @@ pub fn hand_off(session: &Session, call: Call, sink: Sink) -> Result<Outcome> {
     let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
     let deadline = call.timeout.map(|timeout| Instant::now() + timeout);
     let job = job_for(call);
-    watcher::script::require_fit(&job).context(NOTHING_RAN)?;
+    script::require_fit(&job).context(NOTHING_RAN)?;
     loop {
         let link = if job.attended {
             Link::connect_or_start(session, true).context(NOTHING_RAN)?
