@@ -1,0 +1,1 @@
+//! Every session, terminal and login in a browser.
