@@ -26,7 +26,7 @@ pub fn main<A: clap::Parser>(
 /// Prints an error and gives its exit code.
 pub fn report(error: &anyhow::Error) -> ExitCode {
     note(format_args!("{error:#}"));
-    Exit::of(error).into()
+    Exit::of(error).at_the_end().into()
 }
 
 /// Prints `tool: message` on stderr.

@@ -2,9 +2,23 @@
 
 use std::fmt;
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
-/// Why a tool gave up. An error that names none is `Refused`, so tag whatever
-/// can fail after a side effect.
+/// What this process exits with in place of [`Exit::Refused`].
+static REFUSAL: Mutex<Exit> = Mutex::new(Exit::Refused);
+
+/// Call it just before a command or prompt is sent off. From then on, an error that would exit 2,
+/// which says that nothing was run and so invites a second run, exits with `instead`.
+pub fn may_have_started(instead: Exit) {
+    *REFUSAL.lock().unwrap_or_else(PoisonError::into_inner) = instead;
+}
+
+/// Takes back [`may_have_started`], on proof that the command has not run and never will.
+pub fn did_not_start() {
+    may_have_started(Exit::Refused);
+}
+
+/// Why a tool gave up. An error that names none is `Refused`, until [`may_have_started`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Failed = 1,
@@ -24,6 +38,14 @@ impl Exit {
 
     pub fn of(error: &anyhow::Error) -> Exit {
         error.downcast_ref::<Failure>().map_or(Exit::Refused, |failure| failure.exit)
+    }
+
+    /// The code that the process ends with, given whether its command may have started.
+    pub(crate) fn at_the_end(self) -> Exit {
+        match self {
+            Exit::Refused => *REFUSAL.lock().unwrap_or_else(PoisonError::into_inner),
+            other => other,
+        }
     }
 }
 
@@ -65,6 +87,17 @@ impl std::error::Error for Failure {}
 mod tests {
     use super::*;
     use anyhow::{Context, anyhow};
+
+    #[test]
+    fn nothing_is_a_refusal_once_a_command_may_have_started() {
+        let code = |error| crate::report(&error);
+        may_have_started(Exit::Lost);
+        assert_eq!(code(anyhow!("untagged")), ExitCode::from(125));
+        assert_eq!(code(Exit::Refused.because("tagged")), ExitCode::from(125));
+        assert_eq!(code(Exit::OutOfTime.because("late")), ExitCode::from(124));
+        did_not_start();
+        assert_eq!(code(anyhow!("untagged")), ExitCode::from(2));
+    }
 
     #[test]
     fn the_first_code_given_survives_context_and_later_tags() {

@@ -2,6 +2,7 @@
 //! unknown field or row is kept or skipped, never an error.
 
 pub mod bash_rule;
+mod caller;
 pub mod channel;
 pub mod environment;
 pub mod inbox;
@@ -15,3 +16,5 @@ pub mod sessions;
 pub mod settings;
 pub mod transcript;
 pub mod wrapper;
+
+pub use caller::Caller;

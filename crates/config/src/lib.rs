@@ -1,5 +1,11 @@
-//! The user's config file: `claude-term/config.toml` in Claude Code's config folder.
+//! What the user has chosen, and where things are kept.
+//!
+//! [`Config`] is `claude-term/config.toml` in Claude Code's config folder. [`switch`] is
+//! `claude-term off` and `on`. [`availability`] says whether a call may go to a window. [`paths`]
+//! spells every path that claude-term keeps state in.
 
+pub mod availability;
+pub mod paths;
 pub mod switch;
 
 use anyhow::{Result, anyhow, bail};
@@ -55,7 +61,7 @@ pub struct Config {
 impl Config {
     /// Reads the file. Without one, every setting has its default.
     pub fn load() -> Result<Config> {
-        let path = claude::environment::config_dir()?.join("claude-term/config.toml");
+        let path = paths::UserState::from_env()?.config_file();
         let text = match fs::read_to_string(&path) {
             Ok(text) => text,
             // A link whose target has gone may have held deny patterns.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub const EVERYWHERE: &str = "/";
 
 fn file() -> Result<PathBuf> {
-    Ok(claude::environment::config_dir()?.join("claude-term/off"))
+    Ok(crate::paths::UserState::from_env()?.switch())
 }
 
 /// The folders in which claude-term is off, one on each line of the file.

@@ -64,3 +64,8 @@ pub fn seeded() -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Whether the programs under test see no more of other processes than they would on macOS.
+pub fn hides_proc() -> bool {
+    !cfg!(target_os = "linux") || std::env::var_os("CLAUDE_TERM_TEST_HIDE_PROC").is_some()
+}

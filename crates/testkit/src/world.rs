@@ -30,6 +30,9 @@ impl World {
         for dir in ["home/.claude", "project", "tmp", "bin"] {
             fs::create_dir_all(root.join(dir)).unwrap();
         }
+        if crate::hides_proc() {
+            fs::write(root.join(base::process::HIDE_PROC_MARKER), "").unwrap();
+        }
         let mut path = vec![root.join("bin"), binaries.to_owned(), tools_dir().join("bin")];
         path.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
         let mut world = World { root: root.clone(), env: BTreeMap::new(), _scratch: scratch };

@@ -34,7 +34,7 @@ pub fn arguments(pid: i32) -> Vec<String> {
 }
 
 pub fn environment(pid: i32) -> Vec<String> {
-    strings(pid, "environ")
+    if super::has_proc() { strings(pid, "environ") } else { Vec::new() }
 }
 
 fn strings(pid: i32, file: &str) -> Vec<String> {

@@ -8,6 +8,21 @@ pub use system::{arguments, directory, inspect};
 
 use serde::{Deserialize, Serialize};
 use std::os::fd::OwnedFd;
+use std::sync::LazyLock;
+
+/// With a file of this name beside the home folder, a debug build on Linux sees no more of other
+/// processes than it would on macOS. It is not a variable, since those do not reach every process.
+pub const HIDE_PROC_MARKER: &str = "claude-term-hide-proc";
+
+/// Whether `/proc` may be read for what this module does not give. Ask this, and not
+/// `cfg!(target_os)`, so that the tests can run the other branch on Linux.
+pub fn has_proc() -> bool {
+    static HIDDEN: LazyLock<bool> = LazyLock::new(|| {
+        let marker = |home| std::path::Path::new(&home).with_file_name(HIDE_PROC_MARKER);
+        std::env::var_os("HOME").is_some_and(|home| marker(home).exists())
+    });
+    cfg!(target_os = "linux") && !(cfg!(debug_assertions) && *HIDDEN)
+}
 
 /// A live process at one moment.
 #[derive(Clone, Debug)]
