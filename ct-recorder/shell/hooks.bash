@@ -9,6 +9,8 @@ __ct_return() {
     if (($# > 2)); then builtin printf -v "$1" %s "$3"; else builtin unset "$1"; fi
 }
 
+[[ -e $__ct_dir/initial ]] || "$__ct_recorder" initial "$__ct_dir"
+
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)) || [[ ! -o emacs && ! -o vi ]] ||
     ! builtin shopt -q promptvars || [[ ${PROMPT_COMMAND+${PROMPT_COMMAND@a}} == *r* ]]; then
     __ct_mark U
@@ -18,7 +20,6 @@ fi
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
 __ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
 __ct_nothing=() __ct_jobs=''
-builtin . "$__ct_dir/aside.bash"
 __ct_first='{ __ct_end && :; } 2>/dev/null; ${__ct_nonce:+__ct_mend_stderr} && :'
 __ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
@@ -61,7 +62,6 @@ __ct_tidy() {
     __ct_id=0 __ct_failure='' __ct_shown='' __ct_command=''
     builtin set +euxvEHfC +o pipefail
     [[ ! $__ct_flags ]] || builtin set "-$__ct_flags"
-    __ct_swap agents persons
     builtin eval "$__ct_undo"
     __ct_was_agents=1
 }
@@ -108,24 +108,29 @@ __ct_parses() {
 }
 
 __ct_load() {
-    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_hook __ct_lend=() __ct_off=() __ct_assigned=()
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_fixed='' __ct_lend=()
     builtin bind '"\e[9002~": ""'
     : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     ((__ct_prompt)) || { __ct_mark "N;$__ct_offer;typing"; return 0; }
-    __ct_set_aside "${__ct_assigned[@]}" || { __ct_mark "N;$__ct_offer;exported"; return 0; }
     if [[ $__ct_cd && ! $__ct_cd -ef . ]]; then
-        builtin cd -- "$__ct_cd" || { __ct_mark "N;$__ct_offer;cd"; return 0; }
-        # direnv and the like follow a move from here, and the command must not miss that.
-        for __ct_hook in "${PROMPT_COMMAND[@]}"; do builtin eval "$__ct_hook"; done >/dev/null
+        [[ -d $__ct_cd && -x $__ct_cd ]] || { __ct_mark "N;$__ct_offer;cd"; return 0; }
+        # An empty line gives direnv and the like their turn. The command is then offered again.
+        __ct_mark "N;$__ct_offer;moving"
+        builtin cd -- "$__ct_cd"
+        __ct_stash
+        __ct_prompt=0
+        builtin bind '"\e[9002~": accept-line'
+        return 0
     fi
 
     __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
     __ct_prepare
-    __ct_swap persons agents
     # In braces, Ctrl-C ends all the lines and not just one.
-    if ! __ct_parses; then
+    if [[ $__ct_fixed ]]; then
+        :
+    elif ! __ct_parses; then
         __ct_plain=''
         # bash 5.0 takes the end of an unfinished `eval` for the end of its input, and exits.
         [[ $BASH_VERSION != 5.0.* ]] || __ct_command="(eval ${__ct_command@Q})"
@@ -150,7 +155,7 @@ __ct_prepare() {
         name=${pair%%=*}
         CLAUDE_TERM_LENT+="__ct_return $name '${pair#*=}' ${!name+${!name@Q}};"
     done
-    builtin export CLAUDE_TERM_LENT "${__ct_lend[@]}"
+    ((${#__ct_lend[@]} == 0)) || builtin export CLAUDE_TERM_LENT "${__ct_lend[@]}"
 
     __ct_flags=${-//[^euxvEHfC]/}
     # \j leaves out a job that has ended and is yet to be reported. bash 4.4 has no default for $!.
@@ -163,10 +168,6 @@ __ct_prepare() {
         HISTCONTROL=ignorespace
     fi
     [[ ! -o pipefail ]] || __ct_undo+='builtin set -o pipefail;'
-    for name in "${__ct_off[@]}"; do
-        ! builtin shopt -q "$name" || __ct_undo+="builtin shopt -s $name;"
-        builtin shopt -u "$name"
-    done
     builtin shopt -q interactive_comments || __ct_undo+='builtin shopt -u interactive_comments;'
     builtin set -E +H -o interactive-comments
     builtin trap "$__ct_error_trap" ERR

@@ -6,6 +6,8 @@ set -g __ct_last 0
 set -g __ct_prompt 0
 set -g __ct_typed ''
 
+test -e $__ct_dir/initial; or $__ct_recorder initial $__ct_dir
+
 function __ct_mark
     printf '\e]7717;%s;%s\a' $__ct_nonce $argv[1] >/dev/tty
 end
@@ -94,8 +96,23 @@ function __ct_stash
     commandline -r ''
 end
 
+# An empty line gives direnv and the like their turn. The command is then offered again.
+function __ct_move
+    if not test -d $__ct_cd -a -x $__ct_cd
+        __ct_mark "N;$__ct_offer;cd"
+        return
+    end
+    __ct_mark "N;$__ct_offer;moving"
+    __ct_stash
+    builtin cd $__ct_cd
+    set -g __ct_ending "E;0;0;"(string length -- "$__ct_typed")
+    commandline -f execute
+end
+
 function __ct_load
     set -g __ct_offer 0
+    # After Ctrl-S this write waits, and the offer can still be withdrawn.
+    __ct_mark K
     true >$__ct_dir/claim; and test -e $__ct_dir/offer; and source $__ct_dir/offer 2>/dev/null
     contains $__ct_offer 0 $__ct_last; and return
     set -g __ct_last $__ct_offer
@@ -103,13 +120,10 @@ function __ct_load
         __ct_mark "N;$__ct_offer;typing"
         return
     end
-    if test -n "$__ct_cd"; and not builtin cd $__ct_cd 2>/dev/null
-        __ct_mark "N;$__ct_offer;cd"
+    if test -n "$__ct_cd"; and not contains -- (pwd -P) (builtin realpath -- $__ct_cd 2>/dev/null)
+        __ct_move
         return
     end
-
-    # direnv and the like follow a move from this event.
-    test -n "$__ct_cd"; and emit fish_prompt >/dev/null
 
     set -g __ct_id $__ct_offer
     __ct_stash
@@ -124,7 +138,7 @@ function __ct_load
         set -a undo "__ct_return $name '$lent' $before;"
         set -gx $name $lent
     end
-    set -gx CLAUDE_TERM_LENT "$undo"
+    set -q undo[1]; and set -gx CLAUDE_TERM_LENT "$undo"
     if not set -q fish_private_mode
         set -g fish_private_mode 1
         set -g __ct_made_private 1

@@ -10,7 +10,7 @@ done
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
 typeset -g __ct_until_start= __ct_until_end= __ct_failure= __ct_status=
-builtin . "$__ct_dir/aside.zsh"
+[[ -e $__ct_dir/initial ]] || "$__ct_recorder" initial "$__ct_dir"
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
 
@@ -34,7 +34,6 @@ __ct_hook() {
 __ct_start() {
     builtin eval "$__ct_until_start"
     __ct_until_start= __ct_running=1
-    (( __ct_id == 0 || ${#__ct_aside[@]} == 0 )) || __ct_show
     [[ ${3-} != exec* ]] || __ct_follow_exec "$3"
     # This runs before the prompt even if the command empties precmd_functions.
     builtin sched +0 __ct_end
@@ -60,7 +59,6 @@ __ct_end() {
         command sleep 0.1
     fi
     if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$__ct_code;0"; else __ct_mark "H;$$;zsh"; fi
-    [[ -z $__ct_showing ]] || __ct_hide
     # The last of these is in the environment so that it outlives `exec zsh`.
     builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
     unset CLAUDE_TERM_LENT
@@ -82,20 +80,15 @@ __ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/de
 __ct_stash() { [[ -z $BUFFER ]] || zle .push-line }
 
 __ct_load() {
-    local __ct_offer=0 __ct_cd= __ct_plain= __ct_label= __ct_name
-    local -a __ct_lend __ct_off __ct_assigned
+    local __ct_offer=0 __ct_cd= __ct_plain= __ct_fixed= __ct_label=
+    local -a __ct_lend
+    # After Ctrl-S this write waits, and the offer can still be withdrawn.
+    __ct_mark K
     { : >| "$__ct_dir/claim" && builtin . "$__ct_dir/offer" } 2>/dev/null
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     [[ $CONTEXT == start ]] || { __ct_mark "N;$__ct_offer;typing"; return 0 }
-    for __ct_name in "${__ct_assigned[@]}"; do
-        [[ ${parameters[$__ct_name]-} != *-export* ]] || { __ct_mark "N;$__ct_offer;exported"; return 0 }
-        : ${__ct_aside[$__ct_name]=new}
-    done
-    if [[ -n $__ct_cd && ! $__ct_cd -ef . ]]; then
-        builtin cd -- "$__ct_cd" &>/dev/null || { __ct_mark "N;$__ct_offer;cd"; return 0 }
-        zle .reset-prompt
-    fi
+    [[ -z $__ct_cd || $__ct_cd -ef . ]] || { __ct_move; return 0 }
 
     __ct_id=$__ct_offer
     __ct_prepare
@@ -109,12 +102,31 @@ __ct_load() {
     zle .accept-line
 }
 
+# A new prompt gives direnv and the like their turn. The command is then offered again, so a hook
+# that stops to ask holds no command.
+__ct_move() {
+    [[ -d $__ct_cd && -x $__ct_cd ]] || { __ct_mark "N;$__ct_offer;cd"; return 0 }
+    __ct_mark "N;$__ct_offer;moving"
+    __ct_running=1
+    __ct_stash
+    if [[ -n $__ct_fixed ]]; then
+        builtin cd -q -- "$__ct_cd"
+    else
+        # Within the line editor, a chpwd hook could not ask properly.
+        BUFFER=" builtin cd -- ${(qq)__ct_cd}"
+        __ct_until_start="zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
+        typeset -ga zshaddhistory_functions=(__ct_forget)
+    fi
+    POSTDISPLAY=
+    zle .accept-line
+}
+
 __ct_prepare() {
     local pair name lent=${CLAUDE_TERM_LENT-}
     for pair in "${__ct_lend[@]}"; do
         lent+="__ct_return ${name::=${pair%%=*}} '${pair#*=}' ${(P)name+${(qq)${(P)name}}};"
     done
-    export CLAUDE_TERM_LENT="$lent" "${__ct_lend[@]}"
+    [[ -z $lent ]] || export CLAUDE_TERM_LENT="$lent" "${__ct_lend[@]}"
 
     # What to put back once the line is read, and once the command has ended.
     __ct_until_start="options=(interactivecomments ${options[interactivecomments]}
@@ -122,17 +134,11 @@ __ct_prepare() {
         histchars=${(qq)histchars}
         zshaddhistory_functions=(${zshaddhistory_functions[*]-});"
     __ct_until_end=
-    for name in errexit errreturn unset pipefail verbose notify glob clobber "${__ct_off[@]}"; do
+    for name in errexit errreturn unset pipefail verbose notify glob clobber; do
         __ct_until_end+="$name ${options[$name]} "
     done
     __ct_until_end="options=($__ct_until_end);"
-    # Claude Code's shell has no global or suffix aliases, so a judged command is read without them.
-    if (( ${#__ct_off[@]} && ${#galiases[@]} + ${#saliases[@]} )); then
-        typeset -ga __ct_galiases=("${(@k)galiases[@]}") __ct_saliases=("${(@k)saliases[@]}")
-        __ct_switch_aliases disable
-        __ct_until_end+='__ct_switch_aliases enable;'
-    fi
-    unsetopt nointeractivecomments correct correctall notify "${__ct_off[@]}"
+    unsetopt nointeractivecomments correct correctall notify
     # BANG_HIST was read when the prompt appeared; only the character can still change.
     histchars=$'\1\2#'
     typeset -ga zshaddhistory_functions=(__ct_forget)
@@ -145,13 +151,6 @@ __ct_prepare() {
     typeset -g PROMPT_EOL_MARK="$cut"
     [[ ${preexec_functions[-1]-} == __ct_start && ${precmd_functions[*]-} == __ct_end* ]] || __ct_hook
 }
-
-__ct_switch_aliases() {
-    emulate -L zsh
-    (( ! $#__ct_galiases )) || builtin $1 -a -- $__ct_galiases
-    (( ! $#__ct_saliases )) || builtin $1 -s -- $__ct_saliases
-    return 0
-} 2>/dev/null
 
 __ct_forget() { return 1 }
 

@@ -5,6 +5,10 @@ if (( ${+CLAUDE_TERM_ZDOTDIR} )); then ZDOTDIR=$CLAUDE_TERM_ZDOTDIR; else unset 
 unset CLAUDE_TERM_ZDOTDIR
 if [[ -o interactive ]]; then
     builtin printf '\e]7717;%s;B\a' "$__ct_nonce"
+    # zsh has no hook for the end of the dotfiles, but calls `precmd` before any other prompt hook.
+    precmd() { [[ -e $__ct_dir/initial ]] || "$__ct_recorder" initial "$__ct_dir" }
+    __ct_precmd=$functions[precmd]
+    builtin sched +0 '[[ ${functions[precmd]-} != "$__ct_precmd" ]] || unfunction precmd; unset __ct_precmd'
     builtin sched +0 'builtin . "$__ct_dir/hooks.zsh"; __ct_end'
 fi
 [[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || builtin . "${ZDOTDIR-$HOME}/.zshenv"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016,SC3041,SC3047,SC3028,SC2089,SC2090,SC2154,SC2163,SC2086
+# shellcheck shell=sh disable=SC2016,SC3013,SC3041,SC3047,SC3028,SC2089,SC2090,SC2154,SC2163,SC2086
 # Runs one command between marks in any POSIX shell, and leaves nothing behind.
 
 __ct_mark() { printf '\033]7717;%s;%s\007' "$__ct_nonce" "$1" >/dev/tty; }
@@ -29,7 +29,7 @@ __ct_finish() {
     for __ct in e u x; do
         case $__ct_flags in *"$__ct"*) set "-$__ct" ;; esac
     done
-    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd __ct_prompt_command __ct_code
+    unset __ct __ct_pair __ct_flags __ct_command __ct_lend __ct_cd __ct_fixed __ct_label __ct_prompt_command __ct_code
 }
 
 __ct_prepare() {
@@ -40,9 +40,14 @@ __ct_prepare() {
     done
 }
 
-if [ -n "$__ct_cd" ] && ! cd -P -- "$__ct_cd" >/dev/null 2>&1; then
+if [ -n "$__ct_cd" ] && ! { [ -d "$__ct_cd" ] && [ -x "$__ct_cd" ]; }; then
     __ct_mark "N;$__ct_id;cd"
+elif [ -n "$__ct_cd" ] && ! [ "$__ct_cd" -ef . ]; then
+    # The next prompt gives direnv and the like their turn. The command is then sent again.
+    __ct_mark "N;$__ct_id;moving"
+    cd ${__ct_fixed:+${ZSH_VERSION:+-q}} -P -- "$__ct_cd"
 else
+    printf '%s\n' "$__ct_label"
     __ct_flags=$-
     eval "__ct_prepare $__ct_lend"
     # Ctrl-C abandons the whole line, so its end is marked from a trap; but a trap makes bash go on.

@@ -22,6 +22,9 @@ pub enum Args {
     /// Runs in a new pane: starts its recorder, then becomes its shell
     #[command(hide = true)]
     Launch { folder: PathBuf },
+    /// Run by a window's shell once it has read its dotfiles
+    #[command(hide = true)]
+    Initial { folder: PathBuf },
     /// Runs behind `pipe-pane`
     #[command(hide = true)]
     Record(PaneArgs),

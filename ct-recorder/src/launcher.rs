@@ -53,6 +53,7 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
         shell.args(arguments);
         return Ok(shell);
     }
+    crate::environment::note_inherited(dir, &shell)?;
     // Takes a variable over for the start; the shell's first script gives it back.
     let divert = |shell: &mut Command, name: &str, value: PathBuf| {
         if let Some((_, own)) = variables.iter().find(|(found, _)| found == name) {

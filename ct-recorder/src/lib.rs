@@ -3,6 +3,7 @@
 
 mod args;
 mod attention;
+mod environment;
 mod handover;
 mod job;
 mod keyboard;
@@ -65,6 +66,7 @@ struct Recorder {
 pub fn run(args: Args, _: &mut dyn std::io::Write) -> Result<ExitCode> {
     match args {
         Args::Launch { folder } => launcher::become_shell(&folder)?,
+        Args::Initial { folder } => environment::note_initial(&folder)?,
         Args::Record(pane) => record(&pane)?,
     }
     Ok(ExitCode::SUCCESS)

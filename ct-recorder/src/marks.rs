@@ -4,11 +4,8 @@ use super::Recorder;
 use super::runs::Run;
 use super::scan::{Mark, Piece};
 use super::shell::{Kind, Shell};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use windows::protocol::Ending;
-
-/// A shell without hooks has drawn its prompt this long after a command's end.
-const PROMPT_DRAWN: Duration = Duration::from_millis(150);
 
 impl Recorder {
     pub(crate) fn absorb(&mut self, piece: Piece) {
@@ -76,14 +73,10 @@ impl Recorder {
                     return;
                 }
                 self.runs.end(run, end, Ending::Exited(code));
-                if let Some(run) = self.runs.get_mut(run).filter(|run| run.judged) {
-                    let directory = base::process::directory(self.shell.pid());
-                    run.directory =
-                        directory.and_then(|dir| dir.into_os_string().into_string().ok());
-                }
+                self.shell.moving = false;
                 self.on_run_over();
                 self.shell.prompt_due = self.runs.outermost().is_none();
-                self.shell.untouched_until = Some(Instant::now() + PROMPT_DRAWN);
+                self.shell.expect_prompt();
                 (self.keyboard.owes_typed, self.keyboard.line_is_agents) = (keeps_typed, false);
             }
             Mark::Exit { code } => self.exit_code = Some(code),

@@ -87,9 +87,6 @@ impl Peer {
             Event::CaughtUp
         } else if let Some(ending) = ending.or(leave_at.map(|_| Ending::Left)) {
             self.watch = None;
-            if let Some(directory) = run.and_then(|run| run.directory.clone()) {
-                self.tell(&Event::Directory(directory));
-            }
             Event::Ended { ending, duration_ms: run.map_or(0, |run| run.duration_ms()) }
         } else if watch.told.as_ref() != prompt {
             watch.told = prompt.cloned();

@@ -17,6 +17,8 @@ const RECHECK: Duration = Duration::from_millis(1);
 pub struct Call {
     pub peer: PeerId,
     pub task: Task,
+    /// The shell has been sent to the job's directory.
+    pub moved: bool,
 }
 
 pub enum Task {
@@ -26,6 +28,18 @@ pub enum Task {
 }
 
 impl Call {
+    pub fn new(peer: PeerId, task: Task) -> Call {
+        Call { peer, task, moved: false }
+    }
+
+    pub fn on_moved(&mut self) {
+        self.moved = true;
+        if let Task::Run(job) = &mut self.task {
+            // From the new directory, a relative path would name another.
+            job.directory.take_if(|directory| !directory.starts_with('/'));
+        }
+    }
+
     pub fn job(&self) -> Option<&Job> {
         match &self.task {
             Task::Run(job) => Some(job),
@@ -113,9 +127,10 @@ impl Recorder {
         let since = self.queue.blocked.take().filter(same).map_or(now, |(_, since)| since);
         self.queue.blocked = Some((obstacle.clone(), since));
         let waited = now - since;
+        let moved = self.queue.calls.front().is_some_and(|call| call.moved);
         let overdue = match obstacle {
-            // A remote shell may still be logging in.
-            Obstacle::Program(_) => waited > if force { GRACE * 10 } else { GRACE },
+            // A remote shell may still be logging in, and one that has moved runs its prompt hooks.
+            Obstacle::Program(_) => waited > if force || moved { GRACE * 10 } else { GRACE },
             Obstacle::Preparing if patient => false,
             Obstacle::Preparing => waited > LONGEST_PREPARATION || self.is_asking(),
         };

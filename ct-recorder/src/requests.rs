@@ -33,12 +33,10 @@ impl Recorder {
 
     fn answer(&mut self, peer: PeerId, request: Request) {
         match request {
-            Request::Run(job) => self.queue.calls.push_back(Call { peer, task: Task::Run(job) }),
-            Request::AwaitReady => {
-                self.queue.calls.push_back(Call { peer, task: Task::AwaitReady })
-            }
+            Request::Run(job) => self.queue.calls.push_back(Call::new(peer, Task::Run(job))),
+            Request::AwaitReady => self.queue.calls.push_back(Call::new(peer, Task::AwaitReady)),
             Request::Evaluate(code) => {
-                self.queue.calls.push_back(Call { peer, task: Task::Evaluate(code) })
+                self.queue.calls.push_back(Call::new(peer, Task::Evaluate(code)))
             }
             Request::Watch(
                 since @ (Since::RestOfRun(None) | Since::CommandStart | Since::Activity),

@@ -26,9 +26,6 @@ pub struct Run {
     pub ending: Option<Ending>,
     /// For a forced run, the foreground job that relays for its shell.
     pub relay: Option<i32>,
-    pub judged: bool,
-    /// Where a judged run left the shell.
-    pub directory: Option<String>,
     began: Instant,
     took: Option<Duration>,
 }
@@ -44,8 +41,6 @@ impl Run {
             cut: None,
             ending: None,
             relay: None,
-            judged: false,
-            directory: None,
             began: Instant::now(),
             took: None,
         }

@@ -50,7 +50,8 @@ pub enum Mark {
 pub enum Decline {
     Typing,
     Directory,
-    Exported,
+    /// The shell goes to the directory first, and wants the command again at its next prompt.
+    Moving,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -166,7 +167,7 @@ fn parse(body: &[u8]) -> Option<Mark> {
         ["R", run] => Mark::Reader { run: run.parse().ok()? },
         ["V", run] => Mark::Evaluated { run: run.parse().ok()? },
         ["N", run, "cd"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Directory },
-        ["N", run, "exported"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Exported },
+        ["N", run, "moving"] => Mark::Declined { run: run.parse().ok()?, why: Decline::Moving },
         ["N", run, _] => Mark::Declined { run: run.parse().ok()?, why: Decline::Typing },
         ["S", run, jobs] => Mark::Start { run: run.parse().ok()?, has_jobs: jobs != "0" },
         ["C", run] => Mark::Cut { run: run.parse().ok()? },

@@ -16,6 +16,9 @@ const HOOKED: &str = "hooked.json";
 /// A shell without hooks gives no sign of its prompt but falling silent.
 pub const SETTLED: Duration = Duration::from_millis(15);
 
+/// A shell without hooks has drawn its prompt this long after a command's end.
+const PROMPT_DRAWN: Duration = Duration::from_millis(150);
+
 /// Dotfiles may draw a prompt early. If the hooks are this late, Ctrl-C has cut them off.
 const HOOKS_OVERDUE: Duration = Duration::from_secs(10);
 /// The system's own start-up file can keep ours from being read.
@@ -42,6 +45,9 @@ pub struct Shell {
     /// Its last mark ended a command, so whatever runs now is drawing the prompt.
     #[serde(skip)]
     pub prompt_due: bool,
+    /// It changes directory for a command, and a hook may be asking something.
+    #[serde(skip)]
+    pub moving: bool,
     /// Output up to this moment is the prompt. Any later may be the person's typing.
     #[serde(skip)]
     pub untouched_until: Option<Instant>,
@@ -78,7 +84,7 @@ impl Shell {
 
     pub fn new(kind: Kind, pid: i32) -> Shell {
         let image = process::inspect(pid).map_or(0, |process| process.image);
-        Shell { kind, pid, image, prompt_due: false, untouched_until: None }
+        Shell { kind, pid, image, prompt_due: false, moving: false, untouched_until: None }
     }
 
     pub fn hooked(dialect: Dialect, pid: i32, dir: &Path) -> Shell {
@@ -86,6 +92,11 @@ impl Shell {
         // Without the file, a later recorder only types the hooks in again.
         let _ = serde_json::to_vec(&shell).map(|bytes| std::fs::write(dir.join(HOOKED), bytes));
         shell
+    }
+
+    /// What the shell prints next is a fresh prompt.
+    pub fn expect_prompt(&mut self) {
+        self.untouched_until = Some(Instant::now() + PROMPT_DRAWN);
     }
 
     pub fn pid(&self) -> i32 {
@@ -131,6 +142,7 @@ impl Shell {
         };
         match self.kind {
             Kind::Starting { .. } => Err(Obstacle::Preparing),
+            _ if self.moving => Err(Obstacle::Preparing),
             Kind::Hooked(dialect) => {
                 let shell = process::inspect(self.pid).filter(|shell| shell.image == self.image);
                 let Some(shell) = shell else { return Err(replaced_by(pane)) };

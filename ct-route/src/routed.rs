@@ -47,7 +47,6 @@ pub struct UseArgs {
 pub struct Call<'a> {
     pub args: UseArgs,
     pub command: Command,
-    assigned: Vec<String>,
     pub wrapper: &'a Wrapper<'a>,
     /// The bash or zsh that Claude Code judged the command for.
     pub shell: PathBuf,
@@ -80,11 +79,10 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
     };
     let is_exported =
         |name: &str| env::var_os(name).is_some() || windows::shell::lending::is_lent(name);
-    let assigned = assignments::if_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
+    assignments::if_harmless(routed.command, dialect == Dialect::Zsh, is_exported)?;
     let call = Call {
         args,
         command: Command::new(routed.command.to_owned())?,
-        assigned,
         wrapper,
         shell,
         dialect,
@@ -133,13 +131,10 @@ fn run_in(window: &mut Window, call: &Call, output: &mut Output) -> Result<Outco
     let watch = person::Watch::new(call, window)?;
     let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
     let job = Job {
-        command: call.command.clone(),
         directory: Some(directory.to_owned()),
         force: false,
         patient: watch.waits_for_person(),
-        caller: std::process::id(),
-        judged_for: Some(call.dialect),
-        assigned: call.assigned.clone(),
+        ..Job::new(call.command.clone())
     };
     let plan = Plan {
         deadline: watch.deadline(),

@@ -62,13 +62,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let start_in = directory.as_deref().map(Path::new).filter(|dir| dir.is_dir());
 
     let request = Request::Run(Job {
-        command,
         directory: directory.clone(),
         force: args.force,
         patient: args.wait,
-        caller: std::process::id(),
-        judged_for: None,
-        assigned: Vec::new(),
+        ..Job::new(command)
     });
     let tell = |prompt: &Prompt| {
         let attach = session.attach_command_for(&args.window);

@@ -12,6 +12,10 @@ use std::{env, fs};
 use tmux::{Script, Server};
 
 pub const LAUNCH: &str = "launch";
+/// In a window's folder: the fingerprint of the variables that its shell was started with.
+pub const INHERITED: &str = "inherited";
+/// The same of the shell's exports after its dotfiles, before any prompt hook or command.
+pub const INITIAL: &str = "initial";
 
 /// These describe the caller's terminal, not the window.
 pub const OF_THE_TERMINAL: [&str; 5] =

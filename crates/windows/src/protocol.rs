@@ -1,7 +1,7 @@
 //! What a tool and a window's recorder say to each other: frames of a kind, a length and a body.
 
 use crate::keys::Stroke;
-use crate::shell::{Command, Dialect};
+pub use crate::shell::Job;
 use crate::waiting::Prompt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -33,22 +33,6 @@ pub enum Request {
     Leave {
         at_prompt: bool,
     },
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Job {
-    pub command: Command,
-    pub directory: Option<String>,
-    /// The caller vouches that whatever has the window shows a shell's prompt.
-    pub force: bool,
-    /// The caller waits through questions for the person.
-    pub patient: bool,
-    /// The caller's process id.
-    pub caller: u32,
-    /// Claude Code judged the command as this shell reads it, so no other may run it.
-    pub judged_for: Option<Dialect>,
-    /// The variables that it may set, which no rule has judged.
-    pub assigned: Vec<String>,
 }
 
 /// Where a watch begins. The first two end with their command.

@@ -10,7 +10,7 @@ use super::shell::{SETTLED, Way};
 use crate::scripts::offer;
 use crate::scripts::typed::Script;
 use std::time::{Duration, Instant};
-use windows::protocol::{Event, Job, RunId};
+use windows::protocol::{Event, RunId};
 use windows::shell::Dialect;
 
 /// How long a shell at its prompt may take to react, on a loaded machine or a slow link.
@@ -90,17 +90,7 @@ impl Recorder {
     }
 
     fn answer_without_shell(&self, task: &Task, way: Way) -> Option<Event> {
-        let dialect = match way {
-            Way::Key(dialect) | Way::TypeHooksFirst(dialect) => Some(dialect),
-            Way::Type => self.pane.foreground().and_then(|front| Dialect::of(&front.name)),
-        };
         let refusal = match (task, way) {
-            (Task::Run(Job { judged_for: Some(wanted), .. }), _) if dialect != Some(*wanted) => {
-                let found = self.pane.foreground().map(|front| front.name).unwrap_or_default();
-                format!(
-                    "it runs {found}, which could read the command differently from the shell that it was judged for; use another window, or `ct-run`"
-                )
-            }
             (Task::Run(_), _) | (_, Way::TypeHooksFirst(_)) => return None,
             (Task::AwaitReady, _) => return Some(Event::Ok),
             (Task::Evaluate(_), Way::Key(Dialect::Bash | Dialect::Zsh)) => return None,
@@ -141,7 +131,7 @@ impl Recorder {
         let was_taken = matches!(handover.stage, Stage::Taken);
         match self.withdraw(&handover) {
             true if again => self.queue.calls.push_front(handover.call),
-            true => self.refuse(handover, "what it shows did not answer as a shell's prompt does, and the person may be in a search or a menu there; read it, or use another window"),
+            true => self.refuse(handover, "what it shows did not answer as a shell's prompt does, and the person may be in a search or a menu there, or have pressed Ctrl-S; read it, or use another window"),
             false if was_taken => self.lose(handover, "the shell took the command but never marked its start"),
             false => self.handover = Some(Handover { stage: Stage::Taken, deadline: now + REACTION * 6, ..handover }),
         }

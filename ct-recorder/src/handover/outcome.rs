@@ -87,16 +87,34 @@ impl Recorder {
     }
 
     pub(crate) fn on_declined(&mut self, run: RunId, why: Decline) {
-        let Some(handover) = self.handover.take_if(|handover| handover.run == run) else { return };
+        let Some(mut handover) = self.handover.take_if(|handover| handover.run == run) else {
+            return;
+        };
         offer::withdraw(&self.dir);
-        let job = handover.call.job();
-        let directory = job.and_then(|job| job.directory.clone()).unwrap_or_default();
-        let assigned = job.map(|job| job.assigned.join(" or ")).unwrap_or_default();
-        self.refuse(handover, &match why {
-            Decline::Typing => "the person is in the middle of a command there; try again, or use another window".to_owned(),
-            Decline::Directory => format!("its shell cannot enter {directory}; name a directory that it can"),
-            Decline::Exported => format!("{assigned} is exported there, so assigning it would change later commands unjudged; write `export NAME=…`, or put the assignment in front of a command"),
-        });
+        if why == Decline::Moving {
+            self.shell.moving = matches!(handover.way, Way::Key(_));
+            self.shell.expect_prompt();
+            if !(handover.interrupted || handover.left || handover.call.moved) {
+                self.pane.tty.restore_width();
+                handover.call.on_moved();
+                return self.queue.calls.push_front(handover.call);
+            }
+        }
+        let directory =
+            handover.call.job().and_then(|job| job.directory.clone()).unwrap_or_default();
+        let refusal = match why {
+            Decline::Typing => {
+                "the person is in the middle of a command there; try again, or use another window"
+                    .to_owned()
+            }
+            Decline::Moving if !handover.call.moved => {
+                "the call ended before its shell took the command; try again".to_owned()
+            }
+            Decline::Directory | Decline::Moving => {
+                format!("its shell cannot enter {directory}; name a directory that it can")
+            }
+        };
+        self.refuse(handover, &refusal);
     }
 
     /// The shell rejected the line, or Ctrl-C came first. What it printed is the run's output.
@@ -110,10 +128,9 @@ impl Recorder {
         let Some(handover) = self.handover.take_if(|handover| handover.run == id) else { return };
         let Some(job) = handover.call.job() else { return };
         let mut run = Run::new(id, start);
-        run.label = Some(job.command.label(60).replace('\n', " "));
+        run.label = Some(job.label(60).replace('\n', " "));
         run.notices = notices(job, has_jobs);
-        run.judged = job.judged_for.is_some();
-        self.sudo_may_remember = job.command.text().contains("sudo");
+        self.sudo_may_remember = job.text().contains("sudo");
         if handover.way == Way::Type && !self.shell.is_in_front(&self.pane) && job.force {
             run.relay = self.pane.foreground().map(|front| front.group);
         }

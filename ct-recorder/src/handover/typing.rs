@@ -28,11 +28,13 @@ impl Recorder {
                     .then(|| Script::loading_hooks(nonce, handover.run, &self.dir, dialect))
             }
             (_, job) => job.map(|job| {
+                let is_local = self.shell.is_in_front(&self.pane);
+                let note = is_local.then(|| crate::environment::code_noting_initial(&self.dir));
                 Script::running(
                     nonce,
                     handover.run,
                     job,
-                    self.first_code(Dialect::Bash),
+                    &(note.unwrap_or_default() + self.first_code(Dialect::Bash)),
                     &self.pane.cursor_line(),
                 )
             }),

@@ -15,12 +15,10 @@ pub fn write(dialect: Dialect, dir: &Path, nonce: &str) -> Result<()> {
         Dialect::Bash => &[
             PATH_SCRIPT,
             ("login.bash", include_str!("../../shell/login.bash")),
-            ("aside.bash", include_str!("../../shell/aside.bash")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.bash")),
         ],
         Dialect::Zsh => &[
             (".zshenv", include_str!("../../shell/login.zsh")),
-            ("aside.zsh", include_str!("../../shell/aside.zsh")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.zsh")),
         ],
         Dialect::Fish => &[(dialect.hooks_file(), include_str!("../../shell/hooks.fish"))],
@@ -40,6 +38,7 @@ pub fn write_posix(dir: &Path) -> Result<()> {
 
 fn write_files(dialect: Dialect, scripts: &[(&str, &str)], dir: &Path, nonce: &str) -> Result<()> {
     let header = dialect.assignment("__ct_dir", &[&dir.to_string_lossy()])
+        + &dialect.assignment("__ct_recorder", &[&std::env::current_exe()?.to_string_lossy()])
         + &dialect.assignment("__ct_nonce", &[nonce]);
     for (name, script) in scripts {
         std::fs::write(dir.join(name), format!("{header}{script}"))?;

@@ -42,7 +42,7 @@ pub fn evaluating(run: RunId, code: &str) -> String {
 pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
     let command = &job.command;
     let set = |name, value: &str| dialect.assignment(name, &[value]);
-    let lent = lending::lent_to(command);
+    let lent = job.lent();
     let lend = match dialect {
         Dialect::Fish => {
             let words: Vec<_> = lent.iter().flat_map(|&(name, value)| [name, value]).collect();
@@ -58,17 +58,11 @@ pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
     [
         set("__ct_command", text),
         // Printed over the `eval` line, if it comes to that.
-        set("__ct_label", &format!("\x1b[A\x1b[2K$ {}", command.label(LONGEST_LABEL))),
-        set("__ct_plain", if command.is_plain() { "1" } else { "" }),
+        set("__ct_label", &format!("\x1b[A\x1b[2K$ {}", job.label(LONGEST_LABEL))),
+        set("__ct_plain", if job.shown.is_none() && command.is_plain() { "1" } else { "" }),
+        set("__ct_fixed", if job.shown.is_some() { "1" } else { "" }),
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
-        job.judged_for
-            .map(|shell| {
-                let assigned = job.assigned.iter().map(|name| shell.quote(name));
-                let (off, assigned) = (shell.options_off().join(" "), Vec::from_iter(assigned));
-                format!("__ct_off=({off}) __ct_assigned=({})\n", assigned.join(" "))
-            })
-            .unwrap_or_default(),
         first.to_owned(),
         set("__ct_offer", &run.to_string()),
     ]

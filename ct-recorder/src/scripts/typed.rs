@@ -28,21 +28,15 @@ impl Script {
             ("nonce", nonce),
             ("id", &run.to_string()),
             ("command", command.text()),
+            ("label", &format!("{prompt} {}", job.label(LONGEST_LABEL))),
             ("cd", job.directory.as_deref().unwrap_or_default()),
-            ("lend", &lending::as_words(&lending::lent_to(command))),
+            ("lend", &lending::as_words(&job.lent())),
+            ("fixed", if job.shown.is_some() { "1" } else { "" }),
             // No trap can keep `set -e` from ending a plain POSIX shell.
             ("subshell", if command.hints().sets_errexit { "1" } else { "" }),
             ("traps", if command.is_script_with_traps() { "1" } else { "" }),
         ];
-        let mut text = format!(
-            "printf '%s\\n' {}\n",
-            posix(&format!("{prompt} {}", command.label(LONGEST_LABEL)))
-        );
-        text.push_str(first);
-        if let Some(shell) = job.judged_for {
-            let unset = if shell == Dialect::Zsh { "unsetopt" } else { "shopt -u" };
-            let _ = writeln!(text, "{unset} {} 2>/dev/null", shell.options_off().join(" "));
-        }
+        let mut text = first.to_owned();
         for (name, value) in variables {
             let _ = writeln!(text, "__ct_{name}={}", posix(value));
         }

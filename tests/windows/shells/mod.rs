@@ -1,1 +1,4 @@
 //! Shells and dotfiles as people really have them.
+
+mod moving;
+mod variables;

@@ -35,13 +35,6 @@ impl Command {
         if trimmed.ends_with('\\') { &self.text } else { trimmed }
     }
 
-    /// The start of the command, safe to print.
-    pub fn label(&self, longest: usize) -> String {
-        let text = self.text();
-        let start = &text[..text.floor_char_boundary(longest)];
-        base::text::harmless(start) + if start.len() < text.len() { "…" } else { "" }
-    }
-
     /// Whether it may stand in the line editor as it is. Otherwise it goes through `eval`.
     pub fn is_plain(&self) -> bool {
         let only_comments = self.text.lines().all(|line| {

@@ -2,9 +2,11 @@
 
 mod command;
 mod hints;
+mod job;
 pub mod lending;
 
 pub use command::{Command, LONGEST_COMMAND};
+pub use job::Job;
 
 use base::program::{family, is_shell};
 use base::quote;
@@ -57,15 +59,6 @@ impl Dialect {
         match self {
             Dialect::Fish => format!("set -g {name} {words}\n"),
             _ => format!("{name}={words}\n"),
-        }
-    }
-
-    /// What must be off for the shell to read a command as Claude Code's own does.
-    pub fn options_off(self) -> &'static [&'static str] {
-        match self {
-            Dialect::Bash => claude::wrapper::BASH_OPTIONS_OFF,
-            Dialect::Zsh => claude::wrapper::ZSH_OPTIONS_OFF,
-            Dialect::Fish => &[],
         }
     }
 
