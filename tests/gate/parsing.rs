@@ -21,6 +21,40 @@ fn what_cannot_be_read_is_not_called_harmless() {
 }
 
 #[test]
+fn a_program_is_found_where_only_some_shells_or_quotes_run_it() {
+    for text in [
+        "echo \"${a:-'$(su)'}\"",
+        "echo $(( '$(su)' ))",
+        "echo ${ su; }",
+        "cat =(su)",
+        "cat <<EOF\nE\\\nOF\nsu",
+        "cat <<E\\\nOF\n$(su)\nEOF",
+        "[[ a && # it's\n b ]]; su # '",
+        "if a; then\\\n su; fi",
+        "a=$(su() { :; }); su",
+        "su() { :; } & su",
+    ] {
+        assert_eq!(may_run(text, "su"), Ok(true), "{text}");
+    }
+}
+
+#[test]
+fn a_definition_counts_only_in_the_shell_that_reads_the_text() {
+    for text in ["f() { a; }", "a && function f { b; }", "eval 'f() (a)'"] {
+        assert_eq!(syntax::defines_function(text), Ok(true), "{text}");
+    }
+    for text in ["echo 'f() { a; }'", "bash -c 'f() { a; }'", "a=()", "x=$(f)"] {
+        assert_eq!(syntax::defines_function(text), Ok(false), "{text}");
+    }
+}
+
+#[test]
+fn looking_ahead_is_paid_for() {
+    // The quoted bracket sends each search for `))` to the end of the text.
+    assert_eq!(may_run(&"((a '((') ); ".repeat(20_000), "su").map_err(|_| ()), Err(()));
+}
+
+#[test]
 fn each_limit_is_named() {
     let read = |text: String| may_run(&text, "su");
     assert_eq!(read("a".repeat(syntax::MAX_BYTES + 1)), Err(Unreadable::TooLarge));

@@ -1,6 +1,7 @@
 //! A parsed script, without its branches and loops: whatever is in it may run.
 
-use crate::Word;
+use crate::word::Word;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub type Block = Vec<Step>;
@@ -28,6 +29,8 @@ pub struct Command {
     pub assignments: Vec<Word>,
     pub words: Vec<Word>,
     pub input: Input,
+    /// Its input is that of a loop around it, so it is a list and not meant for this command.
+    pub reads_loop_input: bool,
     /// What it prints goes into the next pipe.
     pub feeds_pipe: bool,
     /// Its own stdout is redirected, so no pipe or substitution gets it.
@@ -40,10 +43,25 @@ pub enum Input {
     /// That of the function or script that it stands in.
     #[default]
     Inherited,
+    /// `/dev/null`, the terminal, or a descriptor of which nothing is known.
+    Nothing,
     File,
     /// What the commands that feed the pipe print.
     Pipe,
     /// The pipe that its group reads.
     SamePipe,
-    Text(Rc<Word>),
+    /// A here-string, or a heredoc, whose body is read after its command.
+    Text(Rc<OnceCell<Word>>),
+}
+
+impl Input {
+    pub fn text(&self) -> Option<&Word> {
+        if let Input::Text(body) = self { body.get() } else { None }
+    }
+}
+
+impl From<Word> for Input {
+    fn from(text: Word) -> Input {
+        Input::Text(Rc::new(text.into()))
+    }
 }

@@ -2,13 +2,17 @@
 
 use crate::block::{Block, Command, Function, Input, Step};
 use crate::functions::Functions;
-use crate::scanner::{Nesting, Reader};
+use crate::parser::{Scanner, Scope};
+use crate::printed;
+use crate::reader::{MAX_BYTES, Nesting, Reader, Result, Unreadable};
 use crate::shells::{self, Script};
 use crate::variables::{Room, Variables};
-use crate::word::program_name;
+use crate::word::{Word, program_name};
 use crate::wrappers::{self, Inner};
-use crate::{MAX_BYTES, MAX_WORDS, Result, Unreadable, Word, printed};
 use std::rc::Rc;
+
+/// Functions that call each other multiply the words in a text.
+const MAX_WORDS: usize = 2_000_000;
 
 /// One program that may run.
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +29,15 @@ pub struct Call<'a> {
     pub assignments: &'a [Word],
     /// It is in a script that is given to another shell, as with `sh -c`.
     pub in_child_shell: bool,
+    /// A pipe, a file or a heredoc is its stdin. `/dev/null` and a loop's list do not count.
+    pub is_given_input: bool,
 }
 
 pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Result<()> {
     if text.len() > MAX_BYTES {
         return Err(Unreadable::TooLarge);
     }
-    let block = reader.script(text)?;
+    let block = Scanner::new(text, reader).script(Scope::Shell)?;
     let mut walker = Walker {
         reader,
         visit,
@@ -42,7 +48,7 @@ pub fn walk(text: &str, reader: &mut Reader, visit: &mut dyn FnMut(&Call)) -> Re
         room: Room(MAX_BYTES),
         in_child_shell: false,
     };
-    walker.block(&block, &[], None)
+    walker.block(&block, &[], Stdin::default())
 }
 
 struct Walker<'a> {
@@ -62,9 +68,18 @@ struct Walker<'a> {
 struct Context<'a> {
     source: &'a str,
     assignments: &'a [Word],
-    input: Option<&'a str>,
+    /// The words that a wrapper such as `env` has before its command.
+    wrapper_arguments: &'a [Word],
+    stdin: Stdin<'a>,
     /// `$1` and on.
     positional: &'a [Word],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Stdin<'a> {
+    /// What it holds, where the text shows that.
+    text: Option<&'a str>,
+    is_given: bool,
 }
 
 impl Nesting for Walker<'_> {
@@ -74,7 +89,7 @@ impl Nesting for Walker<'_> {
 }
 
 impl Walker<'_> {
-    fn block(&mut self, block: &Block, mut positional: &[Word], stdin: Option<&str>) -> Result<()> {
+    fn block(&mut self, block: &Block, mut positional: &[Word], stdin: Stdin) -> Result<()> {
         // What has been printed into the next pipe, and what came out of the last.
         let (mut pipe, mut piped) = (None::<String>, None);
         for step in block {
@@ -83,11 +98,12 @@ impl Walker<'_> {
                 Step::Define(function) => {
                     self.spend(self.functions.definitions(&function.name).len())?;
                     self.functions.define(function);
+                    self.reader.defines_function |= !self.in_child_shell;
                     continue;
                 }
             };
             for substitution in &command.substitutions {
-                self.deeper(|walker| walker.block(substitution, positional, None))?;
+                self.deeper(|walker| walker.block(substitution, positional, Stdin::default()))?;
             }
             let words = self.variables.expand(&command.words, positional, &mut self.room);
             self.spend(words.len() + command.assignments.len())?;
@@ -99,9 +115,19 @@ impl Walker<'_> {
                 piped = pipe.take();
             }
             let filled = self.variables.fill_input(&command.input, positional, &mut self.room);
-            let input = filled.as_deref().or(printed::input_of(command, piped.as_deref(), stdin));
+            let input =
+                filled.as_deref().or(printed::input_of(command, piped.as_deref(), stdin.text));
+            let is_given = match command.input {
+                _ if command.reads_loop_input => false,
+                Input::Inherited => stdin.is_given,
+                Input::Nothing => false,
+                Input::File | Input::Pipe | Input::SamePipe | Input::Text(_) => true,
+            };
             let Command { source, assignments, .. } = command;
-            self.command(&words, Context { source, assignments, input, positional })?;
+            let stdin = Stdin { text: input, is_given };
+            let context =
+                Context { source, assignments, wrapper_arguments: &[], stdin, positional };
+            self.command(&words, context)?;
             self.follow(command, positional);
             if let [name, count @ ..] = &*words
                 && name.text == "shift"
@@ -141,7 +167,7 @@ impl Walker<'_> {
             self.spend(0)?;
             if !self.running.iter().any(|running| Rc::ptr_eq(running, function)) {
                 self.running.push(function.clone());
-                self.deeper(|walker| walker.block(&function.body, arguments, context.input))?;
+                self.deeper(|walker| walker.block(&function.body, arguments, context.stdin))?;
                 self.running.pop();
             }
         }
@@ -166,42 +192,54 @@ impl Walker<'_> {
             source,
             assignments,
             in_child_shell,
+            is_given_input: context.stdin.is_given,
         });
         let script = match inner {
             Some(Inner::Command { program: inner, .. }) => {
                 // xargs keeps its input for itself.
-                let input = context.input.filter(|_| !program.ends_with("xargs"));
-                let context = Context { input, ..context };
+                let stdin =
+                    if program.ends_with("xargs") { Stdin::default() } else { context.stdin };
+                let context = Context { stdin, wrapper_arguments: own, ..context };
                 self.spend(wrapped.len())?;
                 return self.deeper(|walker| walker.program(inner, &wrapped[1..], context));
             }
             Some(Inner::Script(text)) => Some(Script::Child(text.into(), &[])),
-            None => shells::script(program, arguments, context.input),
+            None => shells::script(program, arguments, context.stdin.text),
         };
+        // A script that comes from stdin has used that up, and so has `parallel`.
+        let is_spent = |text: &str| context.stdin.text == Some(text) || program == "parallel";
+        let stdin =
+            |text: &str| Stdin { text: None, is_given: context.stdin.is_given && !is_spent(text) };
         match (script, program) {
-            (Some(Script::Here(text)), _) => self.script(&text, context.positional)?,
-            (Some(Script::Child(text, positional)), _) => self.child_shell(&text, positional)?,
+            (Some(Script::Here(text)), _) => {
+                self.script(&text, context.positional, stdin(&text))?
+            }
+            (Some(Script::Child(text, positional)), _) => {
+                self.child_shell(&text, positional, Context { stdin: stdin(&text), ..context })?
+            }
             (None, "find") => self.find(arguments, context)?,
             _ => {}
         }
         Ok(())
     }
 
-    fn script(&mut self, text: &str, positional: &[Word]) -> Result<()> {
+    fn script(&mut self, text: &str, positional: &[Word], stdin: Stdin) -> Result<()> {
         self.deeper(|walker| {
-            let block = walker.reader.script(text);
+            let block = Scanner::new(text, walker.reader).script(Scope::Shell);
             let block = walker.reader.tolerate(block)?;
-            walker.block(&block, positional, None)
+            walker.block(&block, positional, stdin)
         })
     }
 
-    fn child_shell(&mut self, text: &str, positional: &[Word]) -> Result<()> {
+    fn child_shell(&mut self, text: &str, positional: &[Word], context: Context) -> Result<()> {
         let inherited = self.functions.inherited();
         self.spend(inherited.size())?;
         let functions = std::mem::replace(&mut self.functions, inherited);
-        let variables = std::mem::take(&mut self.variables);
+        let given = [context.assignments, context.wrapper_arguments];
+        let exported = self.variables.inherited(given, context.positional, &mut self.room);
+        let variables = std::mem::replace(&mut self.variables, exported);
         let in_child_shell = std::mem::replace(&mut self.in_child_shell, true);
-        let result = self.script(text, positional);
+        let result = self.script(text, positional, context.stdin);
         (self.functions, self.variables) = (functions, variables);
         self.in_child_shell = in_child_shell;
         result

@@ -1,7 +1,7 @@
 //! The functions that a script has defined so far.
 
-use crate::Word;
 use crate::block::Function;
+use crate::word::Word;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 

@@ -1,21 +1,26 @@
-//! Shell text to the commands that it may run. It never runs or expands anything.
+//! Shell text to the commands that it may run. It never runs anything.
 //!
-//! tree-sitter-bash misreads redirects, heredocs, escapes and some line ends, mostly without an
-//! error. So the scanner reads those itself and gives the grammar an outline in which each simple
-//! command is one word; the grammar checks the structure and finds functions and lists in it.
+//! ```text
+//! cd app && timeout 5 bash -c 'npm login'    →    cd, timeout, bash, npm
+//! ```
+//!
+//! There are two stages. `parser` turns text into a `block`: its simple commands in order, without
+//! the branches and loops around them, since any of them may run. `calls` then walks the block. It
+//! fills in the `variables` that the text sets, and follows `functions`, `wrappers` such as `env`,
+//! and scripts that are given to `shells`, which it parses in turn.
+//!
+//! Permission checks rest on this crate, so text that is malformed, or past a limit in `reader`,
+//! is an error and never an empty answer.
 
 mod block;
 mod calls;
 mod compound;
 mod functions;
-mod grammar;
 pub mod options;
-mod outline;
-mod outliner;
+mod parser;
 mod printed;
-mod redirect;
+mod reader;
 pub mod routed;
-mod scanner;
 mod shells;
 mod variables;
 mod word;
@@ -23,37 +28,11 @@ mod wrappers;
 
 pub use calls::Call;
 pub use compound::Compound;
+pub use reader::{Coverage, MAX_BYTES, Unreadable};
 pub use word::Word;
 pub use wrappers::{AWS_VAULT_OPTIONS, SAML2AWS_OPTIONS, SU_OPTIONS, SUDO_OPTIONS};
 
-use scanner::Reader;
-use std::fmt;
-use std::time::Duration;
-
-pub const MAX_BYTES: usize = 3 << 19;
-const MAX_DEPTH: usize = 100;
-/// Functions that call each other multiply the words in a text.
-const MAX_WORDS: usize = 2_000_000;
-const DEADLINE: Duration = Duration::from_secs(2);
-
-/// Why nothing can be said about a text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unreadable {
-    Malformed,
-    TooLarge,
-    TooDeep,
-    TooSlow,
-}
-
-type Result<T, E = Unreadable> = std::result::Result<T, E>;
-
-/// How much of a well-formed text was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    Whole,
-    /// A script within it, such as a `-c` string, is malformed. The shell would run the rest.
-    Partial,
-}
+use reader::{Reader, Result};
 
 /// Visits each call that may run, in order: a wrapper, then what it wraps.
 pub fn calls(text: &str, mut visit: impl FnMut(&Call)) -> Result<Coverage> {
@@ -96,15 +75,9 @@ pub fn compounds(text: &str) -> Result<Vec<Compound>> {
     Ok(reader.compounds.unwrap_or_default())
 }
 
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Unreadable::Malformed => "the command is not valid shell syntax",
-            Unreadable::TooLarge => "the command is too large to read",
-            Unreadable::TooDeep => "the command is nested too deeply to read",
-            Unreadable::TooSlow => "the command takes too long to read",
-        })
-    }
+/// Whether the text may define a function, also through `eval`. A child shell's do not count.
+pub fn defines_function(text: &str) -> Result<bool> {
+    let mut reader = Reader::new();
+    calls::walk(text, &mut reader, &mut |_| {})?;
+    Ok(reader.defines_function)
 }
-
-impl std::error::Error for Unreadable {}

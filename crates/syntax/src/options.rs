@@ -1,6 +1,6 @@
 //! Tells a program's options from its operands, as getopt and its like do.
 
-use crate::Word;
+use crate::word::Word;
 
 /// How one program reads its options.
 #[derive(Clone, Copy, Debug)]

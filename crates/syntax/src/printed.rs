@@ -1,8 +1,8 @@
 //! What a command prints, where the text alone shows it: it may be a script on its way to a shell.
 
 use crate::block::{Block, Command, Input, Step};
-use crate::word::program_name;
-use crate::{MAX_BYTES, Word};
+use crate::reader::MAX_BYTES;
+use crate::word::{Word, program_name};
 
 /// All that a block is known to print, whichever of its commands run.
 pub fn by_block(block: &Block) -> Option<String> {
@@ -31,9 +31,9 @@ pub fn input_of<'a>(
 ) -> Option<&'a str> {
     match &command.input {
         Input::Inherited => inherited,
-        Input::File => None,
+        Input::Nothing | Input::File => None,
         Input::Pipe | Input::SamePipe => piped,
-        Input::Text(word) => Some(&word.text),
+        Input::Text(body) => Some(&body.get()?.text),
     }
 }
 

@@ -1,6 +1,7 @@
-//! The shape `ct-use NAME [OPTIONS] && CMD`. Nothing here starts the grammar.
+//! The shape `ct-use NAME [OPTIONS] && CMD`.
 
-use crate::scanner::{Reader, Scanner};
+use crate::parser::Scanner;
+use crate::reader::Reader;
 
 pub const PROGRAM: &str = "ct-use";
 

@@ -1,7 +1,7 @@
 //! Finds the script in a call of a shell, or of a builtin that reads text as commands.
 
-use crate::Word;
 use crate::options::{Argument, Options};
+use crate::word::Word;
 use std::borrow::Cow;
 
 pub enum Script<'a> {

@@ -1,11 +1,11 @@
 //! The values that a script's own text gives its variables, and the words that they then stand for.
 
-use crate::Word;
 use crate::block::{Command, Input};
-use crate::scanner::{Reader, Scanner};
-use crate::word::defaulted;
+use crate::parser::Scanner;
+use crate::reader::Reader;
+use crate::word::{Word, defaulted};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The last assignment counts, in whichever branch it stands. A plain value is an array of one.
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub struct Variables {
     values: HashMap<String, Vec<Word>>,
     /// How often each was assigned.
     assignments: HashMap<String, usize>,
+    exported: HashSet<String>,
 }
 
 /// The bytes that expansions may still add. Once they are spent, words stay as written.
@@ -31,7 +32,13 @@ impl Variables {
         let assignments = match command.words.split_first() {
             None => &command.assignments,
             Some((name, arguments)) => match name.text.as_str() {
-                "export" | "local" | "readonly" | "declare" | "typeset" => arguments,
+                "export" | "local" | "readonly" | "declare" | "typeset" => {
+                    if name.text == "export" || arguments.iter().any(|word| word.text == "-x") {
+                        let names = arguments.iter().filter_map(|word| word.text.split('=').next());
+                        self.exported.extend(names.map(str::to_owned));
+                    }
+                    arguments
+                }
                 ":" => return self.take_defaults(arguments),
                 "unset" => return self.forget(arguments),
                 "read" => return self.read(arguments, &command.input, room),
@@ -39,6 +46,39 @@ impl Variables {
             },
         };
         assignments.iter().for_each(|word| self.assign(word, positional, room));
+    }
+
+    /// What a new shell starts with: the exports, and the `NAME=value` words in front of it.
+    pub fn inherited(
+        &self,
+        given: [&[Word]; 2],
+        positional: &[Word],
+        room: &mut Room,
+    ) -> Variables {
+        let mut child = Variables::default();
+        for name in &self.exported {
+            let value = self.values.get(name).and_then(|value| value.first());
+            if room.take(name).and_then(|()| room.take(value.map_or("", |it| &it.text))).is_none() {
+                break;
+            }
+            child.export(name, value.cloned());
+            child
+                .assignments
+                .extend(self.assignments.get(name).map(|count| (name.clone(), *count)));
+        }
+        for word in given.into_iter().flatten() {
+            let Some(()) = room.take(&word.text) else { break };
+            if let Some((name, written)) = word.text.split_once('=') {
+                let filled = self.fill(word, name.len() + 1, positional, room);
+                child.export(name, Some(guessed(filled.as_deref().unwrap_or(written))));
+            }
+        }
+        child
+    }
+
+    fn export(&mut self, name: &str, value: Option<Word>) {
+        self.exported.insert(name.to_owned());
+        self.values.extend(value.map(|value| (name.to_owned(), vec![value])));
     }
 
     /// `: "${NAME:=default}"`
@@ -55,7 +95,7 @@ impl Variables {
     /// `read -d '' NAME <<EOF` is how a script keeps a heredoc.
     fn read(&mut self, arguments: &[Word], input: &Input, room: &mut Room) {
         self.forget(arguments);
-        if let ([.., delimiter, name], Input::Text(body)) = (arguments, input)
+        if let ([.., delimiter, name], Some(body)) = (arguments, input.text())
             && delimiter.text.is_empty()
             && room.take(&body.text).is_some()
         {
@@ -71,7 +111,7 @@ impl Variables {
             // In `if …; then SUDO=sudo; else SUDO=; fi`, sudo may still run.
             None if written.is_empty() => return,
             None => {
-                let filled = word.expands.then(|| self.fill(written, positional, room)).flatten();
+                let filled = self.fill(word, name.len() + 1, positional, room);
                 Some(vec![guessed(filled.as_deref().unwrap_or(written))])
             }
         };
@@ -129,18 +169,19 @@ impl Variables {
         positional: &[Word],
         room: &mut Room,
     ) -> Option<String> {
-        let Input::Text(body) = input else { return None };
+        let body = input.text()?;
         if !body.expands || self.values.is_empty() && positional.is_empty() {
             return None;
         }
         // Each command of a group may search the same text.
         room.take(&body.text)?;
-        self.fill(&body.text, positional, room)
+        self.fill(body, 0, positional, room)
     }
 
     fn meaning(&self, word: &Word, positional: &[Word], room: &mut Room) -> Option<Vec<Word>> {
         if let Some((name, "")) = word.text.strip_prefix('$').and_then(reference)
             && name.contains('@')
+            && !word.references.is_empty()
         {
             let copy = |word: &Word| {
                 room.take(word.content.as_ref().unwrap_or(&word.text)).map(|()| word.clone())
@@ -154,24 +195,36 @@ impl Variables {
                 false => alternatives(&word.text, room),
             };
         }
-        let filled = self.fill(&word.text, positional, room)?;
+        let filled = self.fill(word, 0, positional, room)?;
         Some(if word.quoted { vec![guessed(&filled)] } else { fields(&filled) })
     }
 
-    /// Nothing if the text names no known variable.
-    fn fill(&self, text: &str, positional: &[Word], room: &mut Room) -> Option<String> {
-        let (mut filled, mut copied) = (String::new(), 0);
-        for (at, _) in text.match_indices('$') {
-            let Some((name, rest)) = reference(&text[at + 1..]) else { continue };
+    /// The word's text from byte `start` on. Nothing if that names no known variable.
+    fn fill(
+        &self,
+        word: &Word,
+        start: usize,
+        positional: &[Word],
+        room: &mut Room,
+    ) -> Option<String> {
+        let text = word.text.as_str();
+        let (mut filled, mut copied) = (String::new(), start);
+        // One reference may hold another, as in `${A:-$B}`.
+        let dollars =
+            word.references.iter().filter(|range| range.start >= start).flat_map(|range| {
+                text[range.clone()].match_indices('$').map(|(at, _)| (range.start + at, range.end))
+            });
+        for (at, end) in dollars {
+            let Some((name, rest)) = reference(&text[at + 1..end]) else { continue };
             let Some(value) = self.value(name, positional) else { continue };
             filled += &text[copied..at];
             for (index, word) in value.iter().enumerate() {
                 room.take(&word.text)?;
                 filled.extend([if index == 0 { "" } else { " " }, &word.text]);
             }
-            copied = text.len() - rest.len();
+            copied = end - rest.len();
         }
-        (copied > 0).then(|| filled + &text[copied..])
+        (copied > start).then(|| filled + &text[copied..])
     }
 
     fn value<'a>(&'a self, name: &str, positional: &'a [Word]) -> Option<&'a [Word]> {

@@ -1,7 +1,7 @@
 //! Programs that run another command on this machine, as a table, and where that command starts.
 
-use crate::Word;
 use crate::options::{Argument, Options, listed};
+use crate::word::Word;
 
 /// What a call runs in its turn.
 pub enum Inner<'a> {

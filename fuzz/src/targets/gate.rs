@@ -42,10 +42,7 @@ pub fn check(mut input: Input) {
         assert_eq!(watchers, Some(verdict), "{text:?}");
     }
 
-    // The script is outlined in another way for its compounds, and must be as valid.
-    let compounds = syntax::compounds(&text);
-    assert_ne!(compounds.as_ref().err(), Some(&Unreadable::Malformed), "{text:?}");
-    for compound in compounds.unwrap_or_default() {
+    for compound in syntax::compounds(&text).unwrap_or_default() {
         assert!(compound.runs().any(|run| run == compound.text()), "{text:?}");
     }
 }
