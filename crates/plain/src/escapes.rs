@@ -1,13 +1,11 @@
 //! What each control character and escape sequence does to a page.
 
-use crate::page::{Page, Place, Size};
+use crate::page::{Page, Position, Size};
 
 /// Why printed characters are no part of the text.
 #[derive(Clone, Copy, PartialEq)]
 enum Hidden {
     AlternateScreen,
-    /// `ESC k`, which names a window under screen and tmux.
-    Title,
     /// The cursor was saved and sent elsewhere, as for apt's status row.
     Excursion,
 }
@@ -15,7 +13,7 @@ enum Hidden {
 pub struct Terminal {
     pub page: Page,
     hidden: Option<Hidden>,
-    saved: Option<Place>,
+    saved: Option<Position>,
 }
 
 impl Terminal {
@@ -34,8 +32,8 @@ impl Terminal {
 
     fn restore_cursor(&mut self) {
         self.reveal(Hidden::Excursion);
-        if let (None, Some(place)) = (self.hidden, self.saved) {
-            self.page.return_to(place);
+        if let (None, Some(position)) = (self.hidden, self.saved) {
+            self.page.return_to(position);
         }
     }
 }
@@ -50,7 +48,7 @@ impl vte::Perform for Terminal {
 
     fn execute(&mut self, byte: u8) {
         if byte == b'\n' && self.hidden != Some(Hidden::AlternateScreen) {
-            // Neither a title nor a status row has one: stray bytes must not hide the rest.
+            // A status row has none: stray bytes must not hide the rest.
             self.hidden = None;
         }
         match byte {
@@ -69,15 +67,13 @@ impl vte::Perform for Terminal {
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, byte: u8) {
         match byte {
             _ if !intermediates.is_empty() => {}
-            b'\\' => self.reveal(Hidden::Title),
             b'8' => self.restore_cursor(),
             b'c' => {
                 self.hidden = None;
                 self.page.clear_screen();
             }
             _ if self.hidden.is_some() => {}
-            b'k' => self.hidden = Some(Hidden::Title),
-            b'7' => self.saved = Some(self.page.place()),
+            b'7' => self.saved = Some(self.page.position()),
             b'M' => self.page.up(1),
             b'D' | b'E' => self.page.newline(),
             _ => {}
@@ -86,12 +82,14 @@ impl vte::Perform for Terminal {
 
     fn csi_dispatch(&mut self, params: &vte::Params, intermediates: &[u8], _: bool, action: char) {
         let mut values = params.iter().map(|param| usize::from(param[0]));
-        if intermediates == b"?" && values.any(|mode| matches!(mode, 47 | 1047 | 1049)) {
-            match action {
-                'h' => self.hidden = Some(Hidden::AlternateScreen),
-                'l' => self.reveal(Hidden::AlternateScreen),
+        if intermediates == b"?" {
+            values.by_ref().for_each(|mode| match (mode, action) {
+                (47 | 1047 | 1049, 'h') => self.hidden = Some(Hidden::AlternateScreen),
+                (47 | 1047 | 1049, 'l') => self.reveal(Hidden::AlternateScreen),
+                // A shell turns bracketed paste on at its prompt, and off for each command.
+                (2004, _) => self.page.keep_screen(),
                 _ => {}
-            }
+            });
         }
         if !intermediates.is_empty() {
             return;
@@ -102,7 +100,7 @@ impl vte::Perform for Terminal {
         match (action, first) {
             ('u', _) => self.restore_cursor(),
             _ if self.hidden.is_some() => {}
-            ('s', _) => self.saved = Some(page.place()),
+            ('s', _) => self.saved = Some(page.position()),
             ('A', _) => page.up(count),
             ('B', _) => page.down(count),
             ('C', _) => page.right(count),

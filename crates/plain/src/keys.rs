@@ -1,7 +1,7 @@
 //! Hides the body of a private key, on many lines or on one.
 
-use crate::mask::MASK;
-
+/// What stands in place of any secret.
+pub const MASK: &str = "[masked]";
 const DASHES: &str = "-----";
 /// So much base64 in a row is no word.
 const LONG_RUN: usize = 40;

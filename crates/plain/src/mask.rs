@@ -1,46 +1,9 @@
 //! Hides well-known credential shapes in text that arrives in whole lines.
 
-use crate::keys::PrivateKeys;
-use regex::bytes::{Captures, Regex, RegexBuilder};
-use std::sync::OnceLock;
+use crate::credentials;
+use crate::keys::{MASK, PrivateKeys};
 
-pub const MASK: &str = "[masked]";
-
-/// Each shape's pattern, whose one group is the secret, after the words of which the text must
-/// hold one in lower case. Compiling them all would take longer than the rest of a read.
-const SHAPES: [(&str, &str); 16] = [
-    ("akia asia abia acca", r"\b((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})"),
-    ("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\b((?:gh[pousr]|github_pat)_\w{20,})"),
-    ("glpat- glrt- gldt- glptt- glcbt- gloas-", r"\b(gl(?:pat|rt|dt|ptt|cbt|oas)-[\w.-]{16,})"),
-    ("xox xapp-", r"\b((?:xox[a-z]|xapp)-[\w-]{10,})"),
-    ("sk-", r"\b(sk-[\w-]{20,})"),
-    ("k_live_ k_test_", r"\b([sr]k_(?:live|test)_\w{10,})"),
-    ("aiza", r"\b(AIza[\w-]{30,})"),
-    (
-        "ya29. gocspx- hvs. hvb. hvr. tskey- ops_eyj pypi-age dckr_pat_ age-secret-key-",
-        r"\b((?:ya29\.|GOCSPX-|hv[sbr]\.|tskey-|ops_eyJ|pypi-AgE|dckr_pat_|AGE-SECRET-KEY-)[\w.-]{16,})",
-    ),
-    ("npm_ hf_ whsec_ _v1_ shpat_", r"\b((?:npm|hf|whsec|do[por]_v1|shpat)_[A-Za-z0-9]{24,})"),
-    ("sg.", r"\b(SG\.[\w-]{16,}\.[\w-]{16,})"),
-    ("eyj", r"\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"),
-    (
-        "secret= token= password= passwd= passphrase= key= op_session_",
-        r#"(?:SECRET|TOKEN|PASSWORD|PASSWD|PASSPHRASE|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|OP_SESSION_\w+)=["']?([^\s"'$`(][^\s"']{5,})"#,
-    ),
-    (
-        "secret token password key \"auth\"",
-        r#"(?i:secret|token|password|(?:api|access|account|secret)[_ -]?key(?:[_-]?id)?|"auth"|client-key-data)["']?[ \t]*[=:][ \t]*["']?([\w+/.~-]{20,}=*)"#,
-    ),
-    (
-        "authorization: bearer",
-        r"(?:(?i:authorization): *(?i:basic|token|bearer)|Bearer) +([\w+/.~-]{12,}=*)",
-    ),
-    ("://", r"://[^\s/:@]*:([^\s/@]+)@"),
-    ("hooks.slack.com", r"hooks\.slack\.com/services/([\w/]+)"),
-];
-
-static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
-
+/// It remembers whether the last text ended inside a private key.
 #[derive(Clone, Default)]
 pub struct Masker {
     keys: PrivateKeys,
@@ -48,25 +11,16 @@ pub struct Masker {
 
 impl Masker {
     pub fn mask(&mut self, text: &str) -> String {
-        let lower = text.to_ascii_lowercase();
-        let mut text = self.keys.mask(text).into_bytes();
-        for ((words, pattern), compiled) in SHAPES.iter().zip(&COMPILED) {
-            if words.split(' ').any(|word| lower.contains(word)) {
-                let compile = || {
-                    RegexBuilder::new(pattern).unicode(false).build().expect("the shapes are valid")
-                };
-                text = compiled.get_or_init(compile).replace_all(&text, masked).into_owned();
+        let text = self.keys.mask(text);
+        let (mut masked, mut copied) = (String::new(), 0);
+        for secret in credentials::find(&text) {
+            if secret.start >= copied {
+                masked.extend([&text[copied..secret.start], MASK]);
             }
+            copied = copied.max(secret.end);
         }
-        String::from_utf8_lossy(&text).into_owned()
+        if copied == 0 { text } else { masked + &text[copied..] }
     }
-}
-
-fn masked(found: &Captures) -> Vec<u8> {
-    let whole = found.get_match();
-    let secret = found.get(1).unwrap_or(whole);
-    let (before, after) = (secret.start() - whole.start(), secret.end() - whole.start());
-    [&whole.as_bytes()[..before], MASK.as_bytes(), &whole.as_bytes()[after..]].concat()
 }
 
 #[cfg(test)]
@@ -101,6 +55,12 @@ mod tests {
         ] {
             assert_eq!(mask(&format!("{label}{secret}{after}")), format!("{label}{MASK}{after}"));
         }
+    }
+
+    #[test]
+    fn a_token_as_a_urls_user_is_masked_with_its_password() {
+        let url = format!("https://ghp_{}:pw@host", "a1".repeat(18));
+        assert_eq!(mask(&url), format!("https://{MASK}:{MASK}@host"));
     }
 
     #[test]

@@ -26,15 +26,20 @@ pub struct Page {
     returned_from: usize,
     /// A program has homed the cursor, so the first of `rows` is the screen's top.
     pub homed: bool,
+    /// The screen was cleared for what it shows, so the next clearing only makes way for an update.
+    is_frame: bool,
+    /// The frame that was cleared, which stands until something takes its place.
+    last_frame: String,
     dropped: usize,
     /// Text that is final, for the caller to take.
     pub out: String,
     pub redrawn: bool,
+    pub has_dropped_frame: bool,
 }
 
-/// A place that the cursor can go back to.
+/// Somewhere that the cursor can go back to.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Position {
     line: usize,
     column: usize,
 }
@@ -50,9 +55,12 @@ impl Page {
             margin: 0,
             returned_from: 0,
             homed: false,
+            is_frame: false,
+            last_frame: String::new(),
             dropped: 0,
             out: String::new(),
             redrawn: false,
+            has_dropped_frame: false,
         }
     }
 
@@ -81,6 +89,7 @@ impl Page {
 
     /// A line feed. Without a return it would make a staircase, which is no part of the text.
     pub fn newline(&mut self) {
+        self.last_frame.clear();
         if self.row + 1 == self.rows.len() {
             let beyond_reach = self.line().width() > self.columns * self.height;
             let mut spare = Row::default();
@@ -165,22 +174,22 @@ impl Page {
     /// Absolute positioning. The first use takes the output's own start for the screen's top.
     pub fn go_to(&mut self, row: usize, column: usize) {
         self.homed = true;
-        let from = self.place().line;
+        let from = self.position().line;
         self.enter(0, 0);
         self.down(row);
-        self.redrawn |= self.place().line < from;
+        self.redrawn |= self.position().line < from;
         self.go_to_column(column);
     }
 
-    pub fn place(&self) -> Place {
-        Place { line: self.dropped + self.row, column: self.column }
+    pub fn position(&self) -> Position {
+        Position { line: self.dropped + self.row, column: self.column }
     }
 
-    pub fn return_to(&mut self, place: Place) {
-        let row = place.line.saturating_sub(self.dropped).min(self.rows.len() - 1);
+    pub fn return_to(&mut self, position: Position) {
+        let row = position.line.saturating_sub(self.dropped).min(self.rows.len() - 1);
         self.redrawn |= row < self.row;
         self.enter(row, 0);
-        self.column = place.column;
+        self.column = position.column;
         self.close_gap();
     }
 
@@ -236,14 +245,25 @@ impl Page {
         self.rows.truncate(self.row + 1);
     }
 
-    /// What a cleared screen showed was output all the same, so it is kept.
+    /// What came before a program's first clearing is output, and is kept. What it draws between
+    /// one clearing and the next is a frame, and only the last of those counts.
     pub fn clear_screen(&mut self) {
-        let unfinished = self.rows.back().is_some_and(|row| row.line.width() > 0);
-        self.finish();
-        if unfinished {
-            self.out.push('\n');
+        let mut shown = self.start_empty();
+        if !shown.is_empty() && !shown.ends_with('\n') {
+            shown.push('\n');
         }
-        self.homed = true;
+        if self.is_frame {
+            self.has_dropped_frame |= !shown.is_empty();
+            (self.last_frame, self.redrawn) = (shown, true);
+        } else {
+            self.out.push_str(&shown);
+        }
+        (self.homed, self.is_frame) = (true, true);
+    }
+
+    /// What the screen shows is no frame, so the next clearing keeps it.
+    pub fn keep_screen(&mut self) {
+        self.is_frame = false;
     }
 
     /// Delivers the lines that were already complete at the last call.
@@ -257,6 +277,9 @@ impl Page {
 
     /// The text that is not delivered yet, as it stands.
     pub fn held(&self) -> String {
+        if self.rows.len() == 1 && self.rows[0].line.text().is_empty() {
+            return self.last_frame.clone();
+        }
         // Blank rows below the cursor are what an erased progress display leaves.
         let written = self.rows.iter().rposition(|row| !row.line.text().is_empty());
         let last = written.map_or(self.row, |written| self.row.max(written + 1));
@@ -275,11 +298,18 @@ impl Page {
 
     /// Delivers everything and starts an empty page.
     pub fn finish(&mut self) {
-        let held = self.held();
+        let held = self.start_empty();
         self.out.push_str(&held);
+    }
+
+    /// Gives the text that was not delivered.
+    fn start_empty(&mut self) -> String {
+        let held = self.held();
+        self.last_frame.clear();
         self.dropped += self.rows.len();
         self.rows = VecDeque::from([Row::default()]);
         (self.row, self.column, self.margin, self.returned_from) = (0, 0, 0, 0);
+        held
     }
 
     /// Delivers every line above the cursor.

@@ -1,12 +1,15 @@
 //! A stream of terminal bytes in, text out. Any chunking gives the same text.
 
 use crate::escapes::Terminal;
+use crate::framing::Framing;
 use crate::page::Size;
 
 pub struct Transcript {
+    framing: Framing,
     parser: vte::Parser,
     terminal: Terminal,
-    split_character: Vec<u8>,
+    /// Between calls, at most the start of a character.
+    unparsed: Vec<u8>,
 }
 
 /// The length of `bytes` without a UTF-8 character that is cut off at the end.
@@ -30,15 +33,24 @@ impl Transcript {
     /// `alternate`: the bytes begin while a full-screen program has the terminal.
     pub fn new(size: Size, alternate: bool) -> Transcript {
         let terminal = Terminal::new(size, alternate);
-        Transcript { parser: vte::Parser::default(), terminal, split_character: Vec::new() }
+        Transcript {
+            framing: Framing::default(),
+            parser: vte::Parser::default(),
+            terminal,
+            unparsed: Vec::new(),
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
+        self.framing.feed(bytes, &mut self.unparsed);
+        self.parse();
+    }
+
+    fn parse(&mut self) {
         // vte 0.15 can drop the byte after a character that is split between two calls.
-        self.split_character.extend_from_slice(bytes);
-        let whole = whole_characters(&self.split_character);
-        self.parser.advance(&mut self.terminal, &self.split_character[..whole]);
-        self.split_character.drain(..whole);
+        let whole = whole_characters(&self.unparsed);
+        self.parser.advance(&mut self.terminal, &self.unparsed[..whole]);
+        self.unparsed.drain(..whole);
     }
 
     /// The text delivered since the last call: lines out of the cursor's reach, and what `age`,
@@ -57,7 +69,9 @@ impl Transcript {
     }
 
     pub fn finish(&mut self) {
-        if !std::mem::take(&mut self.split_character).is_empty() {
+        self.framing.abandon(&mut self.unparsed);
+        self.parse();
+        if !std::mem::take(&mut self.unparsed).is_empty() {
             vte::Perform::print(&mut self.terminal, char::REPLACEMENT_CHARACTER);
         }
         self.terminal.page.finish();
@@ -76,6 +90,12 @@ impl Transcript {
     /// Whether the cursor has ever moved up.
     pub fn has_redrawn(&self) -> bool {
         self.terminal.page.redrawn
+    }
+
+    /// Whether tmux's history would tell another story: it keeps each cleared frame, and loses what
+    /// follows an unfinished control string.
+    pub fn differs_from_tmux(&self) -> bool {
+        self.framing.has_abandoned_string || self.terminal.page.has_dropped_frame
     }
 
     pub fn is_alternate(&self) -> bool {
@@ -135,6 +155,42 @@ mod tests {
     }
 
     #[test]
+    fn an_unfinished_sequence_swallows_nothing() {
+        for introducer in ["", "P", "]", "X", "^", "_", "k", "["] {
+            assert_eq!(text(&format!("x\x1b{introducer}\n1\n2\n")), "x\n1\n2\n", "{introducer}");
+        }
+        for (bytes, wanted) in [
+            ("a\x1b]b\n1\n\x07", "ab\n1\n"),
+            ("a\x1bPb", "ab"),
+            ("a\x1b_b\x1b[1mc", "abc"),
+            ("a\x1b[1é", "a1é"),
+            ("a\x1b\0Pb\n", "a\0Pb\n"),
+        ] {
+            assert_eq!(text(bytes), wanted, "{bytes:?}");
+        }
+    }
+
+    #[test]
+    fn a_whole_control_string_is_no_text() {
+        let wrapped = format!("\x1b]52;c;{0}\n{0}\nQQ==\n\x07", "Q".repeat(76));
+        for string in ["\x1b]8;;http://é\x1b\\", "\x1bPtmux;\x1b\x1b]0;t\x07\x1b\\", &wrapped] {
+            assert_eq!(text(&format!("a{string}b")), "ab", "{string:?}");
+        }
+    }
+
+    #[test]
+    fn a_loop_that_clears_the_screen_gives_its_last_frame() {
+        // As node's `console.clear()`, `clear` and `tsc --watch` do it.
+        for clear in ["\x1b[1;1H\x1b[0J", "\x1b[H\x1b[2J\x1b[3J", "\x1b[2J\x1b[H", "\x1bc"] {
+            let frames: String = (1..4).map(|n| format!("{clear}frame {n}\nof 3\n")).collect();
+            assert_eq!(text(&format!("start\n{frames}")), "start\nframe 3\nof 3\n", "{clear:?}");
+            assert_eq!(text(&format!("{frames}{clear}")), "frame 3\nof 3\n", "{clear:?}");
+            let by_hand = format!("{clear}one\n\x1b[?2004h$ clear\n\x1b[?2004l{clear}two\n");
+            assert_eq!(text(&by_hand), "one\n$ clear\ntwo\n", "{clear:?}");
+        }
+    }
+
+    #[test]
     fn a_line_streams_on_the_second_age_and_again_only_if_redrawn() {
         let mut transcript = Transcript::new(SIZE, false);
         transcript.feed(b"same\r\nold\r\n");
@@ -163,8 +219,7 @@ mod tests {
         assert_eq!(transcript.take().len(), 1 << 20);
     }
 
-    const PIECES: &str =
-        "(\x1b\\[[0-9]{0,2}(;[0-9])?[A-HJKPX@su]|\x1b[78Mc]|[a 日\u{301}\t\r\n\x08]|x{19})*";
+    const PIECES: &str = "(\x1b\\[[0-9]{0,2}(;[0-9])?[A-HJKPX@su]|\x1b[78McP\\]\\\\]?|[a\x07 日\u{301}\t\r\n\x08]|x{19})*";
 
     proptest! {
         #![proptest_config(testkit::seeded())]
