@@ -15,6 +15,15 @@ impl Input<'_> {
         Input(bytes.iter())
     }
 
+    /// The bytes that give these choices, and then these texts.
+    #[cfg(test)]
+    pub fn seed(choices: &[u8], texts: &[&str]) -> Vec<u8> {
+        let spelled = |text: &&str| {
+            text.bytes().flat_map(|byte| [LITERAL, byte]).chain([END]).collect::<Vec<_>>()
+        };
+        choices.iter().copied().chain(texts.iter().flat_map(spelled)).collect()
+    }
+
     pub fn below(&mut self, limit: usize) -> usize {
         self.0.next().map_or(0, |&byte| usize::from(byte) % limit)
     }

@@ -59,4 +59,25 @@ mod tests {
             }
         }
     }
+
+    /// Random bytes almost never make a JSON object, and the target skips anything else.
+    #[test]
+    fn the_settings_target_holds_on_real_objects() {
+        const MEMBERS: &[&str] = &[
+            "",
+            r#""c":1"#,
+            r#""a":{}"#,
+            r#""b": [ ]"#,
+            r#""b":["x", "y"],"a":null"#,
+            r#""a":{"b":["x"]}"#,
+            r#""\u0061":{"a":{"b":"é\""}},"c":{"a":1}"#,
+            "\r\n\t\"a\": {\r\n\t\t\"b\": []\r\n\t},\r\n\t\"b\": 2\r\n",
+        ];
+        for members in MEMBERS {
+            for (path, brackets) in (0..4).flat_map(|path| [(path, 0), (path, 1)]) {
+                let seed = Input::seed(&[path, brackets], &[members, "new \"é\""]);
+                assert!(settings::is_edited(Input::new(&seed)) || path > 1, "{members}");
+            }
+        }
+    }
 }

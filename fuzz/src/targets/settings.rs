@@ -10,13 +10,18 @@ const WORDS: Vocabulary = &[
     r#""x""#, r#""x","#, "{}", "[]", "null", "\n  ", "\r\n\t", "\u{a0}", "é", r"\ud83d", r#"\""#,
 ];
 
-pub fn check(mut input: Input) {
+pub fn check(input: Input) {
+    is_edited(input);
+}
+
+/// False if the input is no document that the installer would edit, so that nothing was checked.
+pub fn is_edited(mut input: Input) -> bool {
     let path = input.one_of(&[&["a"][..], &["b"], &["a", "b"], &["a", "a", "b"]]);
     let (opening, closing) = input.one_of(&[("{", "}"), ("\u{feff}{", "}\r\n"), ("", "")]);
     let text = [opening, &input.text(WORDS), closing].concat();
     let element = input.text(WORDS);
     let open = || Document::parse(text.clone());
-    let (Ok(document), Some(mut wanted)) = (open(), value(&text)) else { return };
+    let (Ok(document), Some(mut wanted)) = (open(), value(&text)) else { return false };
     let pointer = format!("/{}", path.join("/"));
     let before = wanted.pointer(&pointer).cloned();
     let shown = format!("{pointer} in {text:?}");
@@ -27,7 +32,7 @@ pub fn check(mut input: Input) {
         let members = parent.as_object_mut()?;
         Some(members.entry(*key).or_insert(json!({})))
     }) else {
-        return;
+        return false;
     };
     let mut document = open().unwrap();
     let pushes = before.as_ref().is_some_and(Value::is_array);
@@ -61,6 +66,7 @@ pub fn check(mut input: Input) {
     document.remove(path);
     assert_eq!(document.get(path), None, "{shown}");
     assert!(value(&document.into_text()).is_some(), "{shown}");
+    true
 }
 
 fn value(text: &str) -> Option<Value> {
