@@ -97,6 +97,30 @@ fn the_shape_around_a_case_decides_only_whether_it_runs() {
 }
 
 #[test]
+fn an_activation_gets_a_window_only_if_it_would_be_lost() {
+    let lost = [
+        "source .venv/bin/activate",
+        ". venv/bin/activate 2>/dev/null || true",
+        "python3 -m venv .venv && source .venv/bin/activate",
+        "cd api && source \"$(poetry env info -p)/bin/activate\" && echo ready",
+        "eval \"$(poetry env activate)\"",
+        "if [ -d .venv ]; then . .venv/bin/activate; fi",
+        "deactivate; source other/bin/activate",
+        "source ~/miniconda3/bin/activate",
+    ];
+    let used = [
+        "source .venv/bin/activate && pytest",
+        ". .venv/bin/activate\npip install -e .\ndeactivate",
+        "source .venv/bin/activate; echo \"$(python -V)\"",
+        "bash -c 'source .venv/bin/activate'",
+        "source scripts/reactivate",
+        "cat .venv/bin/activate",
+    ];
+    assert_right(lost.map(|command| (command.to_owned(), "window".to_owned())));
+    assert_right(used.map(|command| (command.to_owned(), "pass".to_owned())));
+}
+
+#[test]
 fn bash_agrees_on_which_shapes_run_their_command() {
     let world = World::new();
     world.script("probe", "#!/bin/sh\necho ran >> log\n");

@@ -12,8 +12,13 @@ use anyhow::Result;
 use config::{Config, Spanned};
 use regex_lite::Regex;
 use rule::Rule;
+use syntax::options::listed;
 use syntax::{Call, routed};
 use table::RULES;
+
+/// After one of these, an activated environment has still served nothing. `$_` is what
+/// `eval` is given by a substitution.
+const USE_NO_ENVIRONMENT: &str = "$_ : . [ cd clear echo eval exit export false hash ls popd printf pushd pwd set source test true unset";
 
 /// The built-in rules and the user's changes to them. The default has no changes.
 #[derive(Default)]
@@ -75,9 +80,19 @@ impl Gate {
         }
         let trimmed = command.trim_ascii_end();
         let mut causes = Vec::new();
+        // The last activation, until a call makes use of it.
+        let mut activation = None;
         let mut denied = self.denying(trimmed);
         let read = syntax::calls(command, |call| {
-            causes.extend(self.rule_for(call).map(|rule| Cause::new(rule, call)));
+            match self.rule_for(call) {
+                Some(rule) if rule.need != Need::Activation => {
+                    activation = None;
+                    causes.push(Cause::new(rule, call));
+                }
+                Some(rule) if !call.in_child_shell => activation = Some(Cause::new(rule, call)),
+                _ if listed(USE_NO_ENVIRONMENT, call.program) => {}
+                _ => activation = None,
+            }
             if denied.is_none() && !self.deny.is_empty() {
                 denied = self.denying(&verdict::spelled_out(call));
             }
@@ -91,8 +106,10 @@ impl Gate {
         if let Some(pattern) = self.allow.iter().find(|pattern| pattern.regex.is_match(trimmed)) {
             causes.push(Cause::allowed(&pattern.written, trimmed));
         }
-        let (shells, persons): (Vec<_>, _) =
-            causes.into_iter().partition(|cause| matches!(cause.need, Need::Shell | Need::Undo));
+        let (shells, persons): (Vec<_>, _) = causes
+            .into_iter()
+            .chain(activation)
+            .partition(|cause| matches!(cause.need, Need::Shell | Need::Activation | Need::Undo));
         match shells.into_iter().min_by_key(|cause| cause.need == Need::Undo) {
             _ if !persons.is_empty() => Verdict::Handoff(persons),
             Some(cause) if cause.need == Need::Undo => Verdict::Undo(cause),

@@ -13,6 +13,8 @@ pub enum Need {
     Su,
     /// A lasting shell, and no person.
     Shell,
+    /// A lasting shell, unless a later call in the same command makes use of it.
+    Activation,
     /// The lasting shell, if that has given the session variables: it takes them back.
     Undo,
     /// The user said so, with an allow pattern.

@@ -121,6 +121,11 @@ pub const RULES: &[Rule] = &[
     undo("nvm", "deactivate, unload"),
     shell("pyenv", "shell, install"),
     shell("rbenv", "shell"),
+    rule(Need::Activation, "venv", "activate, */activate, activate.sh, */activate.sh, \
+                                    */activate.bash, */activate.zsh, */activate-hermit")
+        .programs("source ."),
+    // It prints the `source` line, for `eval`.
+    rule(Need::Activation, "venv", "env activate").programs("poetry"),
     undo("venv", "").programs("deactivate"),
 ];
 

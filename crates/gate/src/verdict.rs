@@ -143,7 +143,7 @@ impl fmt::Display for Cause {
             Need::Login => write!(f, "`{call}` needs a person to log in"),
             Need::Secret => write!(f, "`{call}` asks a person for a password or passphrase"),
             Need::Sudo | Need::Su => write!(f, "`{call}` may ask a person for a password"),
-            Need::Shell => write!(f, "`{call}` needs a shell that lasts"),
+            Need::Shell | Need::Activation => write!(f, "`{call}` needs a shell that lasts"),
             Need::Undo => write!(f, "`{call}` takes back what a lasting shell may have set"),
             Need::Allowed => write!(f, "`{call}` matches the allow pattern `{rule}`"),
         }
