@@ -6,11 +6,11 @@ use serde_json::json;
 #[test]
 fn an_allow_pattern_hands_off_only_a_command_that_it_matches_whole() {
     let world = routed_world();
-    world.write(CONFIG, "[gate]\nallow = ['corp login( --\\w+)*|kinit']");
+    world.write(CONFIG, "[gate]\nallow = ['corp login( --\\w+)*|enrol']");
     let rewritten = answer(&world, "# sign in\ncorp login --sso\n");
     assert_eq!(rewritten["updatedInput"]["command"], "ct-use handoff && corp login --sso\n");
-    assert_eq!(verdict(&world, "kinit"), "handoff");
-    for other in ["corp login; rm x", "corp login\nrm x", "echo kinit"] {
+    assert_eq!(verdict(&world, "enrol"), "handoff");
+    for other in ["corp login; rm x", "corp login\nrm x", "echo enrol"] {
         assert_eq!(verdict(&world, other), "pass", "{other}");
     }
 }

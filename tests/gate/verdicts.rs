@@ -121,6 +121,22 @@ fn an_activation_gets_a_window_only_if_it_would_be_lost() {
 }
 
 #[test]
+fn ssh_keygen_takes_the_answers_that_let_it_pass() {
+    let command = "printf '\\n\\n' | ssh-keygen -q -t ed25519 -f key";
+    assert!(gate::answers_on_stdin(command));
+    assert!(
+        !gate::answers_on_stdin("ssh-keygen -f key | cat")
+            && !gate::answers_on_stdin("a | git push")
+    );
+    assert!(gate::answers_on_stdin("f() { ssh-keygen -f key; }; yes '' | f"));
+    let world = World::new();
+    // As in Claude Code's own shell, there is no controlling terminal.
+    let detached = "use POSIX; fork ? (wait, exit $? >> 8) : (setsid, exec @ARGV)";
+    world.call(&["perl", "-e", detached, "bash", "-c", command]).run().ok();
+    assert!(world.read("project/key.pub").starts_with("ssh-ed25519"));
+}
+
+#[test]
 fn bash_agrees_on_which_shapes_run_their_command() {
     let world = World::new();
     world.script("probe", "#!/bin/sh\necho ran >> log\n");

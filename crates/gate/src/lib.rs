@@ -1,5 +1,12 @@
 //! Says whether a command needs a person, a lasting shell, or neither. The hook and the watcher
 //! both ask here, so they agree.
+//!
+//! ```text
+//! cd infra && aws sso login    →    Verdict::Handoff
+//! ```
+//!
+//! [`Gate::judge`] has the `syntax` crate list each call that the command may run, and looks each up
+//! in the `table`. `rule` says what a row of that means. The user's patterns come last.
 
 mod rule;
 mod table;
@@ -14,7 +21,7 @@ use regex_lite::Regex;
 use rule::Rule;
 use syntax::options::listed;
 use syntax::{Call, routed};
-use table::RULES;
+use table::rules;
 
 /// After one of these, an activated environment has still served nothing. `$_` is what
 /// `eval` is given by a substitution.
@@ -35,9 +42,24 @@ struct Pattern {
 
 /// The names that `off` takes.
 pub fn rule_names() -> Vec<&'static str> {
-    let mut names: Vec<_> = RULES.iter().map(|rule| rule.name).collect();
+    let mut names: Vec<_> = rules().map(|rule| rule.name).collect();
+    names.sort_unstable();
     names.dedup();
     names
+}
+
+/// Whether the command gives a program its answers on stdin, as `yes '' | ssh-keygen` does. Such a
+/// program reads them only while it has no controlling terminal to ask on.
+pub fn answers_on_stdin(command: &str) -> bool {
+    let mut found = false;
+    if command.contains(['|', '<']) {
+        // The calls that were read before an error still count.
+        let _ = syntax::calls(command, |call| {
+            found |=
+                call.is_given_input && rules().any(|rule| rule.reads_stdin && rule.matches(call));
+        });
+    }
+    found
 }
 
 impl Gate {
@@ -58,7 +80,7 @@ impl Gate {
         // Checked alone first: `a)|(b` would be valid once wrapped, and no longer anchored.
         let whole = |written| anywhere(written).and(compile(written, &format!("^(?:{written})$")));
         let known = |name: &Spanned<String>| {
-            let rule = RULES.iter().find(|rule| rule.name == name.get_ref());
+            let rule = rules().find(|rule| rule.name == name.get_ref());
             rule.map(|rule| rule.name).ok_or_else(|| {
                 let names = rule_names().join(", ");
                 config.reject(name, format_args!("no rule is named `{name}` (there are {names})"))
@@ -119,7 +141,9 @@ impl Gate {
     }
 
     fn rule_for(&self, call: &Call) -> Option<&'static Rule> {
-        RULES.iter().find(|rule| rule.matches(call) && !self.off.contains(&rule.name))
+        let is_answered = |rule: &Rule| rule.reads_stdin && call.is_given_input;
+        rules()
+            .find(|rule| rule.matches(call) && !is_answered(rule) && !self.off.contains(&rule.name))
     }
 
     fn denying(&self, text: &str) -> Option<&Pattern> {

@@ -1,7 +1,7 @@
 //! What a row of the rule table means.
 
-use syntax::Call;
 use syntax::options::{Argument, Options, listed};
+use syntax::{Call, Word};
 
 /// Why a command cannot run in the hidden shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,7 @@ pub enum Need {
     /// A password or passphrase.
     Secret,
     Sudo,
+    /// Another way to become another user, which cannot be asked whether it needs a password.
     Su,
     /// A lasting shell, and no person.
     Shell,
@@ -28,16 +29,28 @@ pub struct Rule {
     pub need: Need,
     pub programs: &'static str,
     /// The operands start with one of these phrases, which commas separate. `$` is their end,
-    /// `*` is any operand, and `*/NAME` is NAME in any folder.
+    /// `*` is any operand, and one that starts or ends with `*` has any text there.
     pub verbs: &'static str,
     pub options: Options,
     /// All of these must hold.
     pub conditions: &'static [Condition],
+    /// With no terminal it reads its answers from stdin, so a call that is given any needs nobody.
+    pub reads_stdin: bool,
 }
 
 pub enum Condition {
     /// One of these flags is given, with no value.
     With(&'static str),
+    /// One of these flags is given, with or without a value.
+    Has(&'static str),
+    /// One of these flags has one of these values, in which `*` is as in a verb.
+    Holds(&'static str, &'static str),
+    /// None of these flags has one of these values.
+    Lacks(&'static str, &'static str),
+    /// The flag's value is in a variable that the command does not set.
+    Undecided(&'static str),
+    /// None of these variables is assigned in front of the call.
+    Unset(&'static str),
     /// None of these flags is given.
     Without(&'static str),
     /// These flags are not all that is given.
@@ -56,14 +69,15 @@ const HELP: &str = "-h --help -help --version -version";
 struct Given<'a> {
     flags: Vec<(String, Option<&'a str>)>,
     operands: Vec<&'a str>,
+    assignments: &'a [Word],
 }
 
 impl Rule {
     pub fn matches(&self, call: &Call) -> bool {
-        if !listed(self.programs, call.program) {
+        if !self.programs.contains(call.program) || !listed(self.programs, call.program) {
             return false;
         }
-        let mut given = Given::default();
+        let mut given = Given { assignments: call.assignments, ..Given::default() };
         for argument in self.options.read(call.arguments) {
             match argument {
                 // `--with-token=false` is as good as no flag.
@@ -92,12 +106,28 @@ fn after<'a>(phrase: &str, operands: &'a [&'a str]) -> Option<&'a [&'a str]> {
 }
 
 fn fits(operand: &str, verb: &str) -> bool {
-    verb.strip_prefix('*').map_or(operand == verb, |ending| operand.ends_with(ending))
+    match (verb.strip_prefix('*'), verb.strip_suffix('*')) {
+        (Some(ending), _) => operand.ends_with(ending),
+        (_, Some(start)) => operand.starts_with(start),
+        _ => operand == verb,
+    }
+}
+
+fn fits_any(value: &str, patterns: &str) -> bool {
+    patterns.split(' ').any(|pattern| fits(value, pattern))
 }
 
 impl Given<'_> {
     fn has_bare(&self, flags: &str) -> bool {
         self.flags.iter().any(|(name, value)| value.is_none() && listed(flags, name))
+    }
+
+    /// `${NAME:-value}` counts as its default.
+    fn values(&self, flags: &str) -> impl Iterator<Item = &str> {
+        let given = self.flags.iter().filter(move |(name, _)| listed(flags, name));
+        let written = given.filter_map(|(_, value)| *value);
+        written
+            .map(|value| value.split_once(":-").map_or(value, |(_, it)| it.trim_end_matches('}')))
     }
 
     fn meets(&self, condition: &Condition, after_verbs: &[&str]) -> bool {
@@ -110,14 +140,18 @@ impl Given<'_> {
                     || !self.operands.is_empty()
                     || names.any(|name| !listed(flags, name))
             }
-            Condition::Chooses(flag, values) => {
-                let chosen = self.flags.iter().rfind(|(name, _)| name == flag);
-                // `${NAME:-value}` counts as its default.
-                let written = chosen.and_then(|(_, value)| *value);
-                written.is_none_or(|value| {
-                    listed(values, value.rsplit(":-").next().unwrap_or(value).trim_end_matches('}'))
-                })
+            Condition::Has(flags) => names.any(|name| listed(flags, name)),
+            Condition::Holds(flags, values) => self.values(flags).any(|it| fits_any(it, values)),
+            Condition::Lacks(flags, values) => !self.values(flags).any(|it| fits_any(it, values)),
+            Condition::Chooses(flags, values) => {
+                self.values(flags).last().is_none_or(|value| fits_any(value, values))
             }
+            Condition::Undecided(flags) => {
+                self.values(flags).last().is_some_and(|it| it.contains('$'))
+            }
+            Condition::Unset(variables) => !self.assignments.iter().any(|word| {
+                word.text.split_once('=').is_some_and(|(name, _)| listed(variables, name))
+            }),
             Condition::NotLast(word) => self.operands.last() != Some(&word),
             Condition::OnlySettingsBut(keys) => after_verbs.iter().all(|text| {
                 // A token may end in base64's padding.

@@ -30,7 +30,10 @@ pub use calls::Call;
 pub use compound::Compound;
 pub use reader::{Coverage, MAX_BYTES, Unreadable};
 pub use word::Word;
-pub use wrappers::{AWS_VAULT_OPTIONS, SAML2AWS_OPTIONS, SU_OPTIONS, SUDO_OPTIONS};
+pub use wrappers::{
+    AWS_VAULT_OPTIONS, DOAS_OPTIONS, PKEXEC_OPTIONS, RUN0_OPTIONS, SAML2AWS_OPTIONS, SU_OPTIONS,
+    SUDO_OPTIONS,
+};
 
 use reader::{Reader, Result};
 

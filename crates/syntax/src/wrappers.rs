@@ -50,6 +50,15 @@ pub const SUDO_OPTIONS: Options = Options {
      --role --command-timeout --type --other-user --user",
     )
 };
+pub const DOAS_OPTIONS: Options = Options { lead: true, ..Options::with_value("-a -C -u") };
+pub const PKEXEC_OPTIONS: Options = Options { lead: true, ..Options::with_value("-u --user") };
+pub const RUN0_OPTIONS: Options = Options {
+    lead: true,
+    ..Options::with_value(
+        "-u -g -D --user --group --chdir --unit --property --description --slice --nice --setenv \
+         --background --machine",
+    )
+};
 pub const SU_OPTIONS: Options = Options::with_value(
     "-c -g -G -s -w --command --session-command --group --supp-group --shell \
      --whitelist-environment",
@@ -68,7 +77,8 @@ const NPM: &str = "-p -c -w --package --call --workspace --registry --prefix --c
 const PNPM: &str = "-C -F --dir --filter --package --registry";
 const UV: &str = "-p -w --python --with --from --project --directory --package --extra --group \
                   --env-file --spec";
-const NODE_TOOLS: Start = Start::OneOf("vercel wrangler netlify firebase heroku");
+const NODE_TOOLS: Start =
+    Start::OneOf("vercel wrangler netlify firebase heroku supabase eas expo turbo");
 
 #[rustfmt::skip]
 const WRAPPERS: &[Wrapper] = &[
@@ -95,6 +105,9 @@ const WRAPPERS: &[Wrapper] = &[
                            --delimiter --arg-file --max-chars"),
     Wrapper { options: SUDO_OPTIONS, ..wraps("sudo", "") }
         .inert("-e -l -v -V -K --edit --list --validate").start(Start::AfterAssignments),
+    Wrapper { options: DOAS_OPTIONS, ..wraps("doas", "") }.inert("-C -L"),
+    Wrapper { options: PKEXEC_OPTIONS, ..wraps("pkexec", "") },
+    Wrapper { options: RUN0_OPTIONS, ..wraps("run0", "") },
     Wrapper { options: SU_OPTIONS, ..wraps("su", "") }
         .scripts("-c --command --session-command").start(Start::Never),
     wraps("script", "-c --command").scripts("-c --command").start(Start::After(1)),
@@ -209,6 +222,7 @@ fn program_of_package(package: &str) -> Option<&str> {
     match package.split('@').next()? {
         "" => None,
         "firebase-tools" => Some("firebase"),
+        "eas-cli" => Some("eas"),
         "netlify-cli" => Some("netlify"),
         name => Some(name),
     }

@@ -1,7 +1,7 @@
-//! However bytes arrive, jsonl-tail gives the lines that a plain split of them all would.
+//! However bytes arrive, `follow` gives the lines that a plain split of them all would.
 
 use crate::input::{Input, Vocabulary};
-use jsonl_tail::{Line, Lines};
+use follow::{Line, Lines};
 use std::io::Write;
 
 const BOM: &str = "\u{feff}";

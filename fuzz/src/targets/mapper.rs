@@ -2,9 +2,9 @@
 
 use crate::input::{Input, Vocabulary};
 use claude::transcript;
-use ct_mirror::stream::{Event, Mapper};
-use jsonl_tail::Line;
+use follow::Line;
 use serde_json::Value;
+use sessions::stream::{Event, Mapper};
 
 #[rustfmt::skip]
 pub const WORDS: Vocabulary = &[
