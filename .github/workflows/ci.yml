@@ -27,9 +27,9 @@ jobs:
           version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install "$version" --profile minimal --component clippy,rustfmt
           rustup default "$version"
-      - name: Get a bash that can take the window hooks
+      - name: Get a bash that can take the window hooks, and a way to conda-forge
         if: runner.os == 'macOS'
-        run: brew install bash
+        run: brew install bash micromamba
       - name: Let the tests mount a small disk in a namespace of their own
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

@@ -11,6 +11,7 @@ mod picture;
 mod shell;
 mod system;
 mod test;
+mod tools;
 mod trial;
 
 use anyhow::Result;

@@ -29,7 +29,7 @@ pub fn ensure(programs: &[&str]) -> Result<()> {
     if manager == "apt-get" {
         shell::run(privileged(manager).arg("update")).with_context(by_hand)?;
     }
-    let packages = missing.iter().map(|program| package(manager, program));
+    let packages = missing.iter().flat_map(|program| package(manager, program).split(' '));
     shell::run(privileged(manager).args(install).args(packages)).with_context(by_hand)
 }
 
@@ -44,6 +44,12 @@ fn package<'a>(manager: &str, program: &'a str) -> &'a str {
         ("brew", "dash") => "dash-shell",
         ("dnf" | "zypper", "shellcheck") => "ShellCheck",
         ("brew" | "pacman", "sshd" | "ssh") => "openssh",
+        ("apt-get", "chromium") => "chromium fonts-dejavu-core",
+        (_, "bwrap") => "bubblewrap",
+        ("dnf", "gpg") => "gnupg2",
+        ("zypper", "gpg") => "gpg2",
+        (_, "gpg") => "gnupg",
+        ("brew" | "pacman" | "zypper", "pinentry-tty") => "pinentry",
         (_, "sshd") => "openssh-server",
         ("dnf" | "zypper", "ssh") => "openssh-clients",
         (_, "ssh") => "openssh-client",

@@ -1,7 +1,7 @@
 //! `cargo xtask try-installs`: each way to get the binaries, tried in a scratch home with the real
 //! Claude Code. It is no test because it builds the product again.
 
-use crate::{dist, shell, test};
+use crate::{dist, shell, tools};
 use anyhow::{Result, ensure};
 use std::fs;
 use std::io::Write;
@@ -28,7 +28,7 @@ enum Way {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
-    test::fetch_tools()?;
+    tools::fetch()?;
     for way in [Way::Archive, Way::Git] {
         if args.only.is_some_and(|only| only != way) {
             continue;

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use std::fmt::Display;
 use std::fs;
 use std::io::ErrorKind;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 pub use toml::Spanned;
@@ -22,7 +23,28 @@ pub use toml::Spanned;
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub gate: Gate,
+    pub journal: Journal,
     pub notify: Notify,
+}
+
+/// The record of commands. The oldest records go first when either limit is passed.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Journal {
+    pub enabled: bool,
+    pub max_size_mb: NonZeroU32,
+    pub max_days: NonZeroU32,
+}
+
+impl Default for Journal {
+    fn default() -> Journal {
+        let (max_size_mb, max_days) = const { (limit(100), limit(30)) };
+        Journal { enabled: true, max_size_mb, max_days }
+    }
+}
+
+const fn limit(number: u32) -> NonZeroU32 {
+    NonZeroU32::new(number).expect("a default limit is above 0")
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -61,7 +83,11 @@ pub struct Config {
 impl Config {
     /// Reads the file. Without one, every setting has its default.
     pub fn load() -> Result<Config> {
-        let path = paths::UserState::from_env()?.config_file();
+        Config::read(paths::UserState::from_env()?.config_file())
+    }
+
+    /// As [`Config::load`], for another config folder's file.
+    pub fn read(path: PathBuf) -> Result<Config> {
         let text = match fs::read_to_string(&path) {
             Ok(text) => text,
             // A link whose target has gone may have held deny patterns.

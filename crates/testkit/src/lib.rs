@@ -20,6 +20,9 @@ use std::time::{Duration, Instant};
 /// How long a test waits for anything. It only bounds a failure, so it is generous.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+/// Set by `cargo xtask test --hide-proc`.
+pub const HIDE_PROC: &str = "CLAUDE_TERM_TEST_HIDE_PROC";
+
 /// Checks until `probe` gives a value. Its error says what was seen instead.
 #[track_caller]
 pub fn eventually<T>(mut probe: impl FnMut() -> Result<T, String>) -> T {
@@ -67,5 +70,5 @@ pub fn seeded() -> proptest::test_runner::Config {
 
 /// Whether the programs under test see no more of other processes than they would on macOS.
 pub fn hides_proc() -> bool {
-    !cfg!(target_os = "linux") || std::env::var_os("CLAUDE_TERM_TEST_HIDE_PROC").is_some()
+    !cfg!(target_os = "linux") || std::env::var_os(HIDE_PROC).is_some()
 }

@@ -1,6 +1,6 @@
 //! Timing, and the table that the benchmark prints.
 
-use crate::{shell, test};
+use crate::{shell, tools};
 use anyhow::{Context, Result, ensure};
 use std::io::Write;
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub fn python_peer(package: &str, program: &str) -> Result<PathBuf> {
     let peer = venv.join("bin").join(program);
     if !peer.exists() {
         shell::run(Command::new("python3").args(["-m", "venv"]).arg(&venv))?;
-        shell::run(test::installer(venv.join("bin/pip"))?.args(["install", "-q", package]))?;
+        shell::run(tools::installer(venv.join("bin/pip"))?.args(["install", "-q", package]))?;
     }
     Ok(peer)
 }

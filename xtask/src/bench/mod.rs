@@ -12,7 +12,7 @@ mod screen;
 mod sessions;
 mod verbs;
 
-use crate::{shell, test};
+use crate::{shell, tools};
 use anyhow::{Result, ensure};
 use measure::Report;
 use std::io::Write;
@@ -55,7 +55,7 @@ pub fn run(Args { suites, binaries }: Args, out: &mut dyn Write) -> Result<()> {
         let mut chosen = SUITES.iter().filter(|(name, _)| suites.iter().any(|it| it == name));
         return chosen.try_for_each(|(_, suite)| suite(&binaries, &mut Report::new(out)?));
     }
-    test::fetch_tools()?;
+    tools::fetch()?;
     let binaries = shell::build_release()?;
     // A process that an earlier suite has grown is slow to fork, which would dilute every ratio.
     for name in known.iter().filter(|name| suites.is_empty() || suites.iter().any(|it| it == *name))

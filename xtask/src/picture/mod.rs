@@ -3,7 +3,7 @@
 
 mod svg;
 
-use crate::{shell, test};
+use crate::{shell, tools};
 use anyhow::{Result, ensure};
 use serde_json::json;
 use testkit::{Model, Reply, Run, Terminal, World, eventually, workspace_root};
@@ -15,7 +15,7 @@ const MAKEFILE: &str = "test:\n\tcc -o cart cart.c\n\t./cart\n";
 const PROGRAM: &str = "#include <stdio.h>\nint main(void) { puts(\"all tests passed\"); }\n";
 
 pub fn run() -> Result<()> {
-    test::fetch_tools()?;
+    tools::fetch()?;
     let mut world = World::with_binaries(&shell::build("dev")?);
     let calls = ["ct-use build && make test", "ct-use build -w && ./deploy"];
     let model = Model::scripted(calls.map(Reply::bash).into());
