@@ -2,6 +2,7 @@
 //!
 //! This crate is the command line and what it prints. The `sessions` crate does the work.
 
+mod bridge;
 mod commands;
 
 pub use commands::{Args, run};

@@ -7,6 +7,7 @@ pub mod channel;
 pub mod environment;
 pub mod inbox;
 pub mod interactive;
+pub mod mods;
 pub mod permission_request;
 pub mod pre_tool_use;
 pub mod print;

@@ -97,6 +97,11 @@ impl UserState {
         self.0.join("held")
     }
 
+    /// The socket of each session's bridge, and what the session has used.
+    pub fn bridges(&self) -> PathBuf {
+        self.0.join("bridges")
+    }
+
     /// Permission requests and their sockets.
     pub fn mirror(&self) -> PathBuf {
         self.0.join("mirror")

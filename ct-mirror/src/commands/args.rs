@@ -121,6 +121,12 @@ pub enum Command {
     },
     /// Serve Claude Code's channel protocol on stdin and stdout
     Channel,
+    /// The process that the mod starts
+    #[command(hide = true)]
+    Bridge {
+        #[arg(long)]
+        interactive: bool,
+    },
     /// The PermissionRequest hook
     #[command(hide = true)]
     Hook {

@@ -51,6 +51,7 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Attach { session } => act(&session, Action::Attach),
         Command::Resume { session } => resume(&session, out),
         Command::Channel => sessions::channel::run(&Sessions::users()?).or_exit(Exit::Failed),
+        Command::Bridge { interactive } => crate::bridge::run(interactive).or_exit(Exit::Failed),
         // Exit 2 from a hook would deny the request.
         Command::Hook { .. } => hook::run(out).or_exit(Exit::Failed),
     }?;

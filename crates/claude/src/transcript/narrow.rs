@@ -93,6 +93,9 @@ fn prompt<'a>(text: Text<'a>, origin: Field<'a>, meta: Field, mid_turn: bool) ->
     }
     let detail: Detail = origin.parsed();
     let origin = detail.kind.string().or(origin.string());
+    // Our mod submits only what the person sent.
+    let is_persons = origin.as_deref() == Some("plugin") && detail.as_user.is_true();
+    let origin = if is_persons { Some("human".into()) } else { origin };
     let own = match origin.as_deref() {
         Some("peer") if !mid_turn => peers_own(&text.decoded()).map(str::to_owned),
         Some("channel") => channels_own(&text.decoded()).map(str::to_owned),

@@ -139,6 +139,7 @@ pub struct Attachment<'a> {
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub struct Detail<'a> {
     pub kind: Field<'a>,
+    pub as_user: Field<'a>,
     pub trigger: Field<'a>,
     pub decision: Field<'a>,
     pub source: Field<'a>,

@@ -1,0 +1,176 @@
+// claude-term's mod. It decides nothing: it tells `ct-mirror bridge` what happens in the session,
+// a JSON line at a time, and does as it is told. Without that process it leaves every call alone.
+
+/** @import { Engine, Json, Order, Register } from './api' */
+
+/** One write to a child takes 4 MiB at most. */
+const LONGEST_SEND = 1 << 20
+const NO_PROMPT = 'claude-term did not get the prompt that this line stands for.'
+const FAILED = 'Nothing was run: claude-term could not check this call. Make it again.'
+
+/** @type {Register} */
+export const register = (on) => {
+  /** @type {ReturnType<typeof connect> | undefined} */
+  let bridge
+
+  on('session.start', async ($, e, next) => {
+    bridge = connect($, e.isInteractive)
+    if (!e.isInteractive) return next(e)
+    const { ask, tell, restart } = bridge
+    await ask('start')
+
+    on('prompt.submit', { text: /^claude-term-prompt / }, async (_, e, next) => {
+      const prompt = await ask('stand_in', e.text)
+      if (!prompt) return { drop: NO_PROMPT }
+      const value = await next({ ...e, text: prompt.text })
+      tell('done', { id: prompt.id, value })
+      return value
+    }).catch((_, e, next) => (next.called ? next(e) : { drop: NO_PROMPT }))
+    on('turn.start', (_, e, next) => (tell('turn_start', e), next(e)))
+    on('turn.step', async function* (_, e, next) {
+      const model = await ask('step', e)
+      for await (const chunk of next(model ? { ...e, model } : e)) {
+        if (chunk.kind !== 'engine') tell('chunk', { turnId: e.turnId, chunk })
+        yield chunk
+      }
+    }).catch(async function* (_, e, next) {
+      if (!next.called) restart()
+      return yield* next(e)
+    })
+    on('turn.complete', async ($, e, next) => {
+      tell('turn_end', { end: e, usage: await $.session.usage() })
+      return next(e)
+    })
+    on('session.measure', (_, e, next) => (tell('usage', e), next(e)))
+    on('session.end', (_, e, next) => (tell('conversation_end'), next(e)))
+    return next(e)
+  })
+
+  // `next` runs the user's own hooks.
+  on('classic.PreToolUse', { tool: /^(Bash|Monitor)$/ }, async (_, e, next) => {
+    const shown = await bridge?.ask('before_hooks', e)
+    if (!shown) return next(e)
+    const hooks = await next(shown)
+    return (await bridge?.ask('after_hooks', { call: e, hooks })) ?? { deny: FAILED }
+  }).catch((_, e, next) => {
+    bridge?.restart()
+    return next.called ? { deny: FAILED } : next(e)
+  })
+
+  on('tool.check', { tool: /^(Bash|Monitor)$/, input: { command: /ct-use/ } }, async ($, e, next) => {
+    const line = await next(e)
+    const input = await bridge?.ask('bare_input', e)
+    if (!input) return line
+    const bare = await $.tool.check({ tool: e.tool, input })
+    return (await bridge?.ask('verdicts', { check: e, line, bare })) ?? line
+  }).catch(() => ({ decision: 'deny', reason: FAILED }))
+}
+
+/**
+ * @param {Engine} $
+ * @param {Order} order
+ */
+async function obey($, order) {
+  switch (order.do) {
+    case 'submit': return $.prompt.submit({ text: order.text, asUser: true })
+    case 'command': return $.command.run({ command: order.name, args: order.args })
+    case 'commands': return $.command.list()
+    case 'abort': return $.turn.abort({ turnId: order.turn_id })
+    case 'usage': return $.session.usage()
+    case 'pin': return $.ui.status(order.text ?? undefined)
+    case 'log': return $.ui.log(order.text)
+    default: throw new Error('the mod is older than the bridge; run /reload-plugins')
+  }
+}
+
+/**
+ * Starts the bridge at the first message, and again after it has ended.
+ * @param {Engine} $
+ * @param {boolean} isInteractive
+ */
+function connect($, isInteractive) {
+  /** @type {ReturnType<typeof start> | undefined} */
+  let child
+  const running = () => (child = child?.isAlive() ? child : start($, isInteractive))
+  return {
+    /** @type {(event: string, data?: unknown) => void} */
+    tell: (event, data) => running().send({ event, data }),
+    /** @type {(event: string, data?: unknown) => Promise<Json>} */
+    ask: (event, data) => running().ask({ event, data }),
+    restart: () => child?.stop(),
+  }
+}
+
+/**
+ * One bridge process. Once it has ended, every question is answered with `undefined`.
+ * @param {Engine} $
+ * @param {boolean} isInteractive
+ */
+function start($, isInteractive) {
+  const argv = [`${$.plugin.root}/bin/ct-mirror`, 'bridge', ...(isInteractive ? ['--interactive'] : [])]
+  const opened = (async () => (await $.process.open({ argv })).token)()
+  /** @type {Map<number, (answer?: Json) => void>} */
+  const questions = new Map()
+  let [asked, unsent, isSending, isAlive] = [0, '', false, true]
+
+  function stop() {
+    isAlive = false
+    questions.forEach((answer) => answer())
+    opened.then((token) => $.process.close({ token })).catch(() => {})
+  }
+
+  async function write() {
+    isSending = true
+    for (const token = await opened; unsent; ) {
+      const text = unsent.slice(0, LONGEST_SEND)
+      unsent = unsent.slice(LONGEST_SEND)
+      await $.process.send({ token, text })
+    }
+    isSending = false
+  }
+
+  /** @param {object} message */
+  function send(message) {
+    // Surrogates are escaped, so that no slice cuts a character in two.
+    const escape = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16)}`
+    unsent += `${JSON.stringify(message).replace(/[\ud800-\udfff]/g, escape)}\n`
+    if (!isSending) write().catch(stop)
+  }
+
+  /** @param {{ id: number, order?: Order, answer?: Json }} message */
+  function receive({ id, order, answer }) {
+    if (order) {
+      obey($, order).then(
+        (value) => send({ event: 'done', data: { id, value } }),
+        (error) => send({ event: 'done', data: { id, error: String(error?.message ?? error) } }),
+      )
+    } else {
+      questions.get(id)?.(answer)
+      questions.delete(id)
+    }
+  }
+
+  async function read() {
+    for (let token = await opened, rest = ''; ; ) {
+      const piece = await $.process.read({ token })
+      if ('exit' in piece) return
+      if (piece.stream !== 'stdout') continue
+      const lines = (rest + piece.text).split('\n')
+      rest = lines.pop() ?? ''
+      for (const line of lines) receive(JSON.parse(line))
+    }
+  }
+
+  read().then(stop, stop)
+  return {
+    send,
+    stop,
+    isAlive: () => isAlive,
+    /** @type {(message: object) => Promise<Json>} */
+    ask: (message) =>
+      new Promise((answer) => {
+        questions.set(++asked, answer)
+        send({ id: asked, ...message })
+      }),
+  }
+}

@@ -1,0 +1,124 @@
+//! Shows the user's PreToolUse hooks the bare command of `ct-use NAME && CMD`, and makes both their
+//! rewrite and the gate's hold: first theirs, then the gate's on what came of it.
+
+use super::port::Port;
+use anyhow::Result;
+use base::log::OrLog;
+use bridge::protocol::GateRun;
+use claude::mods::{HookResults, Order, ShellCall, ShellInput};
+use serde_json::json;
+use std::collections::VecDeque;
+use std::io::Write;
+use std::process::{Command, Stdio};
+use syntax::routed;
+
+/// A call that is interrupted during its hooks is never heard of again.
+const MOST_CALLS: usize = 256;
+
+/// The calls whose hooks are running.
+#[derive(Default)]
+pub struct Hooks(VecDeque<(ShellCall, Option<GateRun>)>);
+
+impl Hooks {
+    /// The call as the hooks are to see it.
+    pub fn before(&mut self, call: ShellCall) -> ShellCall {
+        let input = bare(&call.input).unwrap_or_else(|| call.input.clone());
+        self.0.push_front((call.clone(), None));
+        self.0.truncate(MOST_CALLS);
+        ShellCall { input, ..call }
+    }
+
+    /// The input as the agent wrote it, which is what the gate judges.
+    pub fn input(&self, tool_use_id: &str) -> Option<&ShellInput> {
+        Some(&self.0[self.position(tool_use_id)?].0.input)
+    }
+
+    pub fn take_gate_answer(&mut self, tool_use_id: &str, run: GateRun) -> bool {
+        self.position(tool_use_id).map(|index| self.0[index].1 = Some(run)).is_some()
+    }
+
+    /// Gives `answer` the results that hold. If a policy kept the gate's hook from running, it is
+    /// not run here either.
+    pub fn after(
+        &mut self,
+        call: ShellCall,
+        hooks: HookResults,
+        answer: impl FnOnce(HookResults) + Send + 'static,
+    ) {
+        let gate = self.position(&call.tool_use_id).and_then(|index| self.0.remove(index)?.1);
+        let mut results = routed_again(&call.input, hooks);
+        let Some(gate) = gate.filter(|_| results.deny.is_none()) else { return answer(results) };
+        let rewritten = results.updated_input.clone();
+        let finish = move |printed: Option<String>| {
+            if let Some(text) = printed.and_then(|printed| results.add(&printed)) {
+                Port::order(Order::Log { text: &text });
+            }
+            answer(results);
+        };
+        match rewritten {
+            None => finish(gate.stdout),
+            Some(input) => {
+                std::thread::spawn(move || finish(run_again(gate, &input).or_log("run the gate")));
+            }
+        }
+    }
+
+    fn position(&self, tool_use_id: &str) -> Option<usize> {
+        self.0.iter().position(|(call, _)| call.tool_use_id == tool_use_id)
+    }
+}
+
+/// `None` unless the call is routed.
+pub fn bare(input: &ShellInput) -> Option<ShellInput> {
+    routed::split(&input.command).map(|routed| input.with_command(routed.command))
+}
+
+/// Puts `ct-use NAME &&` back before what the hooks made of the bare command.
+fn routed_again(written: &ShellInput, mut results: HookResults) -> HookResults {
+    let restore = |input: ShellInput| match routed::split(&written.command) {
+        // A hook that picks a window itself has the last word.
+        Some(routed) if routed::split(&input.command).is_none() => {
+            let start = written.command.strip_suffix(routed.command).unwrap_or_default();
+            input.with_command(format!("{start}{}", input.command))
+        }
+        _ => input,
+    };
+    results.updated_input = results.updated_input.map(restore).filter(|input| input != written);
+    results
+}
+
+/// What the gate's hook prints for another input.
+fn run_again(
+    GateRun { mut stdin, environment, .. }: GateRun,
+    input: &ShellInput,
+) -> Result<String> {
+    stdin["tool_input"] = json!(input);
+    let mut gate = Command::new(std::env::current_exe()?.with_file_name("handoff-gate"));
+    gate.env_clear().envs(environment).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut gate = gate.stderr(Stdio::null()).spawn()?;
+    let sent = gate.stdin.take().map(|mut pipe| pipe.write_all(stdin.to_string().as_bytes()));
+    let printed = gate.wait_with_output()?.stdout;
+    sent.transpose()?;
+    Ok(String::from_utf8(printed)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, from_value, json};
+
+    #[test]
+    fn a_rewrite_of_the_bare_command_stays_in_its_window() {
+        let held = |written: &str, rewritten: &str| {
+            let written = from_value(json!({"command": written, "timeout": 5})).unwrap();
+            let hooks =
+                json!({"allow": true, "updatedInput": {"command": rewritten, "timeout": 5}});
+            let held = json!(super::routed_again(&written, from_value(hooks).unwrap()));
+            assert_eq!(held["allow"], true);
+            held["updatedInput"]["command"].clone()
+        };
+        assert_eq!(held("ct-use a -t 9 &&\n make", "nice make"), "ct-use a -t 9 &&\n nice make");
+        assert_eq!(held("ct-use a && make", "make"), Value::Null);
+        assert_eq!(held("ct-use a && make", "ct-use b && make"), "ct-use b && make");
+        assert_eq!(held("make", "nice make"), "nice make");
+    }
+}

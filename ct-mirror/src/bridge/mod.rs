@@ -1,0 +1,113 @@
+//! `ct-mirror bridge`: the process that the mod starts, one for each session. It answers the mod
+//! on stdin and stdout, and other programs on a socket. It ends when its stdin does.
+
+mod clients;
+mod hooks;
+mod port;
+mod stand_ins;
+mod state;
+mod steering;
+mod verdicts;
+
+use anyhow::Result;
+use bridge::protocol::{Reply, Request};
+use claude::mods::{FromMod, Heard};
+use clients::{ClientId, Clients};
+use follow::Lines;
+use hooks::Hooks;
+use port::Port;
+use rustix::event::{PollFd, PollFlags};
+use serde_json::{Value, json};
+use state::StateFiles;
+use steering::Steering;
+use verdicts::Verdicts;
+
+struct Server {
+    files: StateFiles,
+    clients: Clients,
+    hooks: Hooks,
+    verdicts: Verdicts,
+    /// A session with no terminal has none.
+    steering: Option<Steering>,
+}
+
+pub fn run(is_interactive: bool) -> Result<()> {
+    let mut server = Server {
+        files: StateFiles::create()?,
+        clients: Clients::default(),
+        hooks: Hooks::default(),
+        verdicts: Verdicts::default(),
+        steering: is_interactive.then(Steering::default),
+    };
+    let (stdin, mut lines) = (std::io::stdin(), Lines::default());
+    loop {
+        let mut fds = vec![PollFd::new(&stdin, PollFlags::IN)];
+        fds.push(PollFd::new(&server.files.listener, PollFlags::IN));
+        fds.extend(server.clients.poll_fds());
+        let deadline = server.steering.as_ref().and_then(|it| it.stand_ins.deadline());
+        base::time::poll_until(&mut fds, deadline)?;
+        let ready: Vec<bool> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
+        if ready[0] && !lines.read_from(&stdin)? {
+            return Ok(());
+        }
+        while let Some(line) = lines.take() {
+            server.hear(FromMod::parse(line.bytes));
+        }
+        for (client, request) in server.clients.requests(&ready[2..]) {
+            if let Some(reply) = server.serve(client, request) {
+                server.clients.send(client, &reply);
+            }
+        }
+        server.steering.iter_mut().for_each(|it| it.stand_ins.expire());
+        if ready[1] {
+            server.clients.accept(&server.files.listener);
+        }
+    }
+}
+
+impl Server {
+    fn hear(&mut self, FromMod { id, heard }: FromMod) {
+        let answer = match heard {
+            Some(Heard::BeforeHooks(call)) => json!(self.hooks.before(call)),
+            Some(Heard::AfterHooks { call, hooks }) => {
+                return self.hooks.after(call, hooks, move |held| Port::answer(id, json!(held)));
+            }
+            Some(Heard::BareInput(check)) => json!(verdicts::bare_input(&check)),
+            Some(Heard::Verdicts { check, line, bare }) => {
+                json!(self.verdicts.decide(&check, line, bare))
+            }
+            Some(Heard::StandIn(line)) => {
+                return self.steering.iter_mut().for_each(|it| it.stand_ins.typed(id, &line));
+            }
+            Some(Heard::Start) | None => Value::Null,
+            Some(heard) => {
+                if matches!(heard, Heard::TurnStart(_)) {
+                    self.files.restore();
+                }
+                let steering = self.steering.as_mut();
+                json!(steering.and_then(|it| it.hear(heard, &mut self.clients, &self.files)))
+            }
+        };
+        Port::answer(id, answer);
+    }
+
+    /// `None` if the reply has been sent, or comes later.
+    fn serve(&mut self, client: ClientId, request: Request) -> Option<Reply> {
+        let yes_if = |yes| Some(if yes { Reply::Yes } else { Reply::No });
+        match (request, &mut self.steering) {
+            (Request::HasJudged { line }, _) => yes_if(self.verdicts.has_judged(&line)),
+            (Request::CallInput { tool_use_id }, _) => {
+                let input = self.hooks.input(&tool_use_id);
+                Some(input.map_or(Reply::No, |input| Reply::CallInput(json!(input))))
+            }
+            (Request::GateAnswer { tool_use_id, run }, _) => {
+                yes_if(self.hooks.take_gate_answer(&tool_use_id, run))
+            }
+            (request, Some(steering)) => steering.serve(client, request, &mut self.clients),
+            (_, None) => Some(Reply::Refused(
+                "the session has no terminal, and takes orders from the program that started it"
+                    .to_owned(),
+            )),
+        }
+    }
+}
