@@ -3,9 +3,10 @@
 use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
 
 /// In the order of `BINARIES`. Only the one that is asked for is built.
-const TOOLS: [fn() -> Command; 12] = [
+const TOOLS: &[fn() -> Command] = &[
     crate::Args::command,
     claude_tmux,
+    ct_log::Args::command,
     ct_mirror::Args::command,
     ct_read::Args::command,
     ct_recorder::Args::command,
@@ -51,7 +52,7 @@ fn formats_in(about: &str) -> Vec<&'static str> {
 mod tests {
     #[test]
     fn every_binary_is_here() {
-        let names = super::TOOLS.map(|tool| tool().get_name().to_owned());
+        let names = Vec::from_iter(super::TOOLS.iter().map(|tool| tool().get_name().to_owned()));
         assert_eq!(names.join(" "), env!("BINARIES"));
     }
 }

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+const USER_FOLDER: &str = "claude-term";
 const SERVER_SUFFIX: &str = ".claude-term";
 
 /// What goes with one tmux server. It lies beside the server's socket, so that every caller of that
@@ -71,7 +72,14 @@ impl UserState {
     }
 
     pub fn under(config_dir: &Path) -> UserState {
-        UserState(config_dir.join("claude-term"))
+        UserState(config_dir.join(USER_FOLDER))
+    }
+
+    /// The state that `path` is a part of.
+    pub fn around(path: &Path) -> Option<UserState> {
+        path.ancestors()
+            .find(|dir| dir.ends_with(USER_FOLDER))
+            .map(|root| UserState(root.to_owned()))
     }
 
     pub fn root(&self) -> &Path {

@@ -18,6 +18,8 @@ pub struct Connection {
     /// The server's, once it is known.
     version: Option<Version>,
     outbox: Vec<u8>,
+    /// The length of the greeting at the outbox's start.
+    unsent_greeting: usize,
     outgoing_descriptors: Vec<OwnedFd>,
     incoming: Incoming,
     /// Descriptors arrive no later than their frame, and wait here for it.
@@ -54,6 +56,7 @@ impl Connection {
         socket.set_nonblocking(true)?;
         let mut connection = Connection::new(socket, Some(version));
         frame::push(&mut connection.outbox, frame::GREETING, &version.to_le_bytes());
+        connection.unsent_greeting = connection.outbox.len();
         Ok(connection)
     }
 
@@ -63,6 +66,7 @@ impl Connection {
             is_server: version.is_some(),
             version,
             outbox: Vec::new(),
+            unsent_greeting: 0,
             outgoing_descriptors: Vec::new(),
             incoming: Incoming::default(),
             early_descriptors: Vec::new(),
@@ -85,6 +89,12 @@ impl Connection {
         frame::push(&mut self.outbox, frame::BYTES, bytes);
     }
 
+    /// For a client of [`FIRST_VERSION`], which takes a greeting for a dead server. It does nothing
+    /// once the greeting has gone out.
+    pub fn withhold_greeting(&mut self) {
+        self.outbox.drain(..std::mem::take(&mut self.unsent_greeting));
+    }
+
     /// Passes descriptors with the next frame that is queued or sent.
     pub fn attach(&mut self, descriptors: impl IntoIterator<Item = OwnedFd>) {
         let before = self.outgoing_descriptors.len();
@@ -102,6 +112,7 @@ impl Connection {
     /// for a peer that has left: flush an acknowledgement before acting on a request, and one whose
     /// client has given up is never carried out.
     pub fn flush(&mut self) -> bool {
+        self.unsent_greeting = 0;
         while self.can_write && !self.outbox.is_empty() {
             let passed = self.outgoing_descriptors.len().min(socket::MOST_DESCRIPTORS);
             // The descriptors that do not fit need bytes to travel with.

@@ -1,0 +1,95 @@
+//! What is kept of a command and its output: a bounded part, as text, with credentials masked.
+
+use plain::{Masker, Size};
+
+pub const KEPT_OUTPUT: usize = 8 << 10;
+const KEPT_COMMAND: usize = 64 << 10;
+/// A credential that is cut in two has lost the label that it is known by. So this much next to a
+/// cut is masked with the rest and then dropped.
+const MARGIN: usize = 2 << 10;
+const CUT: &str = "[…]";
+
+/// Holds enough of a stream's end for [`crate::End::output`].
+#[derive(Default)]
+pub struct Tail(Vec<u8>);
+
+impl Tail {
+    /// One byte more than is used shows that there was more.
+    const HELD: usize = KEPT_OUTPUT + MARGIN + 1;
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.0.extend(&bytes[bytes.len().saturating_sub(Tail::HELD)..]);
+        if self.0.len() > 4 * Tail::HELD {
+            self.0.drain(..self.0.len() - Tail::HELD);
+        }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub fn kept_output(bytes: &[u8]) -> String {
+    let Some(dropped @ 1..) = bytes.len().checked_sub(KEPT_OUTPUT + MARGIN) else {
+        return Masker::default().mask(&as_text(bytes));
+    };
+    let text = Masker::default().mask(&as_text(&bytes[dropped..]));
+    let margin = text.floor_char_boundary(MARGIN);
+    let start = text[..margin].rfind('\n').map_or(margin, |newline| newline + 1);
+    format!("{CUT}\n{}", &text[start..])
+}
+
+pub fn kept_command(command: &str) -> String {
+    let end = command.floor_char_boundary(KEPT_COMMAND + MARGIN);
+    let text = Masker::default().mask(&command[..end]);
+    if end == command.len() {
+        return text;
+    }
+    format!("{}{CUT}", &text[..text.floor_char_boundary(text.len().saturating_sub(MARGIN))])
+}
+
+fn as_text(bytes: &[u8]) -> String {
+    let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+    if !bytes.iter().fold(false, |found, &byte| found | is_control(byte)) {
+        return String::from_utf8_lossy(bytes).into_owned();
+    }
+    // Output that went to a pipe lacks the carriage returns that a terminal adds.
+    let lines = Vec::from_iter(bytes.split(|&byte| byte == b'\n'));
+    plain::render(&lines.join(&b"\r\n"[..]), Size { columns: 200, rows: 50 })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_is_kept_as_the_screen_showed_it() {
+        assert_eq!(kept_output(b"\x1b[31ma\x1b[m\n10%\r100%\r\nb"), "a\n100%\nb");
+    }
+
+    #[test]
+    fn no_part_of_a_credential_is_kept_wherever_the_cut_falls() {
+        let secret = format!("API_TOKEN={}", "Zq".repeat(30));
+        for filler in [" ", "\n"] {
+            for cut in 0..secret.len() + 2 {
+                let output = secret.clone() + &filler.repeat(KEPT_OUTPUT + MARGIN - cut);
+                assert!(!kept_output(output.as_bytes()).contains("Zq"), "{cut}");
+            }
+        }
+        for cut in 0..secret.len() {
+            assert!(
+                !kept_command(&(" ".repeat(KEPT_COMMAND + MARGIN - cut) + &secret)).contains('Z')
+            );
+        }
+    }
+
+    #[test]
+    fn a_tail_gives_what_the_whole_stream_would() {
+        let stream: String = (0..50_000).map(|number| format!("{number}\n")).collect();
+        for size in [1, 1000, 30_000, 1 << 20] {
+            let mut tail = Tail::default();
+            stream.as_bytes().chunks(size).for_each(|chunk| tail.push(chunk));
+            assert_eq!(kept_output(tail.bytes()), kept_output(stream.as_bytes()));
+        }
+    }
+}
