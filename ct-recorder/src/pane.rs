@@ -109,7 +109,7 @@ impl Pane {
             self.text_since(offset)
         };
         waiting::assess(
-            windows::activity::of_job(self.pid, &self.tty_path),
+            windows::activity::of_job(self.pid, &self.tty_path).after_quiet(self.quiet_for()),
             self.tty.modes(),
             self.alternate,
             &tail,

@@ -26,7 +26,6 @@ fn real_programs_that_wait_are_caught() {
     let world = world("bash");
     for (command, says) in [
         ("read -p 'Name: ' x", "`Name:`"),
-        ("cat", "no prompt"),
         ("python3 -c 'import getpass; getpass.getpass(\"Key: \")'", "ask the person"),
         ("ssh-keygen -t ed25519 -f key", "secret"),
         ("python3 -q", "`>>>`"),
@@ -41,18 +40,63 @@ fn real_programs_that_wait_are_caught() {
 }
 
 #[test]
+fn a_program_that_only_waits_on_its_terminal_is_caught_however_it_waits() {
+    if testkit::hides_proc() || !cfg!(target_os = "linux") {
+        return;
+    }
+    let world = world("bash");
+    world.write("project/in.js", "process.stdin.on('data', () => {})");
+    world.write("project/package.json", r#"{"scripts": {"in": "node in.js"}}"#);
+    let python = |code: &str| {
+        format!("python3 -c 'import asyncio, select, sys, threading as t, time\n{code}'")
+    };
+    for command in [
+        "cat".to_owned(),
+        "node in.js".to_owned(),
+        "npm run -s in".to_owned(),
+        "cat | node in.js".to_owned(),
+        "read -t 100 x".to_owned(),
+        python("while not select.select([0], [], [], 0.5)[0]: pass"),
+        python("t.Thread(target=time.sleep, args=[99], daemon=True).start(); sys.stdin.read()"),
+        python("l = asyncio.new_event_loop(); l.add_reader(0, l.stop); l.run_forever()"),
+    ] {
+        let ran = world.ct(&format!("echo so far; {command}")).exits(124).says("`ct-send w C-d`");
+        assert_eq!(ran.stdout, "so far\n", "{command}");
+        world.run(&["ct-send", "w", "C-d"]).ok();
+        assert!(world.run(&["ct-read", "w", "--wait"]).code < 2, "{command}");
+    }
+}
+
+#[test]
+fn a_watcher_is_reported_with_its_key_for_quitting() {
+    let world = world("bash");
+    let watcher = "process.stdin.setRawMode(true).on('data', key => key == 'q' && process.exit(3))
+        setInterval(() => {}, 500); console.log('1 passed\\n  press h to show help, press q to quit')";
+    world.write("project/watch.js", watcher);
+    assert!(world.ct("node watch.js").exits(124).says("`ct-send w q`").stdout.contains("1 passed"));
+    world.run(&["ct-send", "w", "q"]).ok();
+    world.run(&["ct-read", "w", "--wait"]).exits(3);
+}
+
+#[test]
 fn slow_and_quiet_commands_are_not_waiting() {
     let world = world("bash");
     let reader = "import sys, threading as t, time; t.Thread(target=sys.stdin.readline, daemon=True).start(); time.sleep(1.2)";
-    let calls = [
-        "printf 'Continue? [y/N] '; sleep 1.2".to_owned(),
+    let mut calls = vec![
         "printf 'Status: '; sleep 1.2 | cat".to_owned(),
         "node -e 'process.stdout.write(\"Result: \"); setTimeout(() => {}, 1200)'".to_owned(),
-        "stty raw; printf '> '; sleep 1.2; stty sane".to_owned(),
+        "node -e 'process.stdin.resume(); setTimeout(process.exit, 2500)'".to_owned(),
+        "node -e 'process.stdin.resume(); child_process.exec(\"sleep 2\", () => process.exit())'"
+            .to_owned(),
         format!("python3 -c '{reader}'"),
     ];
-    let calls = calls
-        .map(|command| world.call(&["ct-run", &format!("w{}", command.len()), &command]).start());
+    if cfg!(target_os = "linux") && !testkit::hides_proc() {
+        calls.push("printf 'Continue? [y/N] '; sleep 1.2".to_owned());
+        calls.push("stty raw; printf '> '; sleep 1.2; stty sane".to_owned());
+    }
+    let start =
+        |(n, command): (_, String)| world.call(&["ct-run", &format!("w{n}"), &command]).start();
+    let calls: Vec<_> = calls.into_iter().enumerate().map(start).collect();
     calls.into_iter().for_each(|call| drop(call.finish().ok()));
 }
 
@@ -69,7 +113,7 @@ fn without_ptrace() -> World {
 }
 
 #[test]
-fn where_the_system_hides_the_wait_only_known_shapes_count() {
+fn where_the_system_hides_the_wait_known_shapes_count() {
     let world = without_ptrace();
     world.ct("hidden 'print(end=\"Status: \", flush=True); time.sleep(1.2)'").ok();
     world.ct("hidden 'input(\"Proceed? [y/N] \")'").exits(124).says("[y/N]");
@@ -78,10 +122,10 @@ fn where_the_system_hides_the_wait_only_known_shapes_count() {
     world.ct("hidden 'import getpass; getpass.getpass()'").exits(124).says("secret");
     world.run(&["ct-send", "w", "Enter"]).ok();
     world.run(&["ct-read", "w", "--wait"]).ok();
-    world
-        .run(&["ct-run", "w", "-t", "2", "hidden 'input(\"hm \")'"])
-        .exits(124)
-        .says("out of time");
+    // Linux still tells that the terminal has a reader.
+    let is_told = cfg!(target_os = "linux") && !testkit::hides_proc();
+    let (limit, says) = if is_told { ("40", "`hm`") } else { ("2", "out of time") };
+    world.run(&["ct-run", "w", "-t", limit, "hidden 'input(\"hm \")'"]).exits(124).says(says);
 }
 
 #[test]

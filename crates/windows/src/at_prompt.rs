@@ -13,7 +13,7 @@ pub fn is_at_prompt(front: &Facts, modes: Modes, tty: &Path, line: &str) -> bool
         return false;
     }
     let activity = crate::activity::of_job(front.group, tty);
-    let listens = activity.reads || activity.watches;
+    let listens = activity.listens();
     if modes.raw {
         return listens || (activity.hidden && !line.is_empty());
     }

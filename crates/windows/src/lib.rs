@@ -3,8 +3,6 @@
 
 pub mod activity;
 pub mod at_prompt;
-#[cfg(target_os = "linux")]
-mod blocked;
 pub mod client;
 pub mod keys;
 pub mod launch;

@@ -10,6 +10,9 @@ pub struct Prompt {
     pub text: String,
     pub secret: bool,
     pub full_screen: bool,
+    /// The keys that would end the program, as `ct-send` takes them, if they are known.
+    #[serde(default)]
+    pub quit_keys: Option<String>,
 }
 
 /// `tail` is the last of the program's output, up to the cursor.
@@ -18,14 +21,17 @@ pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -
     let menu = menu_question(tail).filter(|_| modes.raw);
     let before = tail.trim_end().rsplit('\n').next().unwrap_or_default().trim();
     let unechoed = !modes.raw && !modes.echo;
-    let listens = activity.reads || activity.watches;
+    let listens = activity.listens();
+    let offered = offered_quit_key(tail).filter(|_| modes.raw);
     let waiting = if activity.works {
         false
     } else if full_screen {
         // pinentry draws here on behalf of a program that is not reading at all.
         modes.raw || activity.reads
     } else {
-        (activity.reads && !activity.sleeps)
+        activity.needs_keys()
+            || offered.is_some()
+            || (modes.raw && is_question(line))
             || (listens
                 && (may_be_prompt(line)
                     || invites_typing(tail)
@@ -48,7 +54,39 @@ pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -
         unechoed || asks_for_secret(text)
     };
     let text = text[text.ceil_char_boundary(text.len().saturating_sub(300))..].to_owned();
-    waiting.then_some(Prompt { text, secret, full_screen })
+    let quit_keys = match offered {
+        Some(key) => Some(key),
+        None if full_screen => is_pager_prompt(tail).then_some("q"),
+        None if secret || is_question(&text) || menu.is_some() => None,
+        None if !modes.raw || is_repl_prompt(line) => Some("C-d"),
+        None => Some("C-c"),
+    };
+    waiting.then(|| Prompt { text, secret, full_screen, quit_keys: quit_keys.map(str::to_owned) })
+}
+
+/// The key that a watcher's last lines name for quitting: "press h to show help, press q to quit".
+fn offered_quit_key(tail: &str) -> Option<&str> {
+    // More after the offer than the rest of a list of keys means that the program is at work.
+    let mut lines =
+        tail.trim_end().rsplit('\n').take(8).take_while(|line| has_word(line, "press hit type"));
+    lines.find_map(|line| {
+        let words: Vec<_> = line
+            .split(|c: char| c.is_whitespace() || "[]()<>'\"`,.".contains(c))
+            .filter(|word| !word.is_empty())
+            .collect();
+        words.windows(4).find_map(|phrase| {
+            let is_offer = has_word(phrase[0], "press hit type or")
+                && phrase[2] == "to"
+                && has_word(phrase[3], "quit exit");
+            Some(phrase[1]).filter(|key| is_offer && key.len() == 1)
+        })
+    })
+}
+
+/// `tail` still has its escape sequences.
+fn is_pager_prompt(tail: &str) -> bool {
+    let end = &tail[tail.floor_char_boundary(tail.len().saturating_sub(200))..];
+    mentions(end, &["(end)", "q to quit", "--more--", ":\x1b[k"])
 }
 
 fn mentions(text: &str, phrases: &[&str]) -> bool {
@@ -144,7 +182,14 @@ mod tests {
     fn doing(what: &str) -> Activity {
         let has = |word| what.contains(word);
         let (reads, watches, works) = (has("reads"), has("watches"), has("works"));
-        Activity { reads, watches, works, sleeps: has("sleeps"), hidden: has("hidden") }
+        Activity {
+            reads,
+            watches,
+            works,
+            sleeps: has("sleeps"),
+            pauses: has("pauses"),
+            hidden: has("hidden"),
+        }
     }
 
     #[test]
@@ -164,8 +209,30 @@ mod tests {
             ("hidden", UNECHOED, "[sudo] password for a: ", "[sudo] password for a:", true),
             ("hidden", RAW, "a@b:~$ ", "a@b:~$", false),
         ] {
-            let wanted = Prompt { text: text.to_owned(), secret, full_screen: false };
-            assert_eq!(assess(doing(activity), modes, false, tail), Some(wanted), "{tail:?}");
+            let found = assess(doing(activity), modes, false, tail);
+            assert_eq!(
+                found.map(|it| (it.text, it.secret)),
+                Some((text.into(), secret)),
+                "{tail:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_program_that_does_not_ask_comes_with_the_keys_that_end_it() {
+        let vitest =
+            " PASS  Waiting for file changes...\n       press h to show help, press q to quit\n";
+        let jest = " › Press q to quit watch mode.\n › Press Enter to trigger a test run.\n";
+        for (activity, modes, tail, keys) in [
+            ("watches", LINE, "", "C-d"),
+            ("watches", RAW, "listening\n", "C-c"),
+            ("watches", RAW, ">>> ", "C-d"),
+            ("watches sleeps", RAW, vitest, "q"),
+            ("hidden", RAW, vitest, "q"),
+            ("hidden", RAW, jest, "q"),
+        ] {
+            let found = assess(doing(activity), modes, false, tail).and_then(|it| it.quit_keys);
+            assert_eq!(found.as_deref(), Some(keys), "{tail:?}");
         }
     }
 
@@ -175,8 +242,10 @@ mod tests {
             ("sleeps", LINE, "Continue? [y/N] "),
             ("reads works", LINE, "Name: "),
             ("reads sleeps", LINE, "building… "),
-            ("watches", RAW, "ready in 300 ms\n  press h + enter to show help\n"),
-            ("watches", RAW, "Downloading: "),
+            ("watches pauses", LINE, ""),
+            ("watches sleeps", RAW, "press q to quit\nRERUN a.test.js\n"),
+            ("watches sleeps", RAW, "ready in 300 ms\n  press h + enter to show help\n"),
+            ("watches sleeps", RAW, "Downloading: "),
             ("hidden", LINE, ""),
             ("hidden", LINE, "Status: "),
             ("hidden", LINE, "Checking password policy: "),

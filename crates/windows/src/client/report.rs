@@ -106,11 +106,13 @@ pub fn conclude(
                 format!("it wants a secret, so ask the person to type it in window {window} (`{attach}`)")
             } else if prompt.text.contains("continue connecting") {
                 format!("trusting a host is the person's decision, so ask them to answer in window {window} (`{attach}`)")
+            } else if let (Some(keys), "") = (&prompt.quit_keys, prompt.text.as_str()) {
+                format!("end it with `ct-send {window} {keys}`, type with `ct-send {window} KEYS` and see it with `ct-read {window}`, or ask the person to (`{attach}`)")
             } else if prompt.full_screen {
                 format!("see it with `ct-read {window}` and type with `ct-send {window} KEYS`, or ask the person to (`{attach}`)")
             } else {
-                format!(
-                    "answer with `ct-send {window} TEXT Enter`, or ask the person to (`{attach}`)")
+                let or_end = prompt.quit_keys.as_ref().map(|keys| format!("end it with `ct-send {window} {keys}`, "));
+                format!("answer with `ct-send {window} TEXT Enter`, {}or ask the person to (`{attach}`)", or_end.unwrap_or_default())
             };
             Exit::OutOfTime.because(format!(
                 "{run} is still running, {prompt}; do not run it again: {next}, then wait with {wait}"

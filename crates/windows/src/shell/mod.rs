@@ -20,6 +20,12 @@ pub enum Dialect {
     Fish,
 }
 
+/// Whether the program passes its terminal on to another one, often on another machine.
+pub fn is_relay(program: &str) -> bool {
+    const RELAYS: &str = "ssh autossh mosh mosh-client docker docker-compose podman kubectl oc sudo su script session-manager";
+    program == "tmux: client" || RELAYS.split(' ').any(|relay| relay == program)
+}
+
 pub fn is_plain_posix(program: &str) -> bool {
     is_shell(program) && Dialect::of(program).is_none()
 }
