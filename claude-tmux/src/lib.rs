@@ -25,20 +25,20 @@
 mod cli;
 mod disk;
 mod error;
-mod follow;
+mod following;
 mod helper;
 mod limits;
 mod options;
 mod plan;
 mod run;
 mod runner;
+mod schema;
 mod stall;
 mod target;
 
 pub use claude::interactive::flags::Flag;
 pub use claude::print::{Cost, Denial, Ending, Message, Outcome};
 pub use claude::transcript::Tokens;
-#[doc(hidden)]
 #[doc(hidden)]
 pub use cli::words;
 pub use cli::{HELP, main};

@@ -1,6 +1,6 @@
 //! One run: gets each prompt into a session by a way that keeps it intact, and gives the results.
 
-use crate::follow::{End, Following, Seen};
+use crate::following::{End, Following, Seen};
 use crate::helper::{self, Rules};
 use crate::limits::Limits;
 use crate::options::Sink;
@@ -131,7 +131,7 @@ impl Run {
         let mut command = prompt::command(prompt).filter(|_| commands_run);
         let ledger = loop {
             // Rows are stamped in whole milliseconds, and an earlier turn's are long written.
-            let since = ct_mirror::stream::now();
+            let since = sessions::stream::now();
             let sent = self.deliver(prompt, command.is_some(), sink)?;
             let lease = self.lease.as_mut().context("the session is gone")?;
             let following =
@@ -151,9 +151,9 @@ impl Run {
 
     /// Finds the conversation, and takes over its kept session if there is one.
     fn take_up(&mut self, sink: Sink) -> Result<()> {
-        let mut target = Target::find(&self.host.place, &self.request.flags)?;
+        let mut target = Target::find(&self.host.folders, &self.request.flags)?;
         if self.request.trust {
-            trust::record(&self.host.place)?;
+            trust::record(&self.host.folders)?;
         }
         if let Some((held, session)) = target.kept.clone() {
             ensure!(
@@ -219,7 +219,7 @@ impl Run {
     fn start(&mut self, prompt: Option<&str>) -> Result<()> {
         self.lease = None;
         let choice = self.target.as_ref().map_or(&[][..], |target| &target.choice);
-        let folder = Folder::create(&self.host.place.config, &self.host.environment)?;
+        let folder = Folder::create(&self.host.folders.config, &self.host.environment)?;
         let launch = self.plan.launch(&self.host, folder.path(), choice, prompt);
         let launch = launch.inspect_err(|_| folder.discard())?;
         let names: Vec<_> = launch.flags.iter().map(|flag| flag.name.as_str()).collect();
@@ -253,7 +253,7 @@ impl Run {
     fn forget_attempt(&mut self) {
         self.lease = None;
         if self.target.as_ref().is_some_and(|target| target.is_new) {
-            let sessions = Sessions::under(&self.host.place.config);
+            let sessions = Sessions::under(&self.host.folders.config);
             let transcript = self.seen.session_id.take().and_then(|id| sessions.transcript(&id));
             transcript.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
         }

@@ -2,7 +2,7 @@
 
 use crate::{Error, Event, Log, Options, Outcome, Request, Run};
 use anyhow::{Context, anyhow};
-use claude::interactive::setup::Place;
+use claude::interactive::setup::Folders;
 use held::Environment;
 use std::net::Shutdown;
 use std::os::fd::{AsFd, BorrowedFd};
@@ -19,7 +19,7 @@ pub struct Runner {
 
 /// [`Options`], looked up.
 pub(crate) struct Host {
-    pub place: Place,
+    pub folders: Folders,
     pub environment: Environment,
     pub claude: PathBuf,
     pub helper: PathBuf,
@@ -53,7 +53,7 @@ impl Runner {
         }
         environment.0.extend(options.env);
         let host = Host {
-            place: environment.place(options.cwd.as_deref().unwrap_or(Path::new(".")))?,
+            folders: environment.place(options.cwd.as_deref().unwrap_or(Path::new(".")))?,
             claude: find_claude(&environment, options.claude_bin.as_deref())?,
             helper: match options.helper_bin {
                 Some(path) => environment.which(&path).context("helper_bin is not a program")?,
@@ -95,7 +95,7 @@ impl Runner {
     /// Removes what crashed runs left behind, and gives their number. It never touches a live run
     /// or a kept session.
     pub fn sweep(&self) -> usize {
-        held::sweep(&self.host.place.config)
+        held::sweep(&self.host.folders.config)
     }
 
     fn runs(&self) -> MutexGuard<'_, Vec<Weak<Switch>>> {

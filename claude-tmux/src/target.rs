@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use claude::interactive::flags::{self, Flag};
-use claude::interactive::setup::Place;
+use claude::interactive::setup::Folders;
 use claude::sessions::{Session, Sessions};
 use held::{Claim, Held};
 
@@ -18,14 +18,14 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn find(place: &Place, given: &[Flag]) -> Result<Target> {
-        let sessions = Sessions::under(&place.config);
+    pub fn find(folders: &Folders, given: &[Flag]) -> Result<Target> {
+        let sessions = Sessions::under(&folders.config);
         let mut choice: Vec<_> =
             given.iter().filter(|flag| flag.chooses_session()).cloned().collect();
         // The terminal's own --continue passes over conversations that `claude -p` began.
         if flags::has(&choice, "--continue") {
             choice.retain(|flag| flag.name != "--continue" && flag.name != "--resume");
-            choice.extend(sessions.latest_in(&place.cwd).map(|id| Flag::new("--resume", [id])));
+            choice.extend(sessions.latest_in(&folders.cwd).map(|id| Flag::new("--resume", [id])));
         }
         let wanted =
             flags::value(&choice, "--resume").filter(|_| !flags::has(&choice, "--fork-session"));
@@ -39,7 +39,7 @@ impl Target {
         let is_wanted = |session: &Session| {
             session.id.eq_ignore_ascii_case(wanted)
                 || session.name.as_deref() == Some(wanted)
-                || session.transcript().is_some_and(|file| file == place.cwd.join(wanted))
+                || session.transcript().is_some_and(|file| file == folders.cwd.join(wanted))
         };
         let live = sessions.live().into_iter().find(is_wanted);
         let kept = match live.map(|session| (Held::of(&session), session)) {

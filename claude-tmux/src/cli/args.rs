@@ -35,7 +35,7 @@ pub enum Format {
     Stream,
 }
 
-pub enum Source {
+pub enum PromptSource {
     File(PathBuf),
     /// An argument, stdin or both.
     Given(Option<String>),
@@ -45,7 +45,7 @@ pub enum Source {
 
 pub struct Args {
     pub request: Request,
-    pub source: Source,
+    pub source: PromptSource,
     pub format: Format,
     pub replay: bool,
 }
@@ -70,12 +70,12 @@ impl Args {
         }
         let source =
             match (given("--input-format"), flags::value(&own, "--input-file"), others.pop()) {
-                (None | Some("text"), None, argument) => Source::Given(argument),
-                (None | Some("text"), Some(file), None) => Source::File(file.into()),
+                (None | Some("text"), None, argument) => PromptSource::Given(argument),
+                (None | Some("text"), Some(file), None) => PromptSource::File(file.into()),
                 (None | Some("text"), ..) => {
                     bail!("--input-file and a prompt argument exclude each other; give one")
                 }
-                (Some("stream-json"), None, None) => Source::Lines,
+                (Some("stream-json"), None, None) => PromptSource::Lines,
                 (Some("stream-json"), ..) => {
                     bail!("--input-format stream-json reads its prompts from stdin; give no other")
                 }
@@ -83,7 +83,7 @@ impl Args {
                     bail!("--input-format {other} is unknown; choose text or stream-json")
                 }
             };
-        let takes_lines = matches!(source, Source::Lines);
+        let takes_lines = matches!(source, PromptSource::Lines);
         for (flag, used) in [
             ("--input-format stream-json", takes_lines),
             ("--forward-subagent-text", has("--forward-subagent-text")),

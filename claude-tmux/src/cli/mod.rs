@@ -4,6 +4,7 @@ mod args;
 mod input;
 mod login;
 mod output;
+mod source;
 #[expect(missing_docs, reason = "public only to be fuzzed")]
 pub mod words;
 
@@ -11,11 +12,11 @@ use crate::limits::Limits;
 use crate::runner::find_claude;
 use crate::{Canceller, Ending, Error, ErrorKind, Log, Options, Runner, helper};
 use anyhow::{Result, anyhow};
-use args::{Args, Source};
+use args::{Args, PromptSource};
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
 use claude::interactive::flags::{self, Arity};
-use held::{Environment, HELPER_FLAG, keyboard};
+use held::{Environment, HELPER_FLAG, editor};
 use output::Printer;
 use rustix::event::{PollFd, PollFlags};
 use std::ffi::OsString;
@@ -37,7 +38,7 @@ const GIVE_UP: Duration = Duration::from_secs(15);
 pub fn main() -> ExitCode {
     let all: Vec<OsString> = std::env::args_os().collect();
     let helped = match &all[..] {
-        [program, words @ ..] if keyboard::is_editor(Path::new(program)) => keyboard::edit(words),
+        [program, words @ ..] if editor::is_editor(Path::new(program)) => editor::edit(words),
         [_, flag, words @ ..] if flag == HELPER_FLAG => helper::run(words),
         _ => {
             return command(all.get(1..).unwrap_or_default())
@@ -112,16 +113,16 @@ fn converse(
     let got =
         |prompt: Result<String>| prompt.map_err(|error| limits.check().err().unwrap_or(error));
     let outcome = match source {
-        Source::File(path) => {
+        PromptSource::File(path) => {
             run.last_turn(&got(input::file(&path, &limits))?, |event| printer.show(event))
         }
-        Source::Given(argument) => {
+        PromptSource::Given(argument) => {
             run.last_turn(&got(input::given(argument, &limits))?, |event| printer.show(event))
         }
-        Source::Lines => {
+        PromptSource::Lines => {
             let none =
                 Err(anyhow!("stdin held no prompt; send one user message on each line").into());
-            let mut turns = input::lines(&limits)
+            let mut turns = input::lines(&limits)?
                 .map(|prompt| run.turn(&got(prompt)?, |event| printer.show(event)));
             turns.try_fold(none, |_, turn| turn.map(Ok)).flatten()
         }

@@ -1,7 +1,8 @@
 //! The programs that run inside a session, and the files through which they report to the run.
 
 mod hook;
-pub mod schema;
+mod other_hooks;
+pub mod output_tool;
 
 use crate::{Ending, Outcome};
 use anyhow::{Context, Result, bail};
@@ -18,7 +19,7 @@ use std::process::Command;
 
 /// One byte for each round of tool calls, and for each value that did not fit the schema.
 const ROUNDS: &str = "rounds";
-const MISFITS: &str = "misfits";
+const SCHEMA_FAILURES: &str = "schema-failures";
 /// The value that fitted the schema.
 const OUTPUT: &str = "output.json";
 /// The [`Limit`] at which a hook ended the turn.
@@ -72,7 +73,7 @@ fn count_one(folder: &Path, name: &str) -> io::Result<u64> {
 
 /// Forgets what the helpers said of the turn before.
 pub fn begin_turn(folder: &Path) {
-    [ROUNDS, MISFITS, OUTPUT, STOPPED]
+    [ROUNDS, SCHEMA_FAILURES, OUTPUT, STOPPED]
         .iter()
         .for_each(|name| drop(fs::remove_file(folder.join(name))));
 }
@@ -95,6 +96,9 @@ pub fn apply_limits(folder: &Path, ledger: &Ledger, outcome: &mut Outcome) -> Re
     let spent = cost.map_or(0.0, |cost| cost - ledger.spent_before);
     let over = rules.budget.filter(|budget| spent >= *budget && !outcome.is_error());
     match read(folder, STOPPED).or(over.map(Limit::Budget)) {
+        // The model had answered, so the limit was reached in a turn that someone else began.
+        Some(Limit::Turns(_) | Limit::Attempts(_))
+            if outcome.stop_reason.as_deref() != Some("tool_use") => {}
         Some(Limit::Turns(most)) => {
             (outcome.ending, outcome.num_turns) = (Ending::MaxTurns(most), most + 1)
         }
@@ -120,7 +124,7 @@ pub fn run(words: &[OsString]) -> Result<()> {
             rustix::process::setsid()?;
             Err(Command::new(&words[1]).args(&words[2..]).exec().into())
         }
-        Some("schema") => schema::serve(&folder),
+        Some("schema") => output_tool::serve(&folder),
         Some("hook") => {
             let output = hook::answer(&folder, &hooks::Input::parse(&input()?)?)?;
             Ok(output.map_or(Ok(()), |output| writeln!(io::stdout(), "{output}"))?)

@@ -32,6 +32,6 @@ pub fn fingerprint(
         host.environment.0.iter().filter(|(name, _)| !is_volatile(&name.to_string_lossy()));
     variables.for_each(|variable| variable.hash(&mut hasher));
     let limits = (request.max_turns, request.max_budget_usd.is_some(), &request.json_schema);
-    (&host.claude, &host.place.cwd, request.ask, limits, piped, mode).hash(&mut hasher);
+    (&host.claude, &host.folders.cwd, request.ask, limits, piped, mode).hash(&mut hasher);
     hasher.finish()
 }

@@ -43,7 +43,7 @@ impl Plan {
         }
         if rules.schema.is_some() {
             let config = hooks::mcp_config(
-                helper::schema::SERVER,
+                helper::output_tool::SERVER,
                 &host.helper,
                 &[HELPER_FLAG, "schema", &folder.to_string_lossy()],
             );
@@ -51,7 +51,7 @@ impl Plan {
                 "--mcp-config",
                 [write("mcp.json", config.to_string().as_bytes())?],
             ));
-            flags.push(Flag::new("--allowedTools", [helper::schema::FULL_NAME]));
+            flags.push(Flag::new("--allowedTools", [helper::output_tool::FULL_NAME]));
         }
         if self.has_mcp {
             rules.mcp_log = Some(debug_log(host, folder, &mut flags));
@@ -91,8 +91,8 @@ impl Plan {
         Ok(Launch {
             program: host.claude.clone(),
             flags,
-            cwd: host.place.cwd.clone(),
-            config: host.place.config.clone(),
+            cwd: host.folders.cwd.clone(),
+            config: host.folders.config.clone(),
             environment: environment.into_iter().collect(),
             prompt: prompt
                 .map(|text| write("prompt", text.as_bytes()))
@@ -106,9 +106,9 @@ impl Plan {
 /// The log that tells when MCP servers are up, and how much of it is old.
 fn debug_log(host: &Host, folder: &Path, flags: &mut Vec<Flag>) -> (std::path::PathBuf, u64) {
     let log = match flags::value(flags, "--debug-file") {
-        Some(given) => host.place.cwd.join(given),
+        Some(given) => host.folders.cwd.join(given),
         None => {
-            let lasting = host.place.config.join(format!("debug/{}.txt", claude::print::uuid()));
+            let lasting = host.folders.config.join(format!("debug/{}.txt", claude::print::uuid()));
             let log = if flags::has(flags, "--debug") { lasting } else { folder.join("debug.log") };
             flags.push(Flag::new("--debug-file", [log.to_string_lossy()]));
             log

@@ -56,7 +56,7 @@ impl Plan {
                 .filter(|(name, _)| is_on(name))
                 .map(|(_, flag)| Flag::switch(flag)),
         );
-        let setup = Setup::read(&host.place, &readable);
+        let setup = Setup::read(&host.folders, &readable);
         let fingerprint = fingerprint(host, request, &flags, &piped, setup.print_mode());
         let limit = request
             .max_turns
@@ -84,7 +84,7 @@ impl Plan {
         let rules = Rules {
             max_turns: request.max_turns,
             budget: request.max_budget_usd,
-            schema: request.json_schema.as_deref().map(helper::schema::parse).transpose()?,
+            schema: request.json_schema.as_deref().map(helper::output_tool::parse).transpose()?,
             others_may_permit: setup.has_permission_hook(),
             mcp_log: None,
         };

@@ -20,9 +20,9 @@ pub fn permission_flags(
         ("manual", Some(_)) => "dontAsk",
         ("acceptEdits", Some(cause)) => {
             let added =
-                flags::values(&request.flags, "--add-dir").map(|dir| host.place.cwd.join(dir));
+                flags::values(&request.flags, "--add-dir").map(|dir| host.folders.cwd.join(dir));
             let folders =
-                added.chain([host.place.cwd.clone()]).filter_map(|dir| dir.canonicalize().ok());
+                added.chain([host.folders.cwd.clone()]).filter_map(|dir| dir.canonicalize().ok());
             let is_literal =
                 |dir: &String| !dir.contains(['*', '?', '[', '(', ')', '\\', ',', '!']);
             let folders = folders.map(|dir| dir.to_string_lossy().into_owned()).filter(is_literal);

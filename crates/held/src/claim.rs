@@ -1,6 +1,6 @@
 //! Keeps two callers from starting sessions on one conversation.
 
-use crate::orders::IN_USE;
+use crate::protocol::IN_USE;
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
 

@@ -1,19 +1,14 @@
 //! A held session's private folder. Whoever needs it holds a shared lock on it, so one that can be
 //! locked alone is the remains of a crash.
 
-use crate::Environment;
-use crate::session::Record;
+use crate::environment::Environment;
 use anyhow::{Context, Result, ensure};
-use base::process::Process;
-use rustix::process::{Pid, Signal};
+use config::paths::UserState;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
-use tmux::{Script, Server};
+use tmux::Server;
 
-/// Claude Code runs its SessionEnd hooks on SIGTERM; this is above its own limit on them.
-const GRACE: Duration = Duration::from_secs(6);
 /// Leaves room in a socket address for the socket's name.
 const LONGEST_SOCKET_FOLDER: usize = 70;
 
@@ -23,7 +18,7 @@ pub struct Folder {
 }
 
 pub(crate) fn root(config: &Path) -> PathBuf {
-    config.join("claude-term/held")
+    UserState::under(config).held()
 }
 
 impl Folder {
@@ -36,7 +31,7 @@ impl Folder {
             let locked = Folder::open(&root)?;
             ensure!(
                 locked.lock.metadata()?.ino() == root.metadata()?.ino(),
-                "{} is in flux",
+                "{} keeps being removed; try again",
                 root.display()
             );
             Ok(locked)
@@ -88,30 +83,8 @@ pub(crate) fn editor_link(server: &Server) -> PathBuf {
 }
 
 /// The exclusive lock, if nobody needs the folder.
-fn alone(path: &Path) -> Option<File> {
+pub(crate) fn lock_if_unused(path: &Path) -> Option<File> {
     File::open(path).ok().filter(|lock| lock.try_lock().is_ok())
-}
-
-/// Removes what crashed runs left under a config folder, and gives their number.
-pub fn sweep(config: &Path) -> usize {
-    let root = root(config);
-    let Some(root_lock) = alone(&root) else { return 0 };
-    let folders = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
-    let orphans: Vec<_> = folders.filter_map(|path| Some((alone(&path)?, path))).collect();
-    drop(root_lock);
-    orphans.iter().for_each(|(_, path)| clear(path));
-    orphans.len()
-}
-
-/// Does what a keeper that is gone could not.
-pub(crate) fn clear(folder: &Path) {
-    // Without its start time, a pid may be another process's by now.
-    let child = Record::read(folder).map(|record| record.child);
-    child.iter().filter(|child| child.started.is_some()).for_each(terminate);
-    if let Ok(server) = server(folder) {
-        let _ = server.run_if_up(&Script::new(["kill-server"]));
-    }
-    remove(folder);
 }
 
 pub(crate) fn remove(folder: &Path) {
@@ -123,43 +96,10 @@ pub(crate) fn remove(folder: &Path) {
     let gone = folder.with_extension("gone");
     let _ = fs::rename(folder, &gone);
     let _ = fs::remove_dir_all(gone);
-    if let Some((root, _lock)) = folder.parent().and_then(|root| Some((root, alone(root)?))) {
+    if let Some((root, _lock)) =
+        folder.parent().and_then(|root| Some((root, lock_if_unused(root)?)))
+    {
         let _ = fs::remove_dir(root);
     }
     folder.ancestors().nth(3).into_iter().for_each(claude::interactive::hooks::forget_plugin);
-}
-
-pub(crate) fn signal(process: &Process, signal: Signal) {
-    if let Some(pid) = Pid::from_raw(process.pid as i32).filter(|_| process.is_alive()) {
-        let _ = rustix::process::kill_process(pid, signal);
-    }
-}
-
-/// Asks a process to end, and kills it if it does not.
-pub(crate) fn terminate(process: &Process) {
-    signal(process, Signal::TERM);
-    signal(process, Signal::CONT);
-    if !wait_for_exit(process, GRACE) {
-        signal(process, Signal::KILL);
-        wait_for_exit(process, GRACE);
-    }
-}
-
-pub(crate) fn wait_for_exit(process: &Process, patience: Duration) -> bool {
-    use rustix::event::{PollFd, PollFlags};
-    use rustix::process::{WaitId, WaitIdOptions};
-    let (deadline, exit) = (Instant::now() + patience, process.exit_descriptor());
-    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    // A child of ours that has not been waited for can still be signalled.
-    let awaits_us = |pid| matches!(rustix::process::waitid(WaitId::Pid(pid), peek), Ok(Some(_)));
-    while process.is_alive() && !Pid::from_raw(process.pid as i32).is_some_and(awaits_us) {
-        if Instant::now() >= deadline {
-            return false;
-        }
-        let mut fds = Vec::from_iter(exit.iter().map(|fd| PollFd::new(fd, PollFlags::IN)));
-        let until =
-            if exit.is_some() { deadline } else { Instant::now() + Duration::from_millis(2) };
-        let _ = base::time::poll_until(&mut fds, Some(until));
-    }
-    true
 }

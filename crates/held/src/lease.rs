@@ -1,29 +1,40 @@
-//! The connection to a keeper, which one driver has at a time.
+//! The right to drive a session, which one driver has at a time.
 
 use crate::folder::{self, Folder};
-use crate::orders::{FIRST, LATER, Order, Report, receive, send};
-use crate::{HELPER_FLAG, Held, KEEPER, Launch, Startup};
+use crate::helper::{HELPER_FLAG, KEEPER};
+use crate::launch::Launch;
+use crate::link::{Link, wait_until_readable};
+use crate::protocol::{Report, Request, STARTER_SOCKET};
+use crate::session::{Held, LEASE_FILE};
+use crate::startup::Startup;
+use crate::{cleanup, terminate};
 use anyhow::{Context, Result, bail, ensure};
 use base::Exit;
 use claude::interactive::flags::Flag;
+use claude::interactive::screen::Screen;
 use claude::sessions::Session;
-use rustix::event::{PollFd, PollFlags};
+use config::paths::ServerState;
+use rustix::process::Signal;
+use std::fs::File;
+use std::io::ErrorKind;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixListener;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tmux::Script;
 
+/// For a keeper to start or to stop Claude Code.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// For a step that takes a running keeper or tmux server no time.
+const BRIEFLY: Duration = Duration::from_secs(10);
 
 /// Dropping it ends the session and waits until nothing is left. Its descriptor becomes readable
 /// when Claude Code exits.
 pub struct Lease {
-    stream: UnixStream,
+    link: Link,
     held: Held,
     exited: bool,
     kept: bool,
-    _folder: Folder,
+    _locks: (Folder, File),
 }
 
 impl Lease {
@@ -31,38 +42,41 @@ impl Lease {
     pub fn start(folder: Folder, helper: &Path, launch: &Launch) -> Result<Lease> {
         let path = folder.path().to_owned();
         let started = || {
-            let listener = base::socket::at(&path.join(FIRST), |at| UnixListener::bind(at))?;
-            let session =
-                ["-f", "/dev/null", "new-session", "-d", "-s", "claude", "-x", "160", "-y", "50"];
-            let script = Script::new(session)
-                .args([helper.as_os_str(), HELPER_FLAG.as_ref(), KEEPER.as_ref(), path.as_os_str()])
-                .then(["set", "-s", "escape-time", "10"])
-                .then(["set", "-g", "status-right", "C-b d detaches"]);
-            folder::server(&path)?.run(&script)?;
             let deadline = Instant::now() + PATIENCE;
-            while !is_readable(listener.as_fd(), deadline) {
-                ensure!(Instant::now() < deadline, "{} did not start in tmux", helper.display());
-            }
-            let (stream, _) = listener.accept()?;
-            send(&stream, &Order::Start(Box::new(launch.clone())))?;
-            Lease::granted(stream, folder)
+            let listener =
+                base::socket::at(&path.join(STARTER_SOCKET), |at| UnixListener::bind(at))?;
+            let keeper = [helper, HELPER_FLAG.as_ref(), KEEPER.as_ref(), &path];
+            folder::server(&path)?.start_private("claude", &keeper)?;
+            wait_until_readable(listener.as_fd(), deadline)
+                .with_context(|| format!("{} did not start in tmux", helper.display()))?;
+            let mut link = Link::Current(Box::new(ipc::Connection::calling(listener.accept()?.0)?));
+            let log = ServerState::beside(tmux::Server::users().socket()).log();
+            link.send(&Request::Start { launch: Box::new(launch.clone()), log }, deadline)?;
+            let held = await_running(&mut link, &path, deadline)?;
+            Lease::new(link, held, folder)
         };
-        started().inspect_err(|_| folder::clear(&path))
+        started().inspect_err(|_| cleanup::clear(&path))
     }
 
     /// Takes over a kept session.
-    pub fn take(held: &Held) -> Result<Lease> {
-        let stream = base::socket::at(&held.folder.join(LATER), |at| UnixStream::connect(at));
-        Lease::granted(
-            stream.context("the session is ending; try again")?,
-            Folder::open(&held.folder)?,
-        )
+    pub fn take(kept: &Held) -> Result<Lease> {
+        let (folder, deadline) = (Folder::open(&kept.folder)?, kept.limit(BRIEFLY));
+        let mut link = Link::request_lease(&kept.folder, &kept.record, deadline)
+            .context("the session is ending; try again")?;
+        let held = await_running(&mut link, &kept.folder, deadline)?;
+        Lease::new(link, held.until(kept.deadline()), folder)
     }
 
-    fn granted(stream: UnixStream, folder: Folder) -> Result<Lease> {
-        stream.set_read_timeout(Some(PATIENCE))?;
-        let held = running(&stream, folder.path())?;
-        Ok(Lease { stream, held, exited: false, kept: false, _folder: folder })
+    fn new(link: Link, held: Held, folder: Folder) -> Result<Lease> {
+        let mark = File::create(folder.path().join(LEASE_FILE))?;
+        mark.lock_shared()?;
+        Ok(Lease { link, held, exited: false, kept: false, _locks: (folder, mark) })
+    }
+
+    /// As [`Held::until`].
+    pub fn until(mut self, deadline: Option<Instant>) -> Lease {
+        self.held = self.held.clone().until(deadline);
+        self
     }
 
     pub fn held(&self) -> &Held {
@@ -71,10 +85,8 @@ impl Lease {
 
     /// Whether Claude Code, or the keeper, is gone.
     pub fn has_exited(&mut self) -> bool {
-        if !self.exited && is_readable(self.stream.as_fd(), Instant::now()) {
-            receive::<Report>(&self.stream);
-            self.exited = true;
-        }
+        let is_silent = |error: std::io::Error| error.kind() == ErrorKind::TimedOut;
+        self.exited = self.exited || !self.link.receive(Instant::now()).is_err_and(is_silent);
         self.exited
     }
 
@@ -94,24 +106,37 @@ impl Lease {
         }
     }
 
+    /// The screen for a failure's report, even past the deadline.
+    pub fn last_screen(&self) -> Result<Screen> {
+        self.resume_stopped();
+        self.held.clone().until(Some(Instant::now() + BRIEFLY)).screen()
+    }
+
     /// Ends Claude Code, which writes its last rows.
     pub fn stop(&mut self) {
-        if !std::mem::replace(&mut self.exited, true) && send(&self.stream, &Order::Stop).is_ok() {
-            receive::<Report>(&self.stream);
+        let deadline = Instant::now() + PATIENCE;
+        self.resume_stopped();
+        if !std::mem::replace(&mut self.exited, true) {
+            // A keeper that does not answer is ended as the lease is dropped.
+            let _ =
+                self.link.send(&Request::Stop, deadline).and_then(|()| self.link.receive(deadline));
         }
     }
 
     /// Starts Claude Code again on the conversation `id`, with some flags changed.
     pub fn restart(&mut self, id: &str, changed: Vec<Flag>) -> Result<()> {
         self.stop();
-        send(&self.stream, &Order::Restart(id.to_owned(), changed))?;
-        (self.held, self.exited) = (running(&self.stream, &self.held.folder)?, false);
+        let deadline = self.held.limit(PATIENCE);
+        self.link.send(&Request::Restart(id.to_owned(), changed), deadline)?;
+        let held = await_running(&mut self.link, &self.held.folder, deadline)?;
+        (self.held, self.exited) = (held.until(self.held.deadline()), false);
         Ok(())
     }
 
     /// Leaves the session alive until it has idled for `limit`.
     pub fn keep(mut self, limit: Option<Duration>) {
-        self.kept = !self.has_exited() && send(&self.stream, &Order::Keep(limit)).is_ok();
+        let deadline = self.held.limit(BRIEFLY);
+        self.kept = !self.has_exited() && self.link.send(&Request::Keep(limit), deadline).is_ok();
     }
 
     /// Waits until a session that was given no prompt can take one, or `go_on` fails.
@@ -131,37 +156,41 @@ impl Lease {
             std::thread::sleep(Duration::from_millis(5));
         }
     }
+
+    /// A stopped keeper or server would never end the session.
+    fn resume_stopped(&self) {
+        self.held.record.processes().for_each(|process| terminate::signal(process, Signal::CONT));
+    }
 }
 
-fn running(stream: &UnixStream, folder: &Path) -> Result<Held> {
-    match receive(stream) {
-        Some(Report::Running) => Held::at(folder),
-        Some(Report::Refused(reason)) => bail!("{reason}"),
+fn await_running(link: &mut Link, folder: &Path, deadline: Instant) -> Result<Held> {
+    match link.receive(deadline) {
+        Ok(Report::Running) => Held::at(folder),
+        Ok(Report::Refused(reason)) => bail!("{reason}"),
+        Err(error) if error.kind() == ErrorKind::TimedOut => Err(Exit::OutOfTime
+            .because("the session's keeper does not answer; if it is stopped, send it SIGCONT")),
         _ => bail!("the session ended; try again"),
     }
 }
 
-fn is_readable(fd: BorrowedFd, deadline: Instant) -> bool {
-    let mut fds = [PollFd::from_borrowed_fd(fd, PollFlags::IN)];
-    base::time::poll_until(&mut fds, Some(deadline)).is_ok() && !fds[0].revents().is_empty()
-}
-
 impl AsFd for Lease {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.stream.as_fd()
+        self.link.as_fd()
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let _ = self.stream.shutdown(std::net::Shutdown::Write);
-        while receive::<Report>(&self.stream).is_some() {}
         if self.kept {
+            // Once the keeper has closed, the next driver can have the lease.
+            self.link.close(self.held.limit(BRIEFLY));
             return;
         }
+        self.resume_stopped();
+        self.link.close(Instant::now() + PATIENCE);
         if self.held.folder.exists() {
-            folder::clear(&self.held.folder);
+            cleanup::clear(&self.held.folder);
         }
-        folder::wait_for_exit(&self.held.record.server, Duration::from_secs(2));
+        terminate::wait_for_exit(&self.held.record.server, Duration::from_secs(2));
     }
 }

@@ -1,34 +1,42 @@
-//! Holds an interactive Claude Code on a tmux server of its own.
+//! Holds an interactive Claude Code on a tmux server of its own, so that a program can drive it
+//! and a person can attach to it.
 //!
-//! The pane runs a [`keeper`], and Claude Code is its child. Whoever drives the session has a
-//! [`Lease`], a connection to the keeper: when that closes, even by SIGKILL, the keeper ends the
-//! session and removes every trace, unless it was told to keep it.
+//! ```text
+//! driver ── Lease ──> keeper (the tmux pane's program) ──> Claude Code
+//! ```
+//!
+//! A driver, such as `claude-tmux`, creates a [`Folder`] for the session's files and gives
+//! [`Lease::start`] a [`Launch`]. The [`Lease`] is its connection to the [`keeper`]. When that
+//! closes, even by SIGKILL, the keeper ends the session and removes every trace, unless it was told
+//! to keep it. A later driver finds a kept session with [`Held::of`] and calls [`Lease::take`].
+//!
+//! Anyone with a [`Held`] can look at the screen, attach, or type through the [`keyboard`].
 
 mod claim;
+mod cleanup;
+pub mod editor;
+mod environment;
+pub mod exact;
 mod folder;
+mod helper;
 pub mod keeper;
 pub mod keyboard;
 mod launch;
 mod lease;
-mod orders;
+mod link;
+mod protocol;
+mod record;
 mod session;
 mod startup;
+mod terminate;
 
 pub use claim::Claim;
-pub use folder::{Folder, sweep};
-pub use launch::{Environment, Launch, find_helper};
+pub use cleanup::sweep;
+pub use environment::Environment;
+pub use folder::Folder;
+pub use helper::{FOLDER_VARIABLE, HELPER_FLAG, KEEPER, find_helper};
+pub use launch::Launch;
 pub use lease::Lease;
+pub use protocol::IDLE_LIMIT;
 pub use session::Held;
 pub use startup::Startup;
-
-/// Names the session's folder, for the helper programs that Claude Code starts.
-pub const FOLDER_VARIABLE: &str = "CLAUDE_TERM_HELD";
-
-/// The first argument of `claude-tmux` when it runs as one of those helpers.
-pub const HELPER_FLAG: &str = "--held-helper";
-
-/// The word after that flag which makes it the [`keeper`].
-pub const KEEPER: &str = "keeper";
-
-/// How long a kept session may idle by default.
-pub const IDLE_LIMIT: std::time::Duration = std::time::Duration::from_secs(30 * 60);

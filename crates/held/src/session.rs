@@ -1,54 +1,27 @@
 //! A held session as anyone sees it, with or without the lease.
 
-use crate::{HELPER_FLAG, KEEPER, folder};
+use crate::folder;
+use crate::helper::{HELPER_FLAG, KEEPER};
+use crate::record::{Record, WRAPPERS};
 use anyhow::{Context, Result};
 use base::process::Process;
 use claude::interactive::screen::Screen;
 use claude::sessions::{Session, Sessions};
-use serde::{Deserialize, Serialize};
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tmux::{PaneId, Script, Server};
+use std::time::{Duration, Instant};
+use tmux::{PaneId, Server};
 
-/// How many scripts may stand between the keeper and Claude Code.
-const WRAPPERS: usize = 3;
-
-/// What the keeper writes down each time that it starts Claude Code.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Record {
-    pub child: Process,
-    pub server: Process,
-    pub pane: String,
-    pub config: PathBuf,
-    pub fingerprint: u64,
-    pub model: Option<String>,
-    pub unattended: bool,
-}
-
-impl Record {
-    pub const FILE: &str = "held.json";
-
-    pub fn read(folder: &Path) -> Option<Record> {
-        serde_json::from_slice(&std::fs::read(folder.join(Record::FILE)).ok()?).ok()
-    }
-
-    /// The child itself, or the first session below it if the child is a wrapper script.
-    pub fn session(&self) -> Option<Session> {
-        let sessions = Sessions::under(&self.config);
-        let is_below = |session: &Session| {
-            let mut above = session.process.ancestors().take(WRAPPERS);
-            above.find(|one| *one == self.child || sessions.of_pid(one.pid).is_some())
-                == Some(self.child.clone())
-        };
-        sessions.of_pid(self.child.pid).or_else(|| sessions.live().into_iter().find(is_below))
-    }
-}
+/// A file that the driver with the lease has locked.
+pub(crate) const LEASE_FILE: &str = "lease";
 
 #[derive(Clone, Debug)]
 pub struct Held {
     pub(crate) folder: PathBuf,
     pub(crate) record: Record,
-    pub(crate) server: Server,
+    server: Server,
+    deadline: Option<Instant>,
 }
 
 impl Held {
@@ -68,11 +41,36 @@ impl Held {
 
     pub(crate) fn at(folder: &Path) -> Result<Held> {
         let record = Record::read(folder).context("the session is gone")?;
-        Ok(Held { folder: folder.to_owned(), record, server: folder::server(folder)? })
+        let server = folder::server(folder)?;
+        Ok(Held { folder: folder.to_owned(), record, server, deadline: None })
+    }
+
+    /// Nothing that is done through the result waits past `deadline`, even for a stopped process.
+    pub fn until(self, deadline: Option<Instant>) -> Held {
+        Held { deadline, ..self }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    /// When a wait of at most `patience` that begins now must end.
+    pub(crate) fn limit(&self, patience: Duration) -> Instant {
+        let own = Instant::now() + patience;
+        self.deadline.map_or(own, |deadline| deadline.min(own))
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn server(&self) -> Server {
+        self.server.clone()
+    }
+
+    /// Where Claude Code runs, on [`Held::server`].
+    pub fn pane(&self) -> Result<PaneId> {
+        PaneId::parse(&self.record.pane).context("the session has no pane")
     }
 
     /// `None` until Claude Code has written its status file, and once it is ending.
@@ -96,20 +94,23 @@ impl Held {
         self.record.unattended
     }
 
+    /// Whether a run is using it, and so waits for the answer to a prompt of its own.
+    pub fn is_leased(&self) -> bool {
+        let file = File::open(self.folder.join(LEASE_FILE));
+        file.is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
     pub fn screen(&self) -> Result<Screen> {
-        let pane = PaneId::parse(&self.record.pane).context("the session has no pane")?;
-        Ok(Screen(self.server.capture(&pane, Some(0))?.text))
+        Ok(Screen(self.server().capture(&self.pane()?, Some(0))?.text))
     }
 
     /// Whether a person has it open.
     pub fn is_attached(&self) -> bool {
-        self.server.run(&Script::new(["list-clients"])).is_ok_and(|clients| !clients.is_empty())
+        self.server().clients().is_ok_and(|clients| !clients.is_empty())
     }
 
     /// A tmux client that shows it, also from inside another tmux.
     pub fn attach(&self) -> Command {
-        let mut client = self.server.client(&Script::new(["attach-session"]));
-        client.env_remove("TMUX");
-        client
+        self.server.attach_nested()
     }
 }

@@ -1,6 +1,6 @@
 //! Notices a dialog that keeps a new session from starting. It never answers one.
 
-use crate::Held;
+use crate::session::Held;
 use anyhow::{Result, bail, ensure};
 use claude::sessions::{Session, Status};
 use std::time::{Duration, Instant};

@@ -3,6 +3,7 @@
 
 mod clients;
 mod pane;
+mod private;
 mod server;
 
 pub use clients::Client;

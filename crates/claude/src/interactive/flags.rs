@@ -113,6 +113,11 @@ impl Flag {
         let names = ["--resume", "--continue", "--session-id", "--fork-session", "--from-pr"];
         names.contains(&self.name.as_str())
     }
+
+    /// Whether it must be left out when Claude Code is started again on the same conversation.
+    pub fn acts_once(&self) -> bool {
+        self.chooses_session() || self.name == "--worktree" || self.name == "--"
+    }
 }
 
 pub fn has(flags: &[Flag], name: &str) -> bool {

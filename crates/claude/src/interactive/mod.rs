@@ -3,6 +3,7 @@
 
 pub mod flags;
 pub mod hooks;
+pub mod keys;
 pub mod mcp;
 pub mod prompt;
 pub mod screen;
@@ -32,11 +33,3 @@ pub const LIKE_PRINT: [(&str, &str); 4] = [
 
 /// The tools that only ask a person, which `claude -p` does not offer.
 pub const ASKING_TOOLS: &str = "AskUserQuestion,EnterPlanMode,ExitPlanMode";
-
-/// Keys, as tmux names them.
-pub mod keys {
-    pub const EDITOR: &str = "C-g";
-    pub const SUBMIT: &str = "Enter";
-    pub const INTERRUPT: &str = "Escape";
-    pub const NEXT_MODE: &str = "BTab";
-}

@@ -8,33 +8,37 @@ use std::path::{Path, PathBuf};
 
 /// Where it starts, and where its own files are.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Folders {
     pub cwd: PathBuf,
     pub config: PathBuf,
     /// `.claude.json`, which holds trust and the user's MCP servers.
     pub state: PathBuf,
 }
 
-impl Place {
+impl Folders {
     /// `chosen` is the value of `CLAUDE_CONFIG_DIR`.
-    pub fn new(cwd: PathBuf, home: Option<PathBuf>, chosen: Option<PathBuf>) -> Result<Place> {
+    pub fn new(cwd: PathBuf, home: Option<PathBuf>, chosen: Option<PathBuf>) -> Result<Folders> {
         let base = chosen.clone().or(home);
         let base =
             cwd.join(base.context("no home folder is known; set HOME or CLAUDE_CONFIG_DIR")?);
         let config = if chosen.is_some() { base.clone() } else { base.join(".claude") };
-        Ok(Place { cwd, config, state: base.join(".claude.json") })
+        Ok(Folders { cwd, config, state: base.join(".claude.json") })
     }
 }
 
 pub struct Setup<'a> {
-    place: &'a Place,
+    folders: &'a Folders,
     flags: &'a [Flag],
     settings: InForce,
 }
 
 impl<'a> Setup<'a> {
-    pub fn read(place: &'a Place, flags: &'a [Flag]) -> Setup<'a> {
-        Setup { place, flags, settings: InForce::read(&place.config, &place.cwd, flags.to_vec()) }
+    pub fn read(folders: &'a Folders, flags: &'a [Flag]) -> Setup<'a> {
+        Setup {
+            folders,
+            flags,
+            settings: InForce::read(&folders.config, &folders.cwd, flags.to_vec()),
+        }
     }
 
     /// What `--settings` holds; null if that is absent or cannot be read.
@@ -86,7 +90,7 @@ impl<'a> Setup<'a> {
             Value::Object(servers) => !servers.is_empty(),
             other => !other.is_null(),
         };
-        let state = read_or_null(&self.place.state);
+        let state = read_or_null(&self.folders.state);
         let in_folder = |dir: &Path| {
             dir.join(".mcp.json").exists()
                 || names_some(&state["projects"][&*dir.to_string_lossy()])
@@ -98,7 +102,7 @@ impl<'a> Setup<'a> {
         names_some(&state)
             || has("--plugin-url")
             || flags::values(self.flags, "--plugin-dir").any(|path| path.ends_with(".zip"))
-            || self.place.cwd.ancestors().any(in_folder)
+            || self.folders.cwd.ancestors().any(in_folder)
             || self.settings.plugins().any(in_plugin)
             || Path::new(MANAGED).join("managed-mcp.json").exists()
     }

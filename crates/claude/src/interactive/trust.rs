@@ -1,6 +1,6 @@
 //! Records that the user trusts a folder, under the lock that Claude Code itself takes.
 
-use super::setup::Place;
+use super::setup::Folders;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use std::fs;
@@ -12,18 +12,18 @@ const ACCEPTED: &str = "hasTrustDialogAccepted";
 /// A writer holds the lock for milliseconds, so one this old has lost its owner.
 const ABANDONED: Duration = Duration::from_secs(15);
 
-pub fn record(place: &Place) -> Result<()> {
-    let root = base::files::git_root(&place.cwd).unwrap_or(&place.cwd);
+pub fn record(folders: &Folders) -> Result<()> {
+    let root = base::files::git_root(&folders.cwd).unwrap_or(&folders.cwd);
     let key = root.to_string_lossy();
-    if read(&place.state).is_ok_and(|state| state["projects"][&*key][ACCEPTED] == true) {
+    if read(&folders.state).is_ok_and(|state| state["projects"][&*key][ACCEPTED] == true) {
         return Ok(());
     }
-    let _lock = Lock::take(&place.state)?;
-    let mut state = read(&place.state)?;
+    let _lock = Lock::take(&folders.state)?;
+    let mut state = read(&folders.state)?;
     let project = member(&mut state, "projects").and_then(|projects| member(projects, &key));
-    let project = project.and_then(Value::as_object_mut).with_context(|| broken(&place.state))?;
+    let project = project.and_then(Value::as_object_mut).with_context(|| broken(&folders.state))?;
     project.insert(ACCEPTED.to_owned(), true.into());
-    base::files::write_atomically(&place.state, &serde_json::to_vec_pretty(&state)?)
+    base::files::write_atomically(&folders.state, &serde_json::to_vec_pretty(&state)?)
 }
 
 fn member<'a>(object: &'a mut Value, name: &str) -> Option<&'a mut Value> {

@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use base::Exit;
 use claude::print::Ledger;
 use claude::sessions::{Session, Status, subagent_folder};
-use ct_mirror::stream::{Read, Transcripts};
+use follow::Watcher;
 use held::{Lease, Startup};
-use jsonl_tail::Watcher;
 use rustix::event::{PollFd, PollFlags};
+use sessions::stream::{Read, Transcripts};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 

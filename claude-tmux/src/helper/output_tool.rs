@@ -1,10 +1,10 @@
 //! `--json-schema`: an MCP server with one tool, which takes the answer if it fits.
 
-use super::{MISFITS, OUTPUT, Rules, count_one, write};
-use anyhow::{Context, Result, anyhow, ensure};
+use super::{OUTPUT, Rules, SCHEMA_FAILURES, count_one, write};
+use crate::schema::Schema;
+use anyhow::{Context, Result, ensure};
 use claude::rpc;
 use claude::transcript::repaired;
-use jsonschema::Validator;
 use serde_json::{Value, json};
 use std::io::{self, BufRead, Write};
 use std::path::Path;
@@ -22,14 +22,8 @@ pub fn parse(text: &str) -> Result<Value> {
         schema.is_object() && (schema["type"].is_null() || schema["type"] == "object"),
         "--json-schema must describe an object, as a tool's input does; wrap the value in one"
     );
-    validator(&schema).map(|_| schema)
-}
-
-fn validator(schema: &Value) -> Result<Validator> {
-    let options = jsonschema::options().should_validate_formats(false);
-    options
-        .build(schema)
-        .map_err(|error| anyhow!("--json-schema is not a valid JSON Schema: {error}"))
+    Schema::new(schema.clone()).context("--json-schema is not a valid JSON Schema")?;
+    Ok(schema)
 }
 
 pub fn reminder() -> String {
@@ -39,7 +33,7 @@ pub fn reminder() -> String {
 pub fn serve(folder: &Path) -> Result<()> {
     let mut schema = Rules::read(folder)?.schema.context("the run has no schema")?;
     schema["type"] = "object".into();
-    let validator = validator(&schema)?;
+    let schema = Schema::new(schema)?;
     for line in io::stdin().lock().split(b'\n') {
         let call: Value = serde_json::from_str(&repaired(&line?)).unwrap_or_default();
         let (id, params) = (&call["id"], &call["params"]);
@@ -53,10 +47,10 @@ pub fn serve(folder: &Path) -> Result<()> {
             Some("tools/list") => Some(json!({"tools": [{
                 "name": TOOL,
                 "description": DESCRIPTION,
-                "inputSchema": schema,
+                "inputSchema": schema.as_json(),
                 "annotations": {"readOnlyHint": true},
             }]})),
-            Some("tools/call") => Some(judge(folder, &validator, &params["arguments"])?),
+            Some("tools/call") => Some(judge(folder, &schema, &params["arguments"])?),
             Some("ping") => Some(json!({})),
             _ => None,
         };
@@ -67,16 +61,16 @@ pub fn serve(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn judge(folder: &Path, validator: &Validator, value: &Value) -> Result<Value> {
-    let faults: Vec<_> = validator
-        .iter_errors(value)
-        .map(|fault| format!("root{}: {fault}", fault.instance_path()))
-        .collect();
+fn judge(folder: &Path, schema: &Schema, value: &Value) -> Result<Value> {
+    let faults = schema.faults(value);
     let text = if faults.is_empty() {
-        write(folder, OUTPUT, value)?;
+        // A later value is another prompt's answer, or comes after the run's end.
+        if !folder.join(OUTPUT).exists() {
+            write(folder, OUTPUT, value)?;
+        }
         "Structured output provided successfully".to_owned()
     } else {
-        count_one(folder, MISFITS)?;
+        count_one(folder, SCHEMA_FAILURES)?;
         format!("Output does not match required schema: {}", faults.join(", "))
     };
     Ok(json!({"content": [{"type": "text", "text": text}], "isError": !faults.is_empty()}))
