@@ -10,6 +10,7 @@ mod keyboard;
 mod launcher;
 mod log;
 mod marks;
+mod needs;
 mod pane;
 mod peer;
 mod queue;
@@ -52,6 +53,7 @@ struct Recorder {
     abandoned: Option<(windows::protocol::RunId, String)>,
     attention: attention::Attention,
     keyboard: keyboard::Keyboard,
+    needs: needs::Needs,
     last_read: runs::Position,
     /// sudo may have been given a password here since the agent's last command began.
     sudo_may_remember: bool,
@@ -107,6 +109,7 @@ impl Recorder {
             abandoned: None,
             attention: Default::default(),
             keyboard: Default::default(),
+            needs: Default::default(),
             last_read: Default::default(),
             sudo_may_remember: arrival == Arrival::Late,
             job: job::JobWatch::of(dir),
@@ -156,6 +159,7 @@ impl Recorder {
             self.advance_handover();
             self.advance_queue();
             self.advance_keyboard();
+            self.update_needs();
             self.pump();
         }
     }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
-use handoff::protocol::exit_code;
+use runner::exit_code;
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal, kill_process_group};
 use std::io::{self, IsTerminal};

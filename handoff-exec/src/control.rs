@@ -2,28 +2,29 @@
 
 use anyhow::Result;
 use base::text::harmless;
-use handoff::link::Link;
-use handoff::protocol::{Current, Status, project_name};
-use inbox::Audience;
+use handoff::address::Address;
+use handoff::link::{Link, NoAnswer, Patience};
+use handoff::protocol::{Current, Status};
+use rustix::process::Signal;
 use serde::Serialize;
 use std::io::Write;
+use std::time::Duration;
+use tmux::Server;
+use waiting::{Audience, project_name};
 use windows::Session;
 
-/// None if no watcher is running. It starts nothing.
-pub fn status(session: &Session) -> Result<Option<Status>> {
-    Ok(Link::connect(session)?.map(|link| link.status))
-}
+/// A watcher that works answers within milliseconds.
+const FIRST_ANSWER: Duration = Duration::from_secs(3);
 
 pub fn start(session: &Session, keys: bool, out: &mut dyn Write) -> Result<()> {
+    let mut link = Link::connect_or_start(session, keys, Patience::usual())?;
     // A watcher of the other kind gives way, unless a person has it in their own terminal.
-    if let Some(link) = Link::connect(session)? {
-        let (seat, has_keys) = (&link.status.seat, link.status.seat.keyboard.is_some());
-        if has_keys != keys && (seat.in_window || !has_keys) {
-            note_wait(&link.status);
-            return describe(session, &link.replace(session, keys)?.status, out);
-        }
+    let (seat, has_keys) = (&link.status.seat, link.status.seat.keyboard.is_some());
+    if has_keys != keys && (seat.in_window || !has_keys) {
+        note_wait(&link.status);
+        link = link.replace(session, keys)?;
     }
-    describe(session, &Link::connect_or_start(session, keys)?.status, out)
+    describe(&session.server, &link.status, out)
 }
 
 /// Says why a new watcher cannot take over at once, if so.
@@ -37,16 +38,24 @@ pub fn note_wait(Status { seat, current, .. }: &Status) {
     }
 }
 
-pub fn is_running() -> bool {
-    Session::from_env().and_then(|session| Link::connect(&session)).is_ok_and(|link| link.is_some())
-}
-
-pub fn stop(session: &Session, out: &mut dyn Write) -> Result<()> {
-    let Some(link) = Link::connect(session)? else {
-        return Ok(writeln!(out, "no watcher is running")?);
+pub fn stop(server: &Server, out: &mut dyn Write) -> Result<()> {
+    let stop = |link: Option<Link>| link.map(Link::stop).transpose();
+    let stopped = match Link::connect(server, Patience::of(FIRST_ANSWER)).and_then(stop) {
+        // SIGTERM comes first, so that it starts nothing more when it wakes.
+        Err(error)
+            if error.is::<NoAnswer>() && Address::of(server).signal_watcher(Signal::TERM) =>
+        {
+            Address::of(server).signal_watcher(Signal::CONT);
+            stop(Link::connect(server, Patience::usual())?)?;
+            true
+        }
+        stopped => stopped?.is_some(),
     };
-    link.stop();
-    Ok(writeln!(out, "the watcher has stopped")?)
+    Ok(writeln!(
+        out,
+        "{}",
+        if stopped { "the watcher has stopped" } else { "no watcher is running" }
+    )?)
 }
 
 #[derive(Default, Serialize)]
@@ -57,7 +66,7 @@ struct Report<'a> {
     attended: bool,
     window: Option<&'a str>,
     terminal: Option<&'a str>,
-    attach: Option<&'a str>,
+    attach: Option<String>,
     current: Option<&'a Current>,
     projects: Vec<Row<'a>>,
 }
@@ -69,8 +78,8 @@ struct Row<'a> {
     done: usize,
 }
 
-pub fn show_status(session: &Session, json: bool, out: &mut dyn Write) -> Result<()> {
-    let Some(status) = status(session)? else {
+pub fn show_status(server: &Server, json: bool, out: &mut dyn Write) -> Result<()> {
+    let Some(Link { status, .. }) = Link::connect(server, Patience::of(FIRST_ANSWER))? else {
         let absent =
             "no watcher is running; the next request starts one, as does `handoff-exec start`";
         let json = json.then(|| serde_json::to_string(&Report::default())).transpose()?;
@@ -83,7 +92,8 @@ pub fn show_status(session: &Session, json: bool, out: &mut dyn Write) -> Result
         done: counts.done,
     });
     if json {
-        let audience = Audience::of(session, status.seat.place());
+        let location = status.seat.location();
+        let audience = Audience::of(server, &location);
         let report = Report {
             running: true,
             pid: Some(status.pid),
@@ -96,7 +106,7 @@ pub fn show_status(session: &Session, json: bool, out: &mut dyn Write) -> Result
         };
         return Ok(writeln!(out, "{}", serde_json::to_string(&report)?)?);
     }
-    describe(session, &status, out)?;
+    describe(server, &status, out)?;
     if let Some(Current { id, project, call, needs_person, .. }) = &status.current {
         let state = if *needs_person { "waits for you" } else { "is running" };
         writeln!(out, "{}", harmless(&format!("#{id} {} {state}: {call}", project_name(project))))?;
@@ -107,12 +117,8 @@ pub fn show_status(session: &Session, json: bool, out: &mut dyn Write) -> Result
     Ok(())
 }
 
-fn describe(
-    session: &Session,
-    Status { pid, seat, .. }: &Status,
-    out: &mut dyn Write,
-) -> Result<()> {
-    let audience = Audience::of(session, seat.place());
-    let attach = audience.attach_command().map(|command| format!("; attach with: {command}"));
+fn describe(server: &Server, Status { pid, seat, .. }: &Status, out: &mut dyn Write) -> Result<()> {
+    let attach = Audience::of(server, &seat.location()).attach_command();
+    let attach = attach.map(|command| format!("; attach with: {command}"));
     Ok(writeln!(out, "the watcher is running {seat} (pid {pid}){}", attach.unwrap_or_default())?)
 }

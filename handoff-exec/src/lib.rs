@@ -5,11 +5,9 @@ mod control;
 mod service;
 mod watcher;
 
-pub use control::{is_running, status};
-pub use handoff::{
-    Call, Effects, Finished, Outcome, Shell, Status, UNANSWERED, hand_off, is_exempt,
-    require_person,
-};
+mod for_ct_route;
+
+pub use for_ct_route::*;
 pub use service::uninstall_with;
 
 use anyhow::Result;
@@ -72,14 +70,14 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let session = &Session::from_env()?;
     match args {
         Args::Start { no_attend, in_window: true, .. } => {
-            watcher::run(session, watcher::Start::InWindow, !no_attend)?;
+            watcher::run(&session.server, watcher::Start::InWindow, !no_attend)?;
         }
         Args::Start { no_attend, foreground: true, .. } => {
-            watcher::run(session, watcher::Start::Foreground, !no_attend)?;
+            watcher::run(&session.server, watcher::Start::Foreground, !no_attend)?;
         }
         Args::Start { no_attend, .. } => control::start(session, !no_attend, out)?,
-        Args::Stop => control::stop(session, out)?,
-        Args::Status { json } => control::show_status(session, json, out)?,
+        Args::Stop => control::stop(&session.server, out)?,
+        Args::Status { json } => control::show_status(&session.server, json, out)?,
         Args::Install => service::install(out)?,
         Args::Uninstall => service::uninstall(out)?,
         Args::Run { timeout, words } => return run_one(session, &words.join(" "), timeout, out),
@@ -99,17 +97,18 @@ fn run_one(
         .filter(|shell| matches!(Dialect::of(shell), Some(Dialect::Bash | Dialect::Zsh)));
     let program = PathBuf::from(callers.as_deref().unwrap_or("bash"));
     let deadline = timeout.map(|timeout| Instant::now() + timeout);
-    let call = Call {
+    let call = handoff::Handoff {
         command,
-        shell: Shell { program: program.clone().into(), preamble: String::new() },
+        shell: &program,
+        setup: "",
         directory: &session.directory,
         environment: std::env::vars_os().collect(),
         attended: claude::environment::is_attended(),
         timeout,
     };
     let mut print = |text: &str| out.write_all(text.as_bytes()).and_then(|()| out.flush());
-    match hand_off(session, call, &mut print)? {
-        Outcome::Finished(finished) => Ok(finished.code.into()),
-        Outcome::NeedsNobody => alone::run(&program, command, deadline),
+    match handoff::hand_off(session, call, &mut print)? {
+        handoff::Outcome::Finished(finished) => Ok(finished.code.into()),
+        handoff::Outcome::NeedsNobody => alone::run(&program, command, deadline),
     }
 }

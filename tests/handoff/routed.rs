@@ -21,7 +21,7 @@ fn exports_and_a_cd_reach_the_sessions_later_calls() {
         let signed_in = bash(&world, r#"ct-use handoff && eval "$(op signin)"; unset GONE; cd /"#);
         assert_eq!(signed_in.ok(), "");
         assert_eq!(world.read("tmp/cwd"), "/\n");
-        for ending in ["export A=1; exit 3", "trap : EXIT; set -a; B=2; (exit 3)"] {
+        for ending in ["export A=1; exit 3", "trap : EXIT; export B=2; (exit 3)"] {
             bash(&world, &format!("ct-use handoff && : ask; {ending}")).exits(3);
         }
         let show = r#"echo "$OP_SESSION_a ${PATH%%:*} $A$B [$GONE]""#;
@@ -75,12 +75,12 @@ fn so_does_a_prompt_and_the_call_waits_if_the_gate_foresaw_it() {
     assert_eq!(shown.matches("needs you").count(), 1, "{shown}");
 
     let call = bash_call(&world, "ct-use keys && ssh-keygen -t ed25519 -f key").start();
+    wait_for_desktop(&world, "in window keys");
     for prompt in ["Enter passphrase", "again"] {
         call.wait_for_stderr(prompt);
         world.tmux(&["send-keys", "-t", "claude:keys", "correct horse", "Enter"]);
     }
     assert!(call.finish().ok().contains("has been saved"));
-    wait_for_desktop(&world, "in window keys");
 }
 
 #[test]

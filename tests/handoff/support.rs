@@ -10,7 +10,7 @@ pub const ALLOW: &str = "[gate]\nallow = ['(?s): ask;.*']\n";
 
 pub fn world() -> World {
     let world = World::new();
-    world.write(CONFIG, ALLOW);
+    world.write(CONFIG, format!("{ALLOW}[notify]\ngrace = 0\n"));
     for notifier in ["notify-send", "osascript"] {
         world.script(notifier, "#!/bin/sh\necho \"$*\" >> \"$HOME/desktop\"\n");
     }

@@ -55,12 +55,20 @@ pub struct Gate {
     pub off: Vec<Spanned<String>>,
 }
 
-/// When the desktop is told that a command needs the person, and that it has ended.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+/// How the person is told that something waits for them.
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Notify {
+    /// When the desktop is told of a wait.
     pub start: When,
+    /// When it is told that a command that waited, or a turn, has ended.
     pub finish: When,
+    /// The user's own program and its arguments, which gets each item on stdin.
+    pub command: Option<Spanned<String>>,
+    /// That program may be told the command or question itself.
+    pub details: bool,
+    /// How many seconds an item must have been open.
+    pub grace: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

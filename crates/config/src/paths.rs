@@ -110,6 +110,16 @@ impl UserState {
         self.0.join("bridges")
     }
 
+    /// Which process is the handoff watcher of each tmux server.
+    pub fn watchers(&self) -> PathBuf {
+        self.0.join("watchers")
+    }
+
+    /// Turns that have finished, and which items the person has been told of.
+    pub fn inbox(&self) -> PathBuf {
+        self.0.join("inbox")
+    }
+
     /// Permission requests and their sockets.
     pub fn mirror(&self) -> PathBuf {
         self.0.join("mirror")

@@ -6,19 +6,27 @@
 //! - [`hand_off`] has the watcher run a whole command, and waits for its result.
 //! - [`Question`] borrows the person's screen and keys for a command that runs elsewhere.
 //!
-//! Either starts a watcher if none is running. [`admission`] says which commands may be handed off,
-//! [`sudo`] whether a sudo needs the person at all, and [`protocol`] what goes over the socket.
+//! Either starts a watcher if none is running. [`Listing`], [`View`] and [`act`] are for programs
+//! that show the person what waits. [`admission`] says which commands may be handed off, [`sudo`]
+//! whether a sudo needs the person at all, and [`protocol`] what goes over the socket.
 
+pub mod address;
 pub mod admission;
 mod client;
+mod first_version;
+mod hint;
+mod job;
 pub mod link;
 pub mod protocol;
 mod question;
-pub mod script;
+mod remote;
 pub mod sudo;
 mod wait;
 
-pub use client::{Call, Outcome, hand_off, require_person};
-pub use protocol::{Asker, Effects, Finished, Shell, Status, UNANSWERED};
+pub use client::{Outcome, hand_off, require_person};
+pub use hint::AttachHint;
+pub use job::Handoff;
+pub use protocol::{Action, Asker, Finished, Pending, Stage, UNANSWERED};
 pub use question::{Answer, Question};
+pub use remote::{Listing, Sight, View, act, is_watcher_running};
 pub use sudo::is_exempt;

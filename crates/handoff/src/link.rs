@@ -1,113 +1,104 @@
-//! The way to the one watcher of a tmux server, and how one is started when there is none.
+//! A connection to the watcher, and how one is started when there is none. Every wait here has a
+//! limit, so a watcher that is stopped hangs nobody.
 
+use crate::address::Address;
 use crate::protocol::{Event, Request, Status};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use ipc::Connection;
 use rustix::event::{PollFd, PollFlags};
+use rustix::process::Signal;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::net::UnixStream;
+use std::io::{self, ErrorKind};
+use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use tmux::Server;
 use windows::Session;
-use windows::protocol::{self, Frame, Inbox};
 
 const PROGRAM: &str = "handoff-exec";
-const PATIENCE: Duration = Duration::from_secs(10);
+const USUAL_LIMIT: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_millis(1);
 /// A window that we have just opened is not looked for again so soon: tmux would slow its start.
 const STARTING: Duration = Duration::from_millis(200);
 
-/// The watcher's private folder.
-pub struct Folder(PathBuf);
+/// How long to wait for a watcher to start or to answer.
+#[derive(Clone, Copy)]
+pub struct Patience<'a> {
+    pub deadline: Instant,
+    /// The wait also ends once this is readable.
+    pub cancel: Option<BorrowedFd<'a>>,
+}
 
-impl Folder {
-    pub fn of(session: &Session) -> Folder {
-        Folder(session.state_dir().join("handoff"))
+impl Patience<'_> {
+    pub fn usual() -> Patience<'static> {
+        Patience::of(USUAL_LIMIT)
     }
 
-    pub fn socket(&self) -> PathBuf {
-        self.0.join("socket")
+    pub fn of(limit: Duration) -> Patience<'static> {
+        Patience { deadline: Instant::now() + limit, cancel: None }
     }
 
-    /// Held by whoever is starting a watcher.
-    pub fn lock_start(&self) -> Result<File> {
-        let lock = self.open("start.lock")?;
-        lock.lock()?;
-        Ok(lock)
-    }
-
-    /// The watcher locks this for as long as it lives.
-    pub fn life_lock(&self) -> Result<File> {
-        self.open("watcher.lock")
-    }
-
-    fn open(&self, name: &str) -> Result<File> {
-        self.0.ancestors().take(2).try_for_each(base::files::private_dir)?;
-        let path = self.0.join(name);
-        File::create(&path).with_context(|| format!("cannot write {}", path.display()))
+    /// Waits for `socket`, or a moment if there is none. False once patience has run out.
+    fn wait(&self, socket: Option<PollFd>) -> bool {
+        let until = if socket.is_some() { self.deadline } else { Instant::now() + RETRY };
+        let cancel = self.cancel.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+        let mut fds: Vec<_> = cancel.into_iter().chain(socket).collect();
+        Instant::now() < self.deadline
+            && base::time::poll_until(&mut fds, Some(until)).is_ok()
+            && (self.cancel.is_none() || fds[0].revents().is_empty())
     }
 }
 
 pub struct Link {
-    pub socket: UnixStream,
-    pub inbox: Inbox,
+    pub connection: Connection,
     /// As the watcher gave it on connecting.
     pub status: Status,
 }
 
+/// The error for a watcher that is there, but stopped or stuck.
+#[derive(Debug)]
+pub struct NoAnswer;
+
 impl Link {
     /// None if no watcher is running.
-    pub fn connect(session: &Session) -> Result<Option<Link>> {
-        let path = Folder::of(session).socket();
-        let socket = match base::socket::at(&path, |path| UnixStream::connect(path)) {
-            Ok(socket) => socket,
-            Err(error) if is_absence(&error) => return Ok(None),
-            Err(error) => bail!("cannot reach the watcher at {}: {error}", path.display()),
-        };
-        socket.set_read_timeout(Some(PATIENCE))?;
-        let mut inbox = Inbox::default();
-        let status = loop {
-            match inbox.take() {
-                Ok(Some(Frame::Message(Event::Hello(status)))) => break status,
-                Ok(None) => {}
-                _ => bail!("the watcher is of another version; end it with Ctrl-C in its terminal"),
-            }
-            match inbox.fill(&socket) {
-                Ok(true) => {}
-                Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    bail!("the watcher does not answer; resume it, or close its terminal")
+    pub fn connect(server: &Server, patience: Patience) -> Result<Option<Link>> {
+        let address = Address::of(server);
+        let mut connection = loop {
+            match Connection::connect(&address.socket(), patience.deadline) {
+                Ok(connection) => break connection,
+                Err(error) if error.kind() == ErrorKind::TimedOut => bail!(NoAnswer),
+                Err(error) if !is_absence(&error) => {
+                    bail!("cannot reach the watcher at {}: {error}", address.socket().display())
                 }
-                _ => return Ok(None),
+                Err(_) if !address.signal_watcher(Signal::WINCH) => return Ok(None),
+                Err(_) => ensure!(patience.wait(None), NoAnswer),
             }
         };
-        socket.set_read_timeout(None)?;
-        Ok(Some(Link { socket, inbox, status }))
+        Ok(match next_event(&mut connection, patience)? {
+            Some(Event::Hello(status)) => Some(Link { connection, status }),
+            _ => None,
+        })
     }
 
     /// Connects, first starting a watcher in the `handoff` window if none is running.
-    pub fn connect_or_start(session: &Session, keys: bool) -> Result<Link> {
-        match Link::connect(session)? {
-            Some(link) => Ok(link),
-            None => Link::start(session, keys, Folder::of(session).lock_start()?),
+    pub fn connect_or_start(session: &Session, keys: bool, patience: Patience) -> Result<Link> {
+        if let Some(link) = Link::connect(&session.server, patience)? {
+            return Ok(link);
         }
+        let starting = Address::of(&session.server).lock_start(patience.deadline)?;
+        Link::start(session, keys, patience, starting)
     }
 
-    /// Another caller may have started one while this one waited for the lock.
-    pub fn start(session: &Session, keys: bool, _starting: File) -> Result<Link> {
-        let deadline = Instant::now() + PATIENCE;
+    /// Another client may have started one while this one waited for the lock.
+    fn start(session: &Session, keys: bool, patience: Patience, _starting: File) -> Result<Link> {
         let arguments =
             ["start", "--in-window"].into_iter().chain((!keys).then_some("--no-attend"));
         let arguments: Vec<_> = arguments.map(Into::into).collect();
         let mut opened: Option<Instant> = None;
         loop {
-            if let Some(link) = Link::connect(session)? {
+            if let Some(link) = Link::connect(&session.server, patience)? {
                 return Ok(link);
             }
-            ensure!(
-                Instant::now() < deadline,
-                "no watcher came up in window handoff; close it with `claude-term kill handoff`, \
-                 or run `handoff-exec start --foreground` in a terminal"
-            );
             // Asked again, because the window that is found may be a stopped watcher's.
             if opened.is_none_or(|opened| opened.elapsed() > STARTING) {
                 let (window, is_new) =
@@ -119,58 +110,78 @@ impl Link {
                 );
                 opened = is_new.then(Instant::now);
             }
-            std::thread::sleep(RETRY);
+            ensure!(
+                patience.wait(None),
+                "no watcher came up in window handoff; close it with `claude-term kill handoff`, \
+                 or run `handoff-exec start --foreground` in a terminal"
+            );
         }
     }
 
-    pub fn send(&mut self, request: &Request) -> io::Result<()> {
-        let mut frame = Vec::new();
-        protocol::push_message(&mut frame, request);
-        self.socket.write_all(&frame)
+    /// Whether it is a watcher of the first release, which knows only `Run`, `Stop` and `GiveWay`.
+    pub fn is_first_version(&self) -> bool {
+        self.connection.version() == Some(ipc::FIRST_VERSION)
     }
 
-    pub fn send_output(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let mut frame = Vec::new();
-        protocol::push_output(&mut frame, bytes);
-        self.socket.write_all(&frame)
-    }
-
-    /// Reads what has come, without waiting, and tells whether the watcher is still there.
-    pub fn read_available(&mut self) -> bool {
-        let mut fds = [PollFd::new(&self.socket, PollFlags::IN)];
-        base::time::poll_until(&mut fds, Some(Instant::now())).is_ok()
-            && (fds[0].revents().is_empty() || self.inbox.fill(&self.socket).unwrap_or(false))
+    /// Sends a request and gives the next event. None if the watcher has gone.
+    pub fn ask(&mut self, request: &Request, patience: Patience) -> Result<Option<Event>> {
+        self.connection.queue(request);
+        next_event(&mut self.connection, patience)
     }
 
     /// Has this watcher give way to a new one in the `handoff` window.
     pub fn replace(self, session: &Session, keys: bool) -> Result<Link> {
-        let (old, starting) = (self.status.pid, Folder::of(session).lock_start()?);
-        // Another caller may have replaced it while this one waited for the lock.
-        if let Some(link) = Link::connect(session)?.filter(|link| link.status.pid == old) {
-            link.take_over();
-        }
-        Link::start(session, keys, starting)
+        let starting = Address::of(&session.server).lock_start(Patience::usual().deadline)?;
+        // Another client may have replaced it while this one waited for the lock.
+        let found = Link::connect(&session.server, Patience::usual())?;
+        found.filter(|link| link.status.pid == self.status.pid).map(Link::take_over).transpose()?;
+        Link::start(session, keys, Patience::usual(), starting)
     }
 
     /// Waits until the watcher has gone.
-    pub fn stop(self) {
-        self.end_with(&Request::Stop);
+    pub fn stop(self) -> Result<()> {
+        self.end_with(&Request::Stop, Some(Patience::usual().deadline)).map(drop)
     }
 
     /// Waits until the watcher has finished its command and gone, and gives its last status.
-    pub fn take_over(self) -> Status {
-        self.end_with(&Request::GiveWay)
+    pub fn take_over(self) -> Result<Status> {
+        let deadline = self.status.current.is_none().then(|| Patience::usual().deadline);
+        self.end_with(&Request::GiveWay, deadline)
     }
 
-    fn end_with(mut self, request: &Request) -> Status {
-        // An error means that it has gone already.
-        let _ = self.send(request);
-        while self.inbox.fill(&self.socket).unwrap_or(false) {}
-        match self.inbox.take() {
-            Ok(Some(Frame::Message(Event::Hello(last)))) => last,
-            _ => self.status,
+    fn end_with(mut self, request: &Request, deadline: Option<Instant>) -> Result<Status> {
+        self.connection.queue(request);
+        loop {
+            match self.connection.receive_message(deadline) {
+                Ok(Event::Hello(last)) => self.status = last,
+                Ok(_) => {}
+                Err(error) if error.kind() == ErrorKind::TimedOut => bail!(NoAnswer),
+                Err(_) => return Ok(self.status),
+            }
         }
     }
+}
+
+/// None if the watcher has gone.
+fn next_event(connection: &mut Connection, patience: Patience) -> Result<Option<Event>> {
+    loop {
+        connection.exchange();
+        while let Some(frame) = connection.take() {
+            match frame {
+                ipc::Frame::Message(event) => return Ok(Some(event)),
+                ipc::Frame::Bytes(_) => {}
+                ipc::Frame::NotUnderstood => return Err(too_old()),
+            }
+        }
+        if connection.is_closed() {
+            return Ok(None);
+        }
+        ensure!(patience.wait(Some(connection.poll_fd())), NoAnswer);
+    }
+}
+
+pub(crate) fn too_old() -> anyhow::Error {
+    anyhow!("the watcher is too old for that; end it with `handoff-exec stop` once it is idle")
 }
 
 fn is_absence(error: &io::Error) -> bool {
@@ -184,3 +195,11 @@ pub fn program() -> Result<PathBuf> {
     ensure!(program.is_file(), "{} is missing; run `claude-term install`", program.display());
     Ok(program)
 }
+
+impl std::fmt::Display for NoAnswer {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("the watcher does not answer; resume it, or end it with `handoff-exec stop`")
+    }
+}
+
+impl std::error::Error for NoAnswer {}

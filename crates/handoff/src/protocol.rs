@@ -1,29 +1,47 @@
-//! What a caller and the watcher say to each other, in the frames of [`windows::protocol`].
+//! What a client and the watcher say to each other.
+//!
+//! The watcher opens with [`Event::Hello`]. The client then sends one [`Request`], and what follows
+//! depends on which. Version 1 knew only `Run`, `Stop` and `GiveWay`; those keep its JSON.
 
-use base::exports::Exports;
-use inbox::Place;
+use claude::Caller;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::ExitStatus;
 use std::time::{Duration, SystemTime};
-use tmux::PaneId;
+use waiting::{Item, Location};
+
+pub const VERSION: ipc::Version = 2;
 
 /// How long an unattended run waits with no key from the person.
 pub const UNANSWERED: Duration = Duration::from_secs(600);
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// To withdraw it, the caller closes its sending side.
+    /// The output comes back as plain, masked text. To withdraw, the client closes its sending side.
     Run(Box<Job>),
-    /// Frames of output follow once it is shown, and the person's keys come back in the same way.
+    /// Once it is shown, the client sends its terminal's bytes and gets the person's keys.
     Ask { asker: Asker, asked: SystemTime },
+    /// Answered with [`Event::Listed`], now and at each change.
+    List,
+    /// Shows an item's terminal during its turn: its size, its recent bytes, then all that follow.
+    View { id: String, caller: Caller },
+    /// Answered with [`Event::Acted`]. It may be repeated, and may follow `View`.
+    Act { id: String, action: Action, caller: Caller },
     /// The connection closes when the watcher has gone.
     Stop,
     /// Another watcher takes over, once the running command has ended.
     GiveWay,
+}
+
+/// What the person does from somewhere other than the watcher's terminal. It has no `Debug`, so
+/// that keys cannot reach a log by accident.
+#[derive(Serialize, Deserialize)]
+pub enum Action {
+    /// Starts a command that waits for Enter.
+    Approve,
+    /// Drops a request, or interrupts its command if that runs.
+    Decline,
+    Keys(Vec<u8>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,9 +52,11 @@ pub struct Job {
     pub environment: Vec<(OsString, OsString)>,
     pub umask: u32,
     pub project: String,
+    #[serde(default)]
+    pub session_id: Option<String>,
     /// Its session has a person, so it may wait for ever.
     pub attended: bool,
-    /// The Claude Code that asked. If that crashes, the caller lives on with nobody to tell.
+    /// The Claude Code that asked. If that crashes, the client lives on with nobody to tell.
     pub agent: Option<i32>,
     /// Keeps its place in the order if it moves to another watcher.
     pub asked: SystemTime,
@@ -57,29 +77,54 @@ pub struct Asker {
 pub struct Shell {
     /// bash or zsh.
     pub program: OsString,
-    /// Shell text to run before the command. What it exports is not the command's doing.
+    /// A whole shell command to run first, or nothing. What it exports is not the command's doing.
     pub preamble: String,
 }
 
-/// Between these come frames of output: plain text, already masked.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     /// Sent on every connection, before any request, and again to whoever ends the watcher.
     Hello(Status),
-    /// The job waits behind this many.
+    /// The request waits behind this many.
     Queued(usize),
-    /// The person can see it now. This says what it is.
+    /// The person can see it now.
+    Raised(Item),
+    /// Version 1's `Raised`, which has only a line of text.
     Shown(String),
     /// Sent before the shell starts. Without it, nothing has run.
     Starting,
-    /// The size of the person's terminal, for a question.
+    /// The size of the person's terminal, for `Ask` and `View`.
     Resized {
         columns: u16,
         rows: u16,
     },
+    /// The end of the output, without anything that the person typed, for the journal.
+    Recordable(String),
     /// Nothing has run, and the next watcher will take it.
     AskAgain,
-    Ended(Result<Finished, Cut>),
+    Ended(Result<Finished, AbortReason>),
+    /// Oldest first.
+    Listed(Vec<Pending>),
+    /// An error says why nothing was done.
+    Acted(Result<(), String>),
+}
+
+/// A request that waits for the person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pending {
+    pub item: Item,
+    pub stage: Stage,
+    /// The whole command, once its turn has come.
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Stage {
+    Queued,
+    /// It would run as another user, and waits for [`Action::Approve`].
+    Confirming,
+    /// It has a terminal, which takes [`Action::Keys`].
+    Running,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -87,37 +132,18 @@ pub struct Finished {
     pub code: u8,
     /// What killed its shell, which then could not say so itself.
     pub signal: Option<i32>,
-    pub effects: Effects,
+    #[serde(deserialize_with = "crate::first_version::effects")]
+    pub effects: runner::Effects,
 }
 
-/// As a shell reports it.
-pub fn exit_code(status: ExitStatus) -> u8 {
-    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
-}
-
-/// What a command did to its shell. Empty if the shell could not say, as after an `exec`.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Effects {
-    pub directory: Option<OsString>,
-    /// The PATH that the command started with.
-    pub path_before: String,
-    pub(crate) changes: Vec<(OsString, Option<OsString>)>,
-}
-
-impl Effects {
-    pub fn exports(&self) -> Exports {
-        self.changes.iter().cloned().collect()
-    }
-}
-
-/// Why a job did not run to its own end.
+/// Why a request did not come to its own end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Cut {
+pub enum AbortReason {
     Refused(String),
     Declined,
     /// By the person's Ctrl-C.
     Interrupted,
-    /// By its caller.
+    /// By its client.
     Withdrawn,
     Unanswered,
     /// This watcher takes no keys, and this is what asked for some.
@@ -128,9 +154,6 @@ pub enum Cut {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Status {
     pub pid: u32,
-    /// A watcher of the first release does not.
-    #[serde(default)]
-    pub takes_questions: bool,
     pub seat: Seat,
     pub current: Option<Current>,
     /// By project root.
@@ -171,13 +194,13 @@ impl Status {
 }
 
 impl Seat {
-    pub fn place(&self) -> Place {
-        match (&self.keyboard, self.pane.as_deref().and_then(PaneId::parse)) {
-            (None, _) => Place::Nowhere,
+    pub fn location(&self) -> Location {
+        match (self.keyboard.clone(), self.pane.clone()) {
+            (None, _) => Location::Nowhere,
             (Some(_), Some(pane)) if self.in_window => {
-                Place::Window { name: windows::Target::handoff().to_string(), pane }
+                Location::Window { name: windows::Target::handoff().to_string(), pane }
             }
-            (Some(device), pane) => Place::Terminal { device: device.clone(), pane },
+            (Some(device), pane) => Location::Terminal { device, pane },
         }
     }
 }
@@ -191,9 +214,4 @@ impl std::fmt::Display for Seat {
             (None, false) => f.write_str("in the foreground, taking no keys"),
         }
     }
-}
-
-/// What a person calls the project at `root`.
-pub fn project_name(root: &str) -> &str {
-    Path::new(root).file_name().and_then(|name| name.to_str()).unwrap_or(root)
 }

@@ -3,10 +3,10 @@
 //! A thread deals with the watcher and tmux, so no method here waits. Nothing is printed, because
 //! stdout and stderr belong to the command, and no key is stored.
 
-use crate::link::Link;
-use crate::protocol::{Asker, Cut, Event, Request};
+use crate::link::{Link, Patience};
+use crate::protocol::{AbortReason, Asker, Event, Request};
 use anyhow::Result;
-use inbox::Audience;
+use ipc::Frame;
 use plain::Size;
 use rustix::event::{PollFd, PollFlags};
 use std::io::{ErrorKind, Read, Write};
@@ -15,8 +15,8 @@ use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
+use waiting::Notifier;
 use windows::Session;
-use windows::protocol::Frame;
 
 /// How much of the terminal's output is kept for the person: more than a screen.
 const KEPT: usize = 64 << 10;
@@ -104,7 +104,7 @@ impl Relay {
         }
         let request = Request::Ask { asker: asker.clone(), asked: SystemTime::now() };
         while let Some(mut link) = self.watcher(session)? {
-            link.send(&request)?;
+            link.connection.queue(&request);
             if let Some(last) = self.take_turn(session, link)? {
                 return Ok(last);
             }
@@ -115,10 +115,10 @@ impl Relay {
     /// A watcher that takes questions. None if there is to be none, or the question was dropped.
     fn watcher(&mut self, session: &Session) -> Result<Option<Link>> {
         loop {
-            let link = Link::connect_or_start(session, true)?;
+            let link = Link::connect_or_start(session, true, Patience::usual())?;
             if link.status.seat.keyboard.is_none() {
                 return Ok(None);
-            } else if link.status.takes_questions {
+            } else if !link.is_first_version() {
                 return Ok(Some(link));
             } else if link.status.pending() == 0 {
                 link.replace(session, true)?;
@@ -130,33 +130,40 @@ impl Relay {
 
     /// None if the next watcher is to be asked.
     fn take_turn(&mut self, session: &Session, mut link: Link) -> Result<Option<Answer>> {
-        let mut is_shown = false;
+        let mut notifier = None;
         loop {
-            match link.inbox.take()? {
-                Some(Frame::Output(keys)) => self.give(Answer::Keys(keys.to_vec())),
+            match link.connection.take() {
+                Some(Frame::Bytes(keys)) => self.give(Answer::Keys(keys.to_vec())),
                 Some(Frame::Message(Event::Resized { columns, rows })) => {
                     self.give(Answer::Resized(Size { columns, rows }));
                 }
-                Some(Frame::Message(Event::Shown(what))) => {
+                Some(Frame::Message(Event::Raised(item))) => {
                     self.take_printed();
-                    link.send_output(&self.kept)?;
-                    is_shown = true;
-                    Audience::of(session, link.status.seat.place()).call(&what);
+                    link.connection.queue_bytes(&self.kept);
+                    let location = link.status.seat.location();
+                    notifier = Some(Notifier::start(session.server.clone(), item, location));
                 }
                 Some(Frame::Message(Event::AskAgain)) => return Ok(None),
-                Some(Frame::Message(Event::Ended(Err(Cut::WatcherStopped)))) => {
+                Some(Frame::Message(Event::Ended(Err(AbortReason::WatcherStopped)))) => {
                     return Ok(Some(Answer::WatcherGone));
                 }
                 Some(Frame::Message(Event::Ended(_))) => return Ok(Some(Answer::Declined)),
                 Some(Frame::Message(_)) => {}
+                Some(Frame::NotUnderstood) => return Ok(Some(Answer::WatcherGone)),
                 None => {
-                    let is_asking = self.wait(Some(&link.socket), None)?;
-                    let printed = self.take_printed();
-                    if is_shown && !printed.is_empty() {
-                        // If the watcher has gone, the next read says why.
-                        let _ = link.send_output(&printed);
+                    if link.connection.is_closed() {
+                        return Ok(Some(Answer::WatcherGone));
                     }
-                    if !is_asking || !link.read_available() {
+                    link.connection.flush();
+                    let is_asking = self.wait(Some(link.connection.poll_fd()), None)?;
+                    let printed = self.take_printed();
+                    // What a stopped watcher cannot take is dropped.
+                    if notifier.is_some() && !printed.is_empty() && link.connection.backlog() < KEPT
+                    {
+                        link.connection.queue_bytes(&printed);
+                    }
+                    link.connection.exchange();
+                    if !is_asking {
                         return Ok(Some(Answer::WatcherGone));
                     }
                 }
@@ -165,9 +172,9 @@ impl Relay {
     }
 
     /// False once the question has been dropped.
-    fn wait(&self, socket: Option<&UnixStream>, deadline: Option<Instant>) -> Result<bool> {
-        let sockets = socket.into_iter().chain([&self.wake]);
-        let mut fds: Vec<_> = sockets.map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
+    fn wait(&self, socket: Option<PollFd>, deadline: Option<Instant>) -> Result<bool> {
+        let mut fds: Vec<_> = socket.into_iter().collect();
+        fds.push(PollFd::new(&self.wake, PollFlags::IN));
         base::time::poll_until(&mut fds, deadline)?;
         Ok(drain(&self.wake))
     }

@@ -78,7 +78,9 @@ fn hooks() -> Value {
     json!({"hooks": {
         "PreToolUse": [{"matcher": "Bash", "hooks": [hook("handoff-gate", &[])]}],
         "SessionStart": [{"hooks": [hook("ct-use", &["--session-start"])]}],
-        "PermissionRequest": [{"hooks": [request]}],
+        "PermissionRequest": [{"hooks": [request, hook("ct-inbox", &["hook"])]}],
+        "Notification": [{"hooks": [hook("ct-inbox", &["hook"])]}],
+        "Stop": [{"hooks": [hook("ct-inbox", &["hook"])]}],
     }})
 }
 

@@ -36,7 +36,8 @@ impl Effects {
         Effects::parse(&std::fs::read(report).unwrap_or_default(), command)
     }
 
-    fn parse(report: &[u8], command: &str) -> Effects {
+    /// For a report that came through a pipe.
+    pub fn parse(report: &[u8], command: &str) -> Effects {
         let mut fields =
             report.split_inclusive(|&byte| byte == 0).map_while(|it| it.strip_suffix(b"\0"));
         let (mut effects, mut states) = (Effects::default(), Vec::new());

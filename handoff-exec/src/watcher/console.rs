@@ -1,6 +1,7 @@
 //! The terminal in which the person watches: their keys, its size, and the lines around a command.
 
 use anyhow::{Context, Result};
+use base::log::OrLog;
 use plain::Size;
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
@@ -34,6 +35,8 @@ pub struct Console {
     reprogrammed: bool,
     /// It has switched to the alternate screen.
     full_screen: bool,
+    /// The command's bytes since [`Console::take_shown`].
+    shown: Vec<u8>,
     pub last_key: Option<Instant>,
 }
 
@@ -57,6 +60,7 @@ impl Console {
             at_line_start,
             reprogrammed,
             full_screen: false,
+            shown: Vec::new(),
             last_key,
         })
     }
@@ -107,7 +111,7 @@ impl Console {
 
     pub fn discard_keys(&self) {
         if self.takes_keys() {
-            let _ = termios::tcflush(&self.stdin, QueueSelector::IFlush);
+            termios::tcflush(&self.stdin, QueueSelector::IFlush).or_log("discard early keys");
         }
     }
 
@@ -120,6 +124,11 @@ impl Console {
         }
         self.at_line_start = bytes.last().map_or(self.at_line_start, |last| *last == b'\n');
         write(bytes);
+        self.shown.extend(bytes);
+    }
+
+    pub fn take_shown(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.shown)
     }
 
     /// Undoes what a command that was cut short left switched on.

@@ -1,11 +1,9 @@
 //! The agent's copy of a command's output: plain text, without credentials and without the echo of
 //! what the person typed.
 
+use super::typing::{LONGEST_CHOICE, TYPED, Typing};
 use plain::{Masker, Size, Transcript};
 
-const TYPED: &str = "[typed]";
-/// An answer this short, such as `y` or `2`, is a choice and no secret.
-const LONGEST_CHOICE: usize = 3;
 /// Enough to hold a prompt or a menu.
 const TAIL: usize = 4 << 10;
 
@@ -28,18 +26,6 @@ struct Answer {
     line: usize,
     /// What stood before it, if it was edited with keys that only the program understands.
     after_prompt: Option<String>,
-}
-
-/// The line that the person is typing, as a terminal would edit it.
-#[derive(Default)]
-struct Typing {
-    bytes: Vec<u8>,
-    /// How far into an escape sequence the keys are.
-    escaped: usize,
-    /// What stood on the line at the first key.
-    prompt: Option<String>,
-    /// A key such as Left has come, so `bytes` may not be what the line shows.
-    is_edited: bool,
 }
 
 impl AgentsCopy {
@@ -117,6 +103,12 @@ impl AgentsCopy {
             + &self.masker.clone().mask(&(self.ready.clone() + &self.transcript.held()))
     }
 
+    /// The whole lines at the end of what has been given out.
+    pub fn last_lines(&self) -> &str {
+        let is_cut = self.tail.len() >= TAIL;
+        if is_cut { self.tail.split_once('\n').map_or("", |(_, rest)| rest) } else { &self.tail }
+    }
+
     pub fn is_full_screen(&self) -> bool {
         self.transcript.is_alternate()
     }
@@ -152,28 +144,6 @@ impl AgentsCopy {
             [&line[..start], TYPED, &line[shown.len()..]].concat()
         };
         text.split_inclusive('\n').enumerate().map(hide).collect()
-    }
-}
-
-impl Typing {
-    /// Gives the line, once a key ends it.
-    fn press(&mut self, key: u8) -> Option<Typing> {
-        match (self.escaped, key) {
-            (_, b'\r' | b'\n' | 0x03 | 0x04) => return Some(std::mem::take(self)),
-            (_, 0x1b) => (self.escaped, self.is_edited) = (1, true),
-            (1, b'[' | b'O') | (2.., b' '..=b'?') => self.escaped += 1,
-            (1.., _) => self.escaped = 0,
-            // Backspace takes a whole character, Ctrl-W a word and Ctrl-U the line.
-            (_, 0x7f | 0x08) => while self.bytes.pop().is_some_and(|byte| byte >> 6 == 0b10) {},
-            (_, 0x17) => {
-                let space = self.bytes.trim_ascii_end().iter().rposition(|&byte| byte == b' ');
-                self.bytes.truncate(space.map_or(0, |space| space + 1));
-            }
-            (_, 0x15) => self.bytes.clear(),
-            (_, b' '.. | b'\t') => self.bytes.push(key),
-            _ => self.is_edited = true,
-        }
-        None
     }
 }
 

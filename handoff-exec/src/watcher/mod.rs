@@ -1,91 +1,43 @@
 //! The watcher: one loop that takes requests from every project and gives each its turn in front
 //! of the person. It keeps its queue in memory only, so nothing can run after it has gone.
 
-mod caller;
+mod asked;
 mod command;
 mod console;
 mod copy;
+mod door;
+mod onlookers;
+mod peer;
 mod question;
+mod requests;
 mod running;
+mod start;
 mod terminal;
 mod turn;
+mod typing;
 
-use anyhow::{Context, Result, ensure};
-use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, SIGWINCH, Signals};
-use caller::{Asked, Caller};
+pub use start::{Start, run};
+
+use anyhow::Result;
+use asked::Asked;
+use base::log::OrLog;
+use base::signals::Signals;
 use console::{CTRL_C, Console};
-use handoff::link::{Folder, Link};
-use handoff::protocol::{Counts, Cut, Event, Request, Seat, Status};
+use door::Door;
+use handoff::protocol::{AbortReason, Counts, Event, Pending, Seat, Stage, Status};
+use onlookers::Onlookers;
+use peer::Peer;
 use rustix::event::{PollFd, PollFlags};
 use std::collections::{BTreeMap, VecDeque};
-use std::fs::File;
-use std::os::unix::net::UnixListener;
 use std::time::{Duration, Instant};
-use turn::Turn;
-use windows::Session;
+use turn::{Ending, Turn};
 
-/// While anything is pending, the clock and the callers' agents are looked at this often.
+/// How often what gives no event is looked at: a running command, and the life of a client's agent.
 const LOOK: Duration = Duration::from_millis(100);
-/// No command starts this soon after a discarded key: the rest of those keys is not meant for it.
+/// How often an idle watcher checks its socket, for clients that cannot find its note.
+const IDLE_LOOK: Duration = Duration::from_secs(600);
+/// No turn begins this soon after a discarded key: the rest of those keys is not meant for it.
 const TYPING_PAUSE: Duration = Duration::from_millis(300);
-const MOST_PENDING: usize = 200;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Start {
-    /// The caller that opened the window holds the start lock.
-    InWindow,
-    Foreground,
-}
-
-pub fn run(session: &Session, start: Start, keys: bool) -> Result<()> {
-    let folder = Folder::of(session);
-    let keyboard = keys.then(console::keyboard).flatten();
-    let starting = (start == Start::Foreground).then(|| folder.lock_start()).transpose()?;
-    let earlier = succeed(session, keyboard.is_some())?;
-    let life = folder.life_lock()?;
-    life.lock()?;
-    let ending = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;
-    let changes = Signals::catch(&[SIGCHLD, SIGWINCH])?;
-    let console = Console::open(keyboard.is_some())?;
-    let _ = std::fs::remove_file(folder.socket());
-    let listener = base::socket::at(&folder.socket(), |path| UnixListener::bind(path))
-        .with_context(|| format!("cannot listen at {}", folder.socket().display()))?;
-    listener.set_nonblocking(true)?;
-    drop(starting);
-
-    let in_window = start == Start::InWindow;
-    let pane = tmux::Server::surrounding().and(std::env::var("TMUX_PANE").ok());
-    let done = earlier.iter().flat_map(|status| &status.projects);
-    let mut watcher = Watcher {
-        _life: life,
-        listener,
-        seat: Seat { in_window, keyboard, pane },
-        console,
-        callers: Vec::new(),
-        successors: Vec::new(),
-        queue: VecDeque::new(),
-        turn: None,
-        done: done.map(|(project, counts)| (project.clone(), counts.done)).collect(),
-        last_id: 0,
-        // The earlier watcher's callers come back in any order, and are sorted meanwhile.
-        not_before: Instant::now() + if earlier.is_some() { TYPING_PAUSE } else { Duration::ZERO },
-        closing: None,
-    };
-    watcher.console.greet();
-    watcher.serve(&ending, &changes)
-}
-
-/// Takes over from a watcher that has no person of its own, and gives its last status.
-fn succeed(session: &Session, keys: bool) -> Result<Option<Status>> {
-    let Some(link) = Link::connect(session)? else { return Ok(None) };
-    let Status { pid, seat, .. } = &link.status;
-    ensure!(
-        keys && (seat.in_window || seat.keyboard.is_none()),
-        "a watcher is already running {seat} (pid {pid}); use it, or end it with `handoff-exec stop`"
-    );
-    crate::control::note_wait(&link.status);
-    Ok(Some(link.take_over()))
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Closing {
@@ -93,20 +45,22 @@ enum Closing {
     GiveWay,
 }
 
-/// The fields are dropped in order: the way is free before any caller hears that we have gone.
+/// The fields are dropped in order: the way is free before any client hears that we have gone.
 struct Watcher {
-    listener: UnixListener,
     console: Console,
-    _life: File,
+    door: Door,
     seat: Seat,
-    /// Those that have asked nothing yet, or have yet to take their last answer.
-    callers: Vec<Caller>,
-    /// Those that wait for this watcher to go.
-    successors: Vec<Caller>,
+    /// Clients that have asked nothing yet, or have yet to take their last answer.
+    peers: Vec<Peer>,
+    /// Clients that wait for this watcher to go.
+    successors: Vec<Peer>,
+    onlookers: Onlookers,
     queue: VecDeque<Asked>,
     turn: Option<Turn>,
+    /// How many turns each project has had.
     done: BTreeMap<String, usize>,
-    last_id: u32,
+    last_number: u32,
+    last_look: Instant,
     not_before: Instant,
     closing: Option<Closing>,
 }
@@ -114,14 +68,18 @@ struct Watcher {
 impl Watcher {
     fn serve(mut self, ending: &Signals, changes: &Signals) -> Result<()> {
         loop {
-            self.wait([ending, changes])?;
-            changes.take();
+            let is_timeout = self.wait([ending, changes])?;
+            let is_asked = changes.take() || is_timeout;
+            if is_asked && self.door.restore().or_log("go on watching").is_none() {
+                self.closing.get_or_insert(Closing::Stop);
+            }
             self.on_keys();
             if ending.take() {
                 self.closing = Some(Closing::Stop);
             }
-            self.hear_callers();
+            self.hear_requests();
             self.advance();
+            self.tell_followers();
             if let Some(closing) = self.closing.filter(|_| self.turn.is_none()) {
                 self.close(closing);
                 return Ok(());
@@ -129,17 +87,20 @@ impl Watcher {
         }
     }
 
-    fn wait(&self, signals: [&Signals; 2]) -> Result<()> {
+    /// Tells whether it was an idle watcher's timer that ended the wait.
+    fn wait(&self, signals: [&Signals; 2]) -> Result<bool> {
         let mut fds: Vec<_> = signals.map(|signals| PollFd::new(signals, PollFlags::IN)).into();
-        fds.push(PollFd::new(&self.listener, PollFlags::IN));
+        fds.push(PollFd::new(&self.door.listener, PollFlags::IN));
         fds.extend(self.console.poll_fd());
-        let queued = self.queue.iter().map(|asked| &asked.caller);
-        fds.extend(
-            self.callers.iter().chain(&self.successors).chain(queued).flat_map(Caller::poll_fd),
-        );
+        let queued = self.queue.iter().map(|asked| &asked.peer);
+        let peers = self.peers.iter().chain(&self.successors).chain(self.onlookers.peers());
+        fds.extend(peers.chain(queued).flat_map(Peer::poll_fd));
         fds.extend(self.turn.iter().flat_map(Turn::poll_fds));
-        let is_busy = self.turn.is_some() || !self.queue.is_empty();
-        Ok(base::time::poll_until(&mut fds, is_busy.then(|| Instant::now() + LOOK))?)
+        let needs_clock = self.queue.iter().any(Asked::needs_clock)
+            || self.turn.as_ref().map_or(!self.queue.is_empty(), Turn::needs_clock);
+        let deadline = Instant::now() + if needs_clock { LOOK } else { IDLE_LOOK };
+        base::time::poll_until(&mut fds, Some(deadline))?;
+        Ok(!needs_clock && deadline <= Instant::now())
     }
 
     fn on_keys(&mut self) {
@@ -154,106 +115,99 @@ impl Watcher {
         }
     }
 
-    fn hear_callers(&mut self) {
-        while let Ok((socket, _)) = self.listener.accept() {
-            let hello = Event::Hello(self.status());
-            self.callers.extend(Caller::greet(socket, &hello));
-        }
-        for mut caller in std::mem::take(&mut self.callers) {
-            match caller.exchange() {
-                Some(Request::Run(job)) => self.enqueue(Asked::to_run(caller, job)),
-                Some(Request::Ask { asker, asked }) => {
-                    self.enqueue(Asked::to_answer(caller, asker, asked))
-                }
-                Some(Request::Stop) => {
-                    self.closing = Some(Closing::Stop);
-                    self.successors.push(caller);
-                }
-                Some(Request::GiveWay) => {
-                    self.closing.get_or_insert(Closing::GiveWay);
-                    self.successors.push(caller);
-                }
-                None if caller.is_finished() => {}
-                None => self.callers.push(caller),
-            }
-        }
-        self.successors.retain_mut(|successor| successor.is_there());
-        // The watcher that asked us to give way has itself been interrupted.
-        self.closing.take_if(|closing| *closing == Closing::GiveWay && self.successors.is_empty());
-    }
-
-    fn enqueue(&mut self, mut new: Asked) {
-        if self.queue.len() >= MOST_PENDING {
-            let why = format!("{MOST_PENDING} commands already wait for the person; try later");
-            return self.dismiss(new.caller, &Event::Ended(Err(Cut::Refused(why))));
-        }
-        let place = self.queue.partition_point(|asked| asked.origin.asked <= new.origin.asked);
-        let ahead = place + usize::from(self.turn.is_some());
-        if ahead > 0 {
-            new.caller.send(&Event::Queued(ahead));
-        }
-        self.queue.insert(place, new);
-    }
-
     /// Moves the present turn on, and begins the next ones.
     fn advance(&mut self) {
         for mut asked in std::mem::take(&mut self.queue) {
             match asked.lapse(self.console.last_key) {
-                Some(cut) => self.dismiss(asked.caller, &Event::Ended(Err(cut))),
+                Some(reason) => self.dismiss(asked.peer, Err(reason)),
                 None => self.queue.push_back(asked),
             }
         }
-        loop {
-            if let Some(turn) = &mut self.turn {
-                if self.closing == Some(Closing::Stop) {
-                    turn.cut_short(Cut::WatcherStopped);
+        while self.advance_turn() && self.closing.is_none() && Instant::now() >= self.not_before {
+            let Some(mut asked) = self.queue.pop_front() else { break };
+            match turn::admit(&mut asked, &self.console) {
+                Ok(work) => {
+                    self.last_number += 1;
+                    self.turn = Some(Turn::begin(self.last_number, asked, work, &mut self.console));
                 }
-                let Some(ending) = turn.advance(&mut self.console) else { break };
-                let Some(asked) = self.turn.take().map(Turn::into_asked) else { break };
-                if ending.as_ref().is_err_and(|cut| *cut != Cut::Interrupted) {
-                    // The person may be in the middle of an answer.
-                    let pause = self.console.last_key.map(|key| key + TYPING_PAUSE);
-                    self.not_before = pause.unwrap_or(self.not_before);
-                }
-                *self.done.entry(asked.origin.project).or_default() += 1;
-                self.dismiss(asked.caller, &Event::Ended(ending));
-            }
-            if self.closing.is_some() || Instant::now() < self.not_before {
-                break;
-            }
-            let Some(asked) = self.queue.pop_front() else { break };
-            match Turn::begin(self.last_id + 1, asked, &mut self.console) {
-                Ok(turn) => (self.turn, self.last_id) = (Some(turn), self.last_id + 1),
-                Err(refused) => self.dismiss(refused.0.caller, &Event::Ended(Err(refused.1))),
+                Err(reason) => self.dismiss(asked.peer, Err(reason)),
             }
         }
-        if self.closing == Some(Closing::GiveWay) {
-            let unstarted = self.turn.take_if(|turn| !turn.is_under_way());
-            unstarted.into_iter().for_each(|turn| self.queue.push_front(turn.into_asked()));
+        if self.closing == Some(Closing::GiveWay)
+            && let Some(turn) = self.turn.take_if(|turn| turn.can_move())
+        {
+            self.queue.push_front(turn.asked);
         }
     }
 
-    fn dismiss(&mut self, mut caller: Caller, last: &Event) {
-        caller.send_last(last);
-        self.callers.extend(Some(caller).filter(|caller| !caller.is_finished()));
+    /// Tells whether the next turn may begin.
+    fn advance_turn(&mut self) -> bool {
+        let Some(turn) = &mut self.turn else { return true };
+        if self.closing == Some(Closing::Stop) {
+            turn.abort(AbortReason::WatcherStopped);
+        }
+        let ending = turn.advance(&mut self.console);
+        self.onlookers.show(&self.console.take_shown(), self.console.size());
+        let Some(ending) = ending else { return false };
+        if ending.as_ref().is_err_and(|reason| *reason != AbortReason::Interrupted) {
+            // The person may be in the middle of an answer.
+            let pause = self.console.last_key.map(|key| key + TYPING_PAUSE);
+            self.not_before = pause.unwrap_or(self.not_before);
+        }
+        for viewer in self.onlookers.end_turn() {
+            self.dismiss(viewer, Err(AbortReason::Withdrawn));
+        }
+        if let Some(Turn { asked, .. }) = self.turn.take() {
+            *self.done.entry(asked.project).or_default() += 1;
+            self.dismiss(asked.peer, ending);
+        }
+        true
+    }
+
+    fn look(&mut self) {
+        self.last_look = Instant::now();
+        self.turn.iter_mut().for_each(Turn::look);
+    }
+
+    fn tell_followers(&mut self) {
+        if !self.onlookers.has_followers() {
+            return;
+        }
+        if self.last_look.elapsed() >= LOOK {
+            self.look();
+        }
+        let queued = |asked: &Asked| Pending {
+            item: asked.item.clone(),
+            stage: Stage::Queued,
+            command: None,
+        };
+        let current = self.turn.iter().flat_map(Turn::pending);
+        self.onlookers.list(current.chain(self.queue.iter().map(queued)).collect());
+    }
+
+    fn dismiss(&mut self, mut peer: Peer, ending: Ending) {
+        peer.send_last(&Event::Ended(ending));
+        self.peers.extend(Some(peer).filter(|peer| !peer.is_finished()));
     }
 
     fn close(mut self, closing: Closing) {
         let (last, farewell) = match closing {
-            Closing::Stop => (Event::Ended(Err(Cut::WatcherStopped)), "the watcher has stopped"),
+            Closing::Stop => {
+                (Event::Ended(Err(AbortReason::WatcherStopped)), "the watcher has stopped")
+            }
             Closing::GiveWay => (Event::AskAgain, "another watcher has taken over"),
         };
         self.console.say(farewell);
         let status = Event::Hello(self.status());
         self.successors.iter_mut().for_each(|successor| successor.send_last(&status));
-        drop(self.listener);
+        drop(self.door);
         for asked in &mut self.queue {
-            asked.caller.send_last(&last);
+            asked.peer.send_last(&last);
         }
-        for caller in &mut self.callers {
+        for peer in &mut self.peers {
             // One that has only just connected has lost nothing, and finds the next watcher.
-            caller.send_last(&Event::AskAgain);
-            caller.drain();
+            peer.send_last(&Event::AskAgain);
+            peer.drain();
         }
     }
 
@@ -261,12 +215,10 @@ impl Watcher {
         let counts =
             |(project, &done): (&String, _)| (project.clone(), Counts { pending: 0, done });
         let mut projects: BTreeMap<_, _> = self.done.iter().map(counts).collect();
-        let current = self.turn.as_ref().map(Turn::describe);
-        let queued = self.queue.iter().map(|asked| &asked.origin.project);
-        for project in queued.chain(current.iter().map(|current| &current.project)) {
-            projects.entry(project.clone()).or_default().pending += 1;
+        for asked in self.queue.iter().chain(self.turn.iter().map(|turn| &turn.asked)) {
+            projects.entry(asked.project.clone()).or_default().pending += 1;
         }
-        let (pid, seat) = (std::process::id(), self.seat.clone());
-        Status { pid, takes_questions: true, seat, current, projects }
+        let current = self.turn.as_ref().map(Turn::describe);
+        Status { pid: std::process::id(), seat: self.seat.clone(), current, projects }
     }
 }

@@ -1,17 +1,18 @@
-//! A command that has started, and its output's way to the person and to the caller.
+//! A command that has started, and its output's way to the person and to the client.
 
-use super::caller::Caller;
 use super::console::Console;
 use super::copy::AgentsCopy;
+use super::peer::Peer;
 use super::terminal::Terminal;
+use super::typing::TypedWords;
 use anyhow::Result;
-use handoff::protocol::Job;
+use handoff::protocol::{Event, Job};
 use std::time::{Duration, Instant};
 use windows::Prompt;
 
 /// Output is held for two of these, in case it is redrawn, and a prompt must stand for as long.
 const HOLD: Duration = Duration::from_millis(250);
-/// A terminal gives output in small pieces, and to wake the person's terminal or the caller for each
+/// A terminal gives output in small pieces, and to wake the person's terminal or the client for each
 /// costs more than the command does.
 const BATCH: usize = 64 << 10;
 /// A terminal holds less than this, so a job left in the background cannot prolong the turn.
@@ -19,7 +20,8 @@ const LAST_BATCHES: usize = 4;
 
 pub struct Running {
     pub terminal: Terminal,
-    pub copy: AgentsCopy,
+    copy: AgentsCopy,
+    typed: TypedWords,
     /// The person has typed into it.
     pub answered: bool,
     pub kill_at: Option<Instant>,
@@ -35,6 +37,7 @@ impl Running {
         Ok(Running {
             terminal: Terminal::start(job, console)?,
             copy: AgentsCopy::new(console.size()),
+            typed: TypedWords::default(),
             answered: false,
             kill_at: None,
             buffer: vec![0; BATCH],
@@ -44,28 +47,39 @@ impl Running {
         })
     }
 
+    pub fn type_keys(&mut self, keys: &[u8]) {
+        let modes = self.terminal.modes();
+        if modes.echo || modes.raw {
+            self.copy.on_keys(keys);
+        }
+        self.typed.on_keys(keys);
+        self.answered = true;
+        self.terminal.type_keys(keys);
+    }
+
     /// With no keys to give, it gives a prompt that has stood for a while.
-    pub fn pass_on(&mut self, console: &mut Console, caller: &mut Caller) -> Option<Prompt> {
-        if !caller.is_behind() {
+    pub fn pass_on(&mut self, console: &mut Console, peer: &mut Peer) -> Option<Prompt> {
+        if !peer.is_behind() {
             self.relay(console);
         }
         let is_due = self.next_look <= Instant::now();
         let prompt = is_due.then(|| self.look(console.takes_keys())).flatten();
         if is_due || self.copy.ready() >= BATCH {
-            caller.send_output(&self.copy.take());
+            peer.send_text(&self.copy.take());
         }
         prompt
     }
 
-    pub fn pass_on_the_rest(&mut self, console: &mut Console, caller: &mut Caller) {
+    pub fn pass_on_the_rest(&mut self, console: &mut Console, peer: &mut Peer) {
         for _ in 0..LAST_BATCHES {
             if self.relay(console) < BATCH {
                 break;
             }
         }
-        console.reset();
         self.copy.finish();
-        caller.send_output(&self.copy.take());
+        peer.send_text(&self.copy.take());
+        let recordable = std::mem::take(&mut self.typed).remove_from(self.copy.last_lines());
+        peer.send(&Event::Recordable(recordable.unwrap_or_default()));
     }
 
     pub fn prompt(&self) -> Option<Prompt> {

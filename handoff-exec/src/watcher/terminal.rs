@@ -2,26 +2,28 @@
 
 use super::console::Console;
 use anyhow::{Context, Result, bail, ensure};
-use handoff::protocol::{Finished, Job, exit_code};
-use handoff::script;
+use base::log::OrLog;
+use handoff::protocol::{Finished, Job};
 use plain::Size;
 use pty_process::blocking::{Command, Pts, Pty};
 use rustix::event::{PollFd, PollFlags};
+use rustix::io::FdFlags;
 use rustix::process::{Pid, Signal};
 use rustix::termios::{self, InputModes, OptionalActions, SpecialCodeIndex};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Stdio};
 use windows::Prompt;
-use windows::shell::lending;
 use windows::tty::{Modes, Tty};
 
 /// These describe the terminal that the person is at, so they are the watcher's, not the call's.
 const OF_THE_TERMINAL: &str = "TERM COLORTERM TERM_PROGRAM TERM_PROGRAM_VERSION TMUX TMUX_PANE";
+/// Scripts use the low ones.
+const REPORT_DESCRIPTOR: i32 = 187;
 
 pub struct Terminal {
     master: Pty,
@@ -55,15 +57,16 @@ impl Terminal {
         let path = PathBuf::from(OsStr::from_bytes(name.as_bytes()));
         let tty = Tty::open(&path)?;
 
+        // The shell reports through a pipe, because an export may be a credential.
         let (reports, to_watcher) = io::pipe()?;
+        let to_watcher = rustix::io::fcntl_dupfd_cloexec(to_watcher, REPORT_DESCRIPTOR)?;
+        rustix::io::fcntl_setfd(&to_watcher, FdFlags::empty())?;
         rustix::io::ioctl_fionbio(&reports, true)?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let lent = lending::lent_to(&windows::shell::Command::new(job.command.clone())?);
         let shell = in_environment(&job.shell.program, job)
-            .args(["-c", &script::around(job, &lending::as_words(&lent))])
+            .args(job.shell_arguments(to_watcher.as_raw_fd())?)
             .env("GPG_TTY", &path)
-            .current_dir(directory)
-            .stdin(to_watcher);
+            .current_dir(directory);
         let shell = match shell.spawn(duplicate(&device)?) {
             Err(pty_process::Error::Io(error))
                 if error.kind() == io::ErrorKind::ArgumentListTooLong =>
@@ -98,10 +101,12 @@ impl Terminal {
     /// Does what can be done without waiting, and gives the shell's status once it has ended.
     pub fn keep_up(&mut self, size: Size) -> Option<ExitStatus> {
         if std::mem::replace(&mut self.size, size) != size {
-            let _ = self.master.resize(pty_process::Size::new(size.rows, size.columns));
+            self.master
+                .resize(pty_process::Size::new(size.rows, size.columns))
+                .or_log("resize a terminal");
         }
         self.type_keys(&[]);
-        let status = self.shell.try_wait().ok().flatten();
+        let status = self.shell.try_wait().or_log("wait for a shell").flatten();
         self.reports.take_if(|pipe| pipe.read_to_end(&mut self.reported).is_ok());
         status
     }
@@ -150,11 +155,11 @@ impl Terminal {
         }
     }
 
-    pub fn result(&self, status: ExitStatus) -> Finished {
+    pub fn result(&self, status: ExitStatus, command: &str) -> Finished {
         Finished {
-            code: exit_code(status),
+            code: runner::exit_code(status),
             signal: status.signal(),
-            effects: script::read_reports(&self.reported),
+            effects: runner::Effects::parse(&self.reported, command),
         }
     }
 

@@ -1,90 +1,140 @@
-//! A request's turn in front of the person, whichever kind it is.
+//! A request's turn in front of the person, from its start line to its end line.
 
-use super::caller::{Asked, Task};
-use super::command::{self, CommandTurn, Ending};
+use super::asked::{Asked, Task};
+use super::command::{self, CommandTurn};
 use super::console::Console;
 use super::question::QuestionTurn;
 use handoff::admission;
-use handoff::protocol::{Current, Cut};
+use handoff::protocol::{AbortReason, Current, Event, Finished, Pending, Stage};
 use rustix::event::PollFd;
+use waiting::project_name;
 
-pub enum Turn {
+pub type Ending = Result<Finished, AbortReason>;
+
+pub struct Turn {
+    pub asked: Asked,
+    number: u32,
+    work: Work,
+    /// As of the last [`Turn::look`].
+    needs_person: bool,
+}
+
+pub enum Work {
     Command(Box<CommandTurn>),
-    Question(Box<QuestionTurn>),
+    Question(QuestionTurn),
+}
+
+/// The last checks, made when a request's turn has come.
+pub fn admit(asked: &mut Asked, console: &Console) -> Result<Work, AbortReason> {
+    let work = match &asked.task {
+        Task::Run(job) => {
+            let causes = command::admit(job, console)?;
+            asked.item.summarize(&causes[0].call);
+            Work::Command(Box::new(CommandTurn::new(job, &causes)))
+        }
+        Task::Answer(asker)
+            if console.takes_keys() && admission::admit_question(&asker.command).is_ok() =>
+        {
+            Work::Question(QuestionTurn::new(asker))
+        }
+        Task::Answer(_) => return Err(AbortReason::Declined),
+    };
+    asked.lapse(console.last_key).map_or(Ok(work), Err)
 }
 
 impl Turn {
-    /// Makes the last checks, and shows the request if it passes them.
-    pub fn begin(id: u32, asked: Asked, console: &mut Console) -> Result<Turn, Box<(Asked, Cut)>> {
-        let (mut asked, task) = asked.swap(());
-        let lapse = asked.lapse(console.last_key).map_or(Ok(()), Err);
-        let (task, cut) = match task {
-            Task::Run(job) => match lapse.and_then(|()| command::admit(&job, console)) {
-                Ok(causes) => {
-                    let turn = CommandTurn::begin(id, asked.swap(*job).0, &causes, console);
-                    return Ok(Turn::Command(Box::new(turn)));
-                }
-                Err(cut) => (Task::Run(job), cut),
-            },
-            Task::Ask(asker) => match lapse {
-                Err(cut) => (Task::Ask(asker), cut),
-                _ if console.takes_keys() && admission::admit_question(&asker.command).is_ok() => {
-                    let turn = QuestionTurn::begin(id, asked.swap(asker).0, console);
-                    return Ok(Turn::Question(Box::new(turn)));
-                }
-                _ => (Task::Ask(asker), Cut::Declined),
-            },
-        };
-        Err(Box::new((asked.swap(task).0, cut)))
+    pub fn begin(number: u32, mut asked: Asked, mut work: Work, console: &mut Console) -> Turn {
+        console.discard_keys();
+        console.ring();
+        console.say(&format!("── #{number} {}: {}", project_name(&asked.project), asked.command()));
+        match &mut work {
+            Work::Command(command) => command.begin(&mut asked, console),
+            Work::Question(question) => question.begin(console),
+        }
+        asked.peer.send(&Event::Raised(asked.item.clone()));
+        Turn { asked, number, work, needs_person: true }
     }
 
-    /// Whether it could not move to another watcher without a loss.
-    pub fn is_under_way(&self) -> bool {
-        match self {
-            Turn::Command(turn) => turn.is_running(),
-            Turn::Question(turn) => turn.answered,
+    pub fn stage(&self) -> Stage {
+        match &self.work {
+            Work::Command(command) if !command.is_running() => Stage::Confirming,
+            _ => Stage::Running,
         }
+    }
+
+    /// Whether it could go to another watcher with nothing lost.
+    pub fn can_move(&self) -> bool {
+        match &self.work {
+            Work::Command(command) => !command.is_running(),
+            Work::Question(question) => !question.is_answered(),
+        }
+    }
+
+    /// A running command's output is held back, and its terminal looked at, by the clock.
+    pub fn needs_clock(&self) -> bool {
+        self.asked.needs_clock() || matches!(&self.work, Work::Command(it) if it.is_running())
     }
 
     pub fn poll_fds(&self) -> Vec<PollFd<'_>> {
-        match self {
-            Turn::Command(turn) => turn.poll_fds().collect(),
-            Turn::Question(turn) => turn.asked.caller.poll_fd().into_iter().collect(),
+        let mut fds: Vec<_> = self.asked.peer.poll_fd().into_iter().collect();
+        if let Work::Command(command) = &self.work {
+            fds.extend(command.poll_fds(!self.asked.peer.is_behind()));
         }
+        fds
     }
 
     pub fn on_keys(&mut self, keys: &[u8], console: &mut Console) {
-        match self {
-            Turn::Command(turn) => turn.on_keys(keys, console),
-            Turn::Question(turn) => turn.on_keys(keys),
+        match &mut self.work {
+            Work::Command(command) => command.on_keys(keys, &mut self.asked, console),
+            Work::Question(question) => question.on_keys(keys, &mut self.asked),
         }
     }
 
-    pub fn cut_short(&mut self, cut: Cut) {
-        match self {
-            Turn::Command(turn) => turn.cut_short(cut),
-            Turn::Question(turn) => turn.cut_short(cut),
+    /// As Ctrl-C would, except that a command which has not started is declined.
+    pub fn decline(&mut self) {
+        let has_started = matches!(&self.work, Work::Command(it) if it.is_running());
+        self.abort(if has_started { AbortReason::Interrupted } else { AbortReason::Declined });
+    }
+
+    /// The first reason given stands.
+    pub fn abort(&mut self, reason: AbortReason) {
+        match &mut self.work {
+            Work::Command(command) => command.abort(reason),
+            Work::Question(question) => question.abort(reason),
         }
     }
 
+    /// Passes output on, and gives the ending once there is one.
     pub fn advance(&mut self, console: &mut Console) -> Option<Ending> {
-        match self {
-            Turn::Command(turn) => turn.advance(console),
-            Turn::Question(turn) => turn.advance(console).map(Err),
-        }
+        let (ending, in_words) = match &mut self.work {
+            Work::Command(command) => command.advance(&mut self.asked, console)?,
+            Work::Question(question) => question.advance(&mut self.asked, console)?,
+        };
+        console.reset();
+        console.say(&format!("── #{} {in_words}", self.number));
+        Some(ending)
+    }
+
+    /// Finds out whether the command waits for the person, or works on their answer.
+    pub fn look(&mut self) {
+        self.needs_person = !matches!(&self.work, Work::Command(it) if !it.needs_person());
+    }
+
+    pub fn pending(&self) -> Option<Pending> {
+        self.needs_person.then(|| Pending {
+            item: self.asked.item.clone(),
+            stage: self.stage(),
+            command: Some(self.asked.command().to_owned()),
+        })
     }
 
     pub fn describe(&self) -> Current {
-        match self {
-            Turn::Command(turn) => turn.describe(),
-            Turn::Question(turn) => turn.describe(),
-        }
-    }
-
-    pub fn into_asked(self) -> Asked {
-        match self {
-            Turn::Command(turn) => turn.asked.map(|job| Task::Run(Box::new(job))),
-            Turn::Question(turn) => turn.asked.map(Task::Ask),
+        Current {
+            id: self.number,
+            project: self.asked.project.clone(),
+            call: self.asked.item.summary.clone(),
+            running: self.stage() == Stage::Running,
+            needs_person: self.needs_person,
         }
     }
 }

@@ -3,6 +3,8 @@
 use regex_lite::Regex;
 use std::sync::LazyLock;
 
+/// A program that prints more lines than this after a login line is not waiting on it.
+pub const LINES_AFTER_LOGIN: usize = 12;
 /// Longer lines are data, not a request.
 const LONGEST_LINE: usize = 4096;
 
@@ -19,7 +21,7 @@ static DEVICE_CODE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// The lines of `text` that hold a login URL or a device code, joined; none if none does.
+/// The last lines of `text` that hold a login URL or a device code, joined; none if none does.
 pub fn login_line(text: &str) -> Option<String> {
     let asks = |line: &&str| {
         // Most lines are passed over without compiling a pattern.
@@ -28,10 +30,22 @@ pub fn login_line(text: &str) -> Option<String> {
             && ((line.contains("https://") && LOGIN_URL.is_match(line))
                 || (may_hold_code && DEVICE_CODE.is_match(line)))
     };
-    let mut lines: Vec<_> = text.lines().map(str::trim).filter(asks).take(3).collect();
+    let newest = text.lines().rev().take(LINES_AFTER_LOGIN).map(str::trim);
+    let open = newest.take_while(|line| asks(line) || !reports_success(line));
+    let mut lines: Vec<_> = open.filter(asks).take(3).collect();
     // A notification is cut short, and the code is what cannot be guessed.
     lines.sort_by_key(|line| line.len());
     (!lines.is_empty()).then(|| lines.join(" "))
+}
+
+/// For a command that is known to log in: whether `output` still looks like its start.
+pub fn may_be_logging_in(output: &str) -> bool {
+    output.lines().count() <= LINES_AFTER_LOGIN && !output.lines().any(reports_success)
+}
+
+fn reports_success(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    ["success", "logged in", "signed in", "complete."].iter().any(|words| line.contains(words))
 }
 
 #[cfg(test)]
@@ -50,6 +64,11 @@ mod tests {
         ] {
             assert_eq!(login_line(&format!("a\n  {line}\nb\n")).as_deref(), Some(line));
         }
+    }
+
+    #[test]
+    fn a_login_that_is_over_is_not() {
+        assert_eq!(login_line("https://example.com/activate\nSuccessfully logged in\n"), None);
     }
 
     #[test]

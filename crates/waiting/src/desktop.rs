@@ -1,12 +1,11 @@
 //! A desktop notification, through the system's own program. The text is always an argument.
 
-use std::os::unix::process::CommandExt;
+use base::log::OrLog;
 use std::process::{Command, Stdio};
 
 const APPLESCRIPT: &str =
     "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
 
-/// It does not wait: with no desktop to reach, notify-send can hang for half a minute.
 pub fn show(title: &str, body: &str) {
     let mut notifier =
         Command::new(if cfg!(target_os = "macos") { "osascript" } else { "notify-send" });
@@ -15,8 +14,11 @@ pub fn show(title: &str, body: &str) {
     } else {
         notifier.args(["--app-name=claude-term", "--", title, &without_markup(body)]);
     }
-    notifier.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    let _ = notifier.process_group(0).spawn();
+    match crate::start_aside(&mut notifier, Stdio::null()) {
+        // A server has no desktop, and that is no fault.
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+        started => drop(started.or_log("show a desktop notification")),
+    }
 }
 
 /// notify-send reads backslash escapes in the body, and the desktop then reads it as markup.

@@ -1,0 +1,166 @@
+//! What this window needs from the person, as an item in the inbox: an answer to a prompt, a login
+//! in a browser, or a look at a job that failed unseen. Only a command that a tool ran can raise one.
+
+use super::Recorder;
+use base::log::OrLog;
+use base::process::Process;
+use config::paths::ServerState;
+use gate::{Gate, Verdict};
+use std::time::{Duration, Instant, SystemTime};
+use waiting::{Board, Item, Kind, Location, Notifier, Post};
+use windows::Prompt;
+use windows::protocol::{Ending, RunId};
+use windows::store::{self, Owner};
+
+/// How often a command's new output is searched for a login.
+const LOOK: Duration = Duration::from_millis(500);
+/// The prompts of one dialogue make one notification.
+const ONE_DIALOGUE: Duration = Duration::from_secs(60);
+const LINES_SHOWN: usize = 12;
+
+/// All of it is about one run.
+#[derive(Default)]
+pub struct Needs {
+    run: Option<RunId>,
+    is_over: bool,
+    /// It has shown an interpreter's prompt, so its questions are the agent's to answer.
+    is_driven: bool,
+    /// The call in it that the gate knows for a login, once the gate has been asked.
+    login_call: Option<Option<String>>,
+    login: Option<String>,
+    /// When the output was last searched, and how long it was.
+    searched: Option<(Instant, u64)>,
+    posted: Option<Posted>,
+    /// It outlives the item, to tell of the command's end.
+    notifier: Option<Notifier>,
+    last_closed: Option<Instant>,
+}
+
+/// Taken off the board when it is dropped.
+struct Posted {
+    text: String,
+    board: Board,
+    post: Post,
+}
+
+impl Recorder {
+    /// Call it before callers are told of a prompt, so that the inbox has it by the time they return.
+    pub(crate) fn update_needs(&mut self) {
+        let Some(run) = self.runs.innermost().or(self.runs.latest()) else { return };
+        let (id, start, ending) = (run.id, run.start.offset, run.ending.clone());
+        if self.needs.run != Some(id) {
+            self.needs = Needs { run: Some(id), ..Needs::default() };
+        }
+        if let Some(Posted { board, post, .. }) = &self.needs.posted
+            && !board.folder().exists()
+        {
+            board.post(post).or_log("post an item again");
+        }
+        let Some(command) = run.label.clone().filter(|_| !self.needs.is_over) else { return };
+        let watches = self.peers.iter().filter_map(|peer| peer.watch.as_ref());
+        let is_awaited = watches.into_iter().any(|watch| watch.run == Some(id));
+        let Some(ending) = ending else {
+            self.look_for_login(&command, start, is_awaited);
+            let prompt = self.attention.prompt().cloned();
+            let asked = prompt.filter(|prompt| self.needs.is_for_person(prompt));
+            let asked = asked.map(|prompt| match prompt.text.as_str() {
+                "" => command,
+                text => format!("{text} ({command})"),
+            });
+            let text = self.needs.login.clone().or(asked);
+            return self.set_need(Kind::Prompt, text, start);
+        };
+        self.needs.is_over = true;
+        self.needs.posted = None;
+        let (Ending::Exited(code), notifier) = (ending, self.needs.notifier.take()) else { return };
+        // 130 is somebody's Ctrl-C, and 148 their Ctrl-Z.
+        if !is_awaited && !matches!(code, 0 | 130 | 148) {
+            self.set_need(Kind::Failed, Some(format!("{command} (exit {code})")), start);
+        } else if let Some(notifier) = notifier {
+            notifier.finish(format!("exit {code}"));
+        }
+    }
+
+    fn look_for_login(&mut self, command: &str, start: u64, is_awaited: bool) {
+        let (now, end) = (Instant::now(), self.pane.log.end());
+        let (at, searched) = *self.needs.searched.get_or_insert((now, u64::MAX));
+        if searched == end {
+            return;
+        } else if now < at + LOOK {
+            return self.wake_at(at + LOOK);
+        }
+        self.needs.searched = Some((now, end));
+        let output = self.pane.text_since(start);
+        let call = self.needs.login_call.get_or_insert_with(|| login_call(command));
+        // A server that runs unwatched may well print the address of its own login page.
+        let line = waiting::login_line(&output).filter(|_| is_awaited || call.is_some());
+        self.needs.login = line.or(call.clone().filter(|_| waiting::may_be_logging_in(&output)));
+    }
+
+    fn set_need(&mut self, kind: Kind, text: Option<String>, start: u64) {
+        if self.needs.posted.as_ref().map(|posted| &posted.text) == text.as_ref() {
+            return;
+        }
+        let needs = &mut self.needs;
+        if needs.posted.take().is_some() {
+            needs.last_closed = Some(Instant::now());
+        }
+        let is_same_dialogue = needs.last_closed.is_some_and(|at| at.elapsed() < ONE_DIALOGUE);
+        let has_told = needs.notifier.as_ref().is_some_and(Notifier::has_told);
+        needs.notifier.take_if(|_| !has_told);
+        let Some((text, state)) = text.zip(ServerState::around(&self.dir)) else { return };
+        let Some(post) = self.describe_need(kind, &text, start) else { return };
+        if !(has_told && is_same_dialogue) {
+            let (server, post) = (tmux::Server::at(state.tmux_socket()), post.clone());
+            self.needs.notifier = Some(Notifier::start(server, post.item, post.location));
+        }
+        // At a prompt, the bell has rung already.
+        if self.needs.login.is_some() && self.attention.prompt().is_none() {
+            self.pane.tty.ring();
+        }
+        let board = Board::at(state.notices());
+        board.post(&post).or_log("post an item");
+        self.needs.posted = Some(Posted { text, board, post });
+    }
+
+    fn describe_need(&self, kind: Kind, text: &str, start: u64) -> Option<Post> {
+        let record = store::load(self.dir.clone())?.record;
+        let mut item = Item::new(Item::new_id(kind), kind, text, SystemTime::now());
+        item.window = Some(record.name.clone());
+        if let Owner::Project { root, .. } = &record.owner {
+            item = item.in_project(root);
+        }
+        let output = plain::Masker::default().mask(&self.pane.text_since(start));
+        Some(Post {
+            item,
+            location: Location::Window {
+                name: record.name,
+                pane: self.pane.id.as_str().to_owned(),
+            },
+            detail: base::text::last_lines(&output, LINES_SHOWN).to_owned(),
+            owner: Process::current(),
+        })
+    }
+}
+
+impl Needs {
+    /// An interpreter, debugger, remote shell or pager is for the agent to type into, and so is a
+    /// program that reads without asking. A secret never is.
+    fn is_for_person(&mut self, Prompt { text, secret, full_screen }: &Prompt) -> bool {
+        let is_debuggers =
+            text.starts_with('(') && text.ends_with(')') && !text.contains([' ', '/']);
+        self.is_driven |= !secret && (is_debuggers || windows::waiting::is_repl_prompt(text));
+        *secret || !(self.is_driven || *full_screen || text.is_empty())
+    }
+}
+
+fn login_call(command: &str) -> Option<String> {
+    let Verdict::Handoff(causes) = Gate::load().ok()?.judge(command) else { return None };
+    causes.into_iter().find(|cause| cause.need == gate::Need::Login).map(|cause| cause.call)
+}
+
+impl Drop for Posted {
+    fn drop(&mut self) {
+        self.board.remove(&self.post.item.id);
+    }
+}
