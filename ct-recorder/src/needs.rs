@@ -146,7 +146,7 @@ impl Recorder {
 impl Needs {
     /// An interpreter, debugger, remote shell or pager is for the agent to type into, and so is a
     /// program that reads without asking. A secret never is.
-    fn is_for_person(&mut self, Prompt { text, secret, full_screen }: &Prompt) -> bool {
+    fn is_for_person(&mut self, Prompt { text, secret, full_screen, .. }: &Prompt) -> bool {
         let is_debuggers =
             text.starts_with('(') && text.ends_with(')') && !text.contains([' ', '/']);
         self.is_driven |= !secret && (is_debuggers || windows::waiting::is_repl_prompt(text));
