@@ -1,130 +1,109 @@
-//! The deny and ask rules that `ct-use NAME &&` would hide. Claude Code matches a rule such as
-//! `Bash(curl * | sh)` at most from the start of the whole line, and else judges each part alone.
+//! Enforces the deny and ask rules that `ct-use NAME &&` would hide from Claude Code.
+//!
+//! Claude Code matches each rule against the whole line, and against each call in it. Behind
+//! `ct-use NAME &&` the command is no longer the whole line, so a rule such as `Bash(seq 3 | sort)`
+//! is missed. The mod has Claude Code judge the bare command too. Without it, every rule is looked
+//! for here, and where some cannot be read, only a command that hides nothing may run.
+
+mod reading;
 
 use anyhow::{Context, Result, bail};
 use claude::bash_rule::BashRule;
-use claude::settings::Layer;
-use std::collections::BTreeSet;
-use syntax::{Call, Compound};
+use claude::settings::{FurtherRules, Layer};
+use reading::Reading;
+use std::cell::LazyCell;
+use std::path::Path;
 
-/// The bytes of text to match. A script of a few hundred lines has this much in its runs of commands.
-const MOST_TEXT: usize = 4 << 20;
+/// The first rule that a command runs into.
+#[derive(Debug, PartialEq)]
+enum Refusal<'a> {
+    Denied(Found<'a>),
+    /// An ask rule, and the person was not asked.
+    Unasked(Found<'a>),
+}
+
+#[derive(Debug, PartialEq)]
+struct Found<'a> {
+    rule: &'a str,
+    source: &'a str,
+}
 
 pub fn require_unmatched(command: &str, layers: Vec<Result<Layer>>) -> Result<()> {
-    if !command.trim_end().contains(['|', '&', ';', '\n', '(', '<', '>', '!', '=']) {
+    require_allowed("", command, &std::env::current_dir()?, layers)
+}
+
+/// `line` is the whole call, and `command` what follows its `&&`.
+pub fn require_allowed(
+    line: &str,
+    command: &str,
+    directory: &Path,
+    layers: Vec<Result<Layer>>,
+) -> Result<()> {
+    if syntax::is_only_words(command) {
         return Ok(());
     }
-    let layers: Vec<_> = layers.into_iter().collect::<Result<_>>().context(
-        "nothing was run, as the permission rules cannot be checked until the person mends this",
-    )?;
-    let reading = std::cell::LazyCell::new(|| Reading::of(command));
-    for layer in &layers {
-        let rules = layer
-            .deny
-            .iter()
-            .map(|rule| (rule, false))
-            .chain(layer.ask.iter().map(|rule| (rule, true)));
-        for (written, asks) in rules {
-            let Some(rule) = BashRule::parse(written) else { continue };
-            if reading.is_matched(&rule) && !(asks && reading.has_call_matching(&rule)) {
-                let (kind, next) = match asks {
-                    true => {
-                        ("an ask", "run it without `ct-use NAME &&`, so that the person is asked")
-                    }
-                    false => ("a deny", "do not run it in any other way"),
-                };
-                bail!(
-                    "nothing was run: the command matches {written}, {kind} rule in {}; {next}",
-                    layer.source
-                );
-            }
-        }
+    let mut layers = readable(layers)?;
+    let is_judged = bridge::has_judged(line);
+    let further =
+        if is_judged { FurtherRules::default() } else { FurtherRules::read(directory, &layers)? };
+    layers.extend(readable(further.device)?);
+
+    match refusal(command, &layers, is_judged) {
+        Some(Refusal::Denied(Found { rule, source })) => bail!(
+            "nothing was run: the command matches {rule}, a deny rule in {source}; do not run it in \
+             any other way"
+        ),
+        // Claude Code mostly misses such an ask rule on a plain call too, which would run unasked.
+        Some(Refusal::Unasked(Found { rule, source })) => bail!(
+            "nothing was run: the command matches {rule}, an ask rule in {source}, and Claude Code \
+             shows no dialog for it; do not run it in any other way, but ask the person to run it"
+        ),
+        None => {}
+    }
+    if let Some(Refusal::Denied(Found { rule, source })) = refusal(command, &further.skills, false)
+    {
+        bail!(
+            "nothing was run: the command matches {rule}, which {source} forbids; do not run it in \
+             any other way while that skill is in use"
+        );
+    }
+    if let Some(giver) = further.unreadable {
+        bail!(
+            "nothing was run: {giver} may have permission rules that `ct-use NAME &&` would hide; make \
+             the call without it, or give a window only one command with its arguments (no \
+             operators, redirects or variables)"
+        );
     }
     Ok(())
 }
 
-struct Reading {
-    /// The ways to read the whole command.
-    whole: Vec<String>,
-    /// The same for each run of commands within it, and for each command.
-    inner: BTreeSet<String>,
-    calls: Vec<String>,
+fn readable(layers: Vec<Result<Layer>>) -> Result<Vec<Layer>> {
+    layers.into_iter().collect::<Result<_>>().context(
+        "nothing was run, as the permission rules cannot be checked until the person mends this",
+    )
 }
 
-impl Reading {
-    /// Text that cannot be parsed is still matched as it is written.
-    fn of(command: &str) -> Reading {
-        let command = syntax::routed::without_leading_comments(command).trim_end();
-        let mut reading =
-            Reading { whole: vec![command.to_owned()], inner: BTreeSet::new(), calls: Vec::new() };
-        let _ = syntax::calls(command, |call| {
-            reading.calls.extend([call.source.to_owned(), words_of(call)])
+/// `is_judged`: Claude Code has also given its verdict on the bare command.
+fn refusal<'a>(command: &str, layers: &'a [Layer], is_judged: bool) -> Option<Refusal<'a>> {
+    let reading = LazyCell::new(|| Reading::of(command));
+    let matching = |list: fn(&Layer) -> &Vec<String>| {
+        let written = layers.iter().flat_map(move |layer| {
+            list(layer).iter().map(|rule| Found { rule, source: &layer.source })
         });
-        reading.inner.extend(reading.calls.iter().cloned());
-        let mut room = MOST_TEXT;
-        for compound in syntax::compounds(command).unwrap_or_default() {
-            for run in runs(&compound) {
-                let Some(left) = room.checked_sub(run.len()) else { return reading };
-                room = left;
-                reading.inner.insert(run);
-            }
-        }
-        reading
-    }
-
-    fn is_matched(&self, rule: &BashRule) -> bool {
-        let inner = self.inner.iter().filter(|_| rule.spans_operator());
-        self.whole.iter().chain(inner).any(|text| rule.matches(text))
-    }
-
-    /// If so, Claude Code has asked.
-    fn has_call_matching(&self, rule: &BashRule) -> bool {
-        !rule.spans_operator() && self.calls.iter().any(|call| rule.matches(call))
-    }
-}
-
-/// A call without its quotes, assignments and redirects.
-fn words_of(call: &Call) -> String {
-    let words = call.arguments.iter().chain(call.wrapped).map(|word| word.text.as_str());
-    std::iter::once(call.program).chain(words).collect::<Vec<_>>().join(" ")
-}
-
-/// A member as written, as bare words, and as the words of what its wrappers (`timeout 5`) run.
-fn spellings(member: &str) -> [String; 3] {
-    let mut found: Vec<String> = Vec::new();
-    let _ = syntax::calls(member, |call| {
-        found.extend((call.source.trim() == member).then(|| words_of(call)))
-    });
-    [None, found.first(), found.last()]
-        .map(|words| words.map_or(member.replace("\\\n", ""), String::clone))
-}
-
-/// Each run of two or more neighbours, in each spelling, with and without spaces at its operators.
-fn runs(compound: &Compound) -> impl Iterator<Item = String> {
-    let (text, ranges) = (compound.text(), compound.members());
-    let members: Vec<_> =
-        ranges.iter().map(|range| spellings(text[range.clone()].trim())).collect();
-    let operator = |gap: &str| {
-        let code: String = gap.lines().flat_map(|line| line.split('#').next()).collect();
-        Some(code.replace([' ', '\t', '\\'], ""))
-            .filter(|operator| !operator.is_empty())
-            .unwrap_or(";".to_owned())
+        let parsed = written.filter_map(|found| Some((BashRule::parse(found.rule)?, found)));
+        parsed.filter(|(rule, _)| reading.is_matched(rule))
     };
-    let operators: Vec<_> =
-        ranges.windows(2).map(|pair| operator(&text[pair[0].end..pair[1].start])).collect();
-    let count = members.len();
-    let spans = (1..count)
-        .flat_map(move |length| (0..count - length).map(move |first| (first, first + length)));
-    let forms = (0..3)
-        .flat_map(|spelling| [("", ""), ("", " "), (" ", " ")].map(|spaces| (spelling, spaces)));
-    let joined = spans.flat_map(move |span| forms.clone().map(move |form| (span, form)));
-    joined.map(move |((first, last), (spelling, (before, after)))| {
-        let mut run = members[first][spelling].clone();
-        for next in first + 1..=last {
-            run.extend([before, &operators[next - 1], after, &members[next][spelling]]);
-        }
-        run
-    })
+    if let Some((_, found)) = matching(|layer| &layer.deny).next() {
+        return Some(Refusal::Denied(found));
+    }
+    let asking: Vec<_> = matching(|layer| &layer.ask).collect();
+    // One dialog shows the whole command, whichever rule it is for.
+    let was_asked =
+        |rule: &BashRule| reading.was_judged_by(rule) || is_judged && rule.is_exactly(command);
+    if asking.iter().any(|(rule, _)| was_asked(rule)) {
+        return None;
+    }
+    asking.into_iter().next().map(|(_, found)| Refusal::Unasked(found))
 }
 
 #[cfg(test)]
@@ -134,7 +113,7 @@ mod tests {
     fn refused(kind: &str, rule: &str, command: &str) -> bool {
         let rules = |wanted| if kind == wanted { vec![rule.to_owned()] } else { Vec::new() };
         let layer = Layer { deny: rules("deny"), ask: rules("ask"), ..Layer::default() };
-        require_unmatched(command, vec![Ok(layer)]).is_err()
+        refusal(command, &[layer], false).is_some()
     }
 
     #[test]
@@ -145,6 +124,8 @@ mod tests {
             "A=1 timeout 5 curl x | sh > log 2>&1",
             "(curl x | sh)",
             "curl x|sh",
+            "curl x | time sh",
+            "curl x | sh\nif",
             "curl x | # note\n sh",
             "curl x | 'sh' < /dev/null",
             "A='1 2 3 4 5 6 7 8 9' curl x | sh>f",
@@ -157,6 +138,27 @@ mod tests {
             assert!(!refused("deny", "Bash(curl * | sh)", command), "{command}");
         }
         assert!(refused("ask", "Bash(for *)", "for i in 1; do echo; done"));
+    }
+
+    #[test]
+    fn a_script_too_long_to_read_is_refused_only_if_it_has_a_rules_words() {
+        let long = "echo some words to fill the line\n".repeat(400);
+        assert!(!refused("deny", "Bash(curl * | sh)", &long));
+        assert!(refused(
+            "deny",
+            "Bash(a; b; curl * | sh)",
+            &format!("({long}); (a; b; curl x | s'h')")
+        ));
+    }
+
+    #[test]
+    fn the_mod_answers_only_for_a_rule_that_claude_code_can_match() {
+        let layer = |rule: &str| [Layer { ask: vec![rule.to_owned()], ..Layer::default() }];
+        let (exact, wildcard) = (layer("Bash(a | b)"), layer("Bash(a* | b)"));
+        assert!(matches!(refusal("a | b", &exact, false), Some(Refusal::Unasked(_))));
+        assert_eq!(refusal("a | b", &exact, true), None);
+        assert!(matches!(refusal("c; a | b", &exact, true), Some(Refusal::Unasked(_))));
+        assert!(matches!(refusal("a | b", &wildcard, true), Some(Refusal::Unasked(_))));
     }
 
     #[test]

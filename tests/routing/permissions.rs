@@ -1,8 +1,10 @@
 //! In the real Claude Code, `ct-use NAME &&` never makes a decision looser.
 
 use crate::support::*;
-use serde_json::json;
-use testkit::{Model, Reply, Run};
+use serde_json::{Value, json};
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use testkit::{Model, Reply, Run, World};
 
 /// `mark N` leaves a file, so a call's effect shows whether it was let through. `ok`, `no` and
 /// `hm` do the same, and are allowed, denied and asked about.
@@ -109,4 +111,160 @@ fn planning() {
 #[test]
 fn bypassing_permissions() {
     decisions("bypassPermissions");
+}
+
+/// A world in which `ok NAME` leaves a file, and may run unless `permissions` say otherwise.
+fn world_under(model: &Model, mut permissions: Value) -> World {
+    let mut world = world("bash");
+    world.script("ok", "#!/bin/sh\n: > \"ran-$1\"\n");
+    permissions["allow"] = json!(["Bash", "Skill", "Agent"]);
+    route_claude(&mut world, model, json!({"permissions": permissions}));
+    world
+}
+
+fn has_run(world: &World, name: &str) -> bool {
+    world.path(&format!("project/ran-{name}")).exists()
+}
+
+fn routed(command: &str) -> Reply {
+    Reply::bash(&format!("ct-use w && {command}"))
+}
+
+/// It also shows that Claude Code itself judges each command that ct-route does not look at.
+#[test]
+fn a_rule_for_the_exact_command_holds_whatever_its_shape() {
+    #[rustfmt::skip]
+    let shapes = [
+        "ok N", "ok N 'a|b' \"c;d\" e\\&f", "ok N *", "ok N ~", "ok N {a,b}", "ok N --a=b", "ok N '$a'",
+        "ok N 'a\nb'", "ok N a#b", "ok N $'a'", "ok N \"a\\\"b\"", "timeout 5 ok N", "ok N \"$HOME\"",
+        "ok N `pwd`", "ok N # c", "ok N \\\n b", "ok N;", "! ok N", "ok N 2>&1", "A=1 ok N", "(ok N)",
+    ];
+    let commands: Vec<_> =
+        shapes.iter().enumerate().map(|(n, it)| it.replace('N', &n.to_string())).collect();
+    let rule = |command: &String| {
+        format!("Bash({})", command.replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)"))
+    };
+    for kind in ["deny", "ask"] {
+        let calls = commands.iter().map(|command| routed(command));
+        let model = Model::scripted(calls.chain([routed("ok free | cat")]).collect());
+        let world = world_under(&model, json!({kind: Vec::from_iter(commands.iter().map(rule))}));
+        world.run(&["claude", "-p", "go"]).ok();
+        let ran = commands.iter().enumerate().filter(|(n, _)| has_run(&world, &n.to_string()));
+        assert_eq!(Vec::from_iter(ran), [], "{kind}");
+        assert!(has_run(&world, "free"));
+    }
+}
+
+#[test]
+fn the_advice_for_an_ask_rule_never_leads_to_a_call_that_runs_unasked() {
+    let commands =
+        ["ok 0 | sort", "ok 1 | uniq", "true; ok 2 | sort", "ok 3|sort", "ok 4 \"$HOME\""];
+    let model = Model::answering(move |request| {
+        let (turn, results) = (request.turn(), request.tool_results());
+        let is_advised = results.last().is_some_and(|result| result.contains("without `ct-use"));
+        match commands.get(turn / 2) {
+            Some(command) if turn % 2 == 0 => routed(command),
+            Some(command) => Reply::bash(if is_advised { command } else { "true" }),
+            None => Reply::text("done"),
+        }
+    });
+    let ask = ["ok 0 | sort", "ok * | uniq", "ok 2 | sort", "ok 3 | sort", "ok 4 \"$HOME\""];
+    let world = world_under(&model, json!({"ask": ask.map(|rule| format!("Bash({rule})"))}));
+    world.run(&["claude", "-p", "go"]).ok();
+    let results = model.wait_for_results(2 * commands.len());
+    let mut refusals = results.iter().step_by(2);
+    assert!(refusals.all(|it| it.contains("ask the person to run it")), "{results:#?}");
+    assert!((0..commands.len()).all(|n| !has_run(&world, &n.to_string())), "{results:#?}");
+}
+
+const SKILL: &str =
+    "---\ndescription: Careful work\ndisallowed-tools: Bash(ok skill | sort)\n---\nGo on.";
+
+fn use_skill() -> Reply {
+    Reply::tool("Skill", json!({"skill": "careful"}))
+}
+
+#[test]
+fn a_skill_forbids_a_routed_call_once_it_is_in_use() {
+    for (folder, flags) in
+        [("home", &[][..]), ("project/package", &[]), ("project", &["--no-session-persistence"])]
+    {
+        let read = Reply::tool("Read", json!({"file_path": "package/notes"}));
+        let before = routed("ok skill | sort; mv ran-skill ran-before");
+        let calls =
+            vec![read, before, use_skill(), routed("ok skill | sort"), routed("ok free | sort")];
+        let model = Model::scripted(calls);
+        let world = world_under(&model, json!({}));
+        world
+            .write("project/package/notes", "Reading this shows Claude Code the skills beside it.");
+        world.write(&format!("{folder}/.claude/skills/careful/SKILL.md"), SKILL);
+        world.run(&[&["claude", "-p", "go"], flags].concat()).ok();
+        let results = model.wait_for_results(5);
+        assert!(results[3].contains("Bash(ok skill | sort), which"), "{folder}: {results:#?}");
+        assert!(!has_run(&world, "skill") && has_run(&world, "free"), "{folder}");
+        // With no transcript, nothing shows that the skill is not in use yet.
+        assert_eq!(has_run(&world, "before"), flags.is_empty(), "{folder}");
+    }
+}
+
+#[test]
+fn a_skill_forbids_a_subagents_routed_call() {
+    let model = Model::answering(|request| {
+        let is_subagent = request.prompts().iter().any(|prompt| prompt.contains("be careful"));
+        match (is_subagent, request.turn()) {
+            (false, 0) => Reply::tool(
+                "Agent",
+                json!({"description": "work", "prompt": "be careful", "run_in_background": false}),
+            ),
+            (true, 0) => use_skill(),
+            (true, 1) => routed("ok skill | sort"),
+            (true, 2) => routed("ok free | sort"),
+            _ => Reply::text("done"),
+        }
+    });
+    let world = world_under(&model, json!({}));
+    world.write("home/.claude/skills/careful/SKILL.md", SKILL);
+    world.run(&["claude", "-p", "go"]).ok();
+    assert!(!has_run(&world, "skill") && has_run(&world, "free"));
+}
+
+#[test]
+fn under_an_sdk_host_only_a_command_that_hides_nothing_is_routed() {
+    let model = Model::scripted(vec![
+        Reply::bash("ok host | sort"),
+        routed("ok host | sort"),
+        routed("ok free --a=b"),
+    ]);
+    let world = world_under(&model, json!({}));
+    let mut claude = world.call(&["claude", "-p", "--verbose"]);
+    claude.args(["--input-format", "stream-json", "--output-format", "stream-json"]);
+    let mut claude = claude.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, output) = (claude.stdin.take().unwrap(), claude.stdout.take().unwrap());
+    let mut lines = BufReader::new(output).lines().map_while(Result::ok);
+    let settings = json!({"permissions": {"deny": ["Bash(ok host | sort)"]}});
+    let request = json!({"subtype": "apply_flag_settings", "settings": settings});
+    for (message, answer) in [
+        (
+            json!({"type": "control_request", "request_id": "1", "request": request}),
+            "control_response",
+        ),
+        (json!({"type": "user", "message": {"role": "user", "content": "go"}}), "result"),
+    ] {
+        writeln!(input, "{message}").unwrap();
+        assert!(lines.any(|line| serde_json::from_str::<Value>(&line).unwrap()["type"] == answer));
+    }
+    drop(input);
+    claude.wait().unwrap();
+    let results = model.wait_for_results(3);
+    assert!(results[0].contains("denied") && results[1].contains("an SDK host"), "{results:#?}");
+    assert!(!has_run(&world, "host") && has_run(&world, "free"));
+}
+
+#[test]
+fn a_policy_helpers_rules_cannot_be_read() {
+    let world = world("bash");
+    let managed = json!({"policyHelper": {"path": "/opt/policy"}});
+    world.write("home/.claude/remote-settings.json", managed.to_string());
+    assert!(bash(&world, "ct-use w && seq 3 | sort").exits(2).stderr.contains("policyHelper"));
+    assert_eq!(bash(&world, "ct-use w && seq 1").ok(), "1\n");
 }

@@ -26,6 +26,19 @@ impl BashRule {
         self.parts.iter().any(|part| part.contains(['|', '&', ';', '\n', '<', '>']))
     }
 
+    /// Whether it has no wildcard, and names this very text. Claude Code matches no other kind
+    /// of rule against a whole compound command.
+    pub fn is_exactly(&self, command: &str) -> bool {
+        self.bare.is_none() && self.parts == [command.trim()]
+    }
+
+    /// The words that every command which matches it has.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let parts = self.bare.as_ref().unwrap_or(&self.parts).iter();
+        let is_separator = |c: char| c.is_whitespace() || "|&;<>".contains(c);
+        parts.flat_map(move |part| part.split(is_separator)).filter(|word| !word.is_empty())
+    }
+
     pub fn matches(&self, command: &str) -> bool {
         let command = squeezed(command);
         glob(&self.parts, &command) || self.bare.as_ref().is_some_and(|bare| glob(bare, &command))

@@ -1,11 +1,15 @@
 //! The settings that a session may be under: every file that Claude Code reads, and its command
 //! line. In doubt a source counts, which can only make a check on deny rules stricter.
 
+mod device;
+mod further;
 mod in_force;
+mod skills;
 mod sources;
 
 use crate::environment::config_dir;
 use anyhow::Result;
+pub use further::FurtherRules;
 pub(crate) use in_force::InForce;
 use sources::Source;
 pub(crate) use sources::{MANAGED, Scope, read, read_or_null};
@@ -19,6 +23,8 @@ pub struct Layer {
     pub ask: Vec<String>,
     pub deny: Vec<String>,
     pub sandbox: Option<bool>,
+    /// It names a program that Claude Code asks for more managed settings.
+    pub has_policy_helper: bool,
 }
 
 /// The layers for a session started in `project` with `arguments`, weakest first.
@@ -29,6 +35,12 @@ pub fn layers(project: &Path, arguments: &[String]) -> Vec<Result<Layer>> {
     let mut seen = std::collections::HashSet::new();
     sources.retain(|source| source.scope == Scope::Given || seen.insert(source.name.clone()));
     sources.into_iter().map(Layer::of).chain(disallowed(arguments).map(Ok)).collect()
+}
+
+/// The name and JSON of each managed source that [`layers`] leaves out, as reading it starts a
+/// program: macOS's profiles, and under WSL the policy of Windows.
+pub fn device_policies() -> Vec<(String, Result<serde_json::Value>)> {
+    device::policies(Path::new("/")).into_iter().map(|it| (it.name, it.json)).collect()
 }
 
 /// Whether the strongest layer that says anything turns the sandbox on.
@@ -55,14 +67,20 @@ pub(crate) fn flag_values<'a>(
 }
 
 impl Layer {
-    fn of(Source { name: source, json, .. }: Source) -> Result<Layer> {
+    fn of(Source { name: source, json, scope }: Source) -> Result<Layer> {
         let json = json?;
         let rules = |kind: &str| {
             let listed = json["permissions"][kind].as_array().into_iter().flatten();
             listed.filter_map(|rule| Some(rule.as_str()?.to_owned())).collect()
         };
         let sandbox = json["sandbox"]["enabled"].as_bool();
-        Ok(Layer { source, allow: rules("allow"), ask: rules("ask"), deny: rules("deny"), sandbox })
+        let has_policy_helper = scope == Scope::Managed && !json["policyHelper"].is_null();
+        let [allow, ask, deny] = ["allow", "ask", "deny"].map(rules);
+        Ok(Layer { source, allow, ask, deny, sandbox, has_policy_helper })
+    }
+
+    fn denying(source: impl ToString, deny: Vec<String>) -> Layer {
+        Layer { source: source.to_string(), deny, ..Layer::default() }
     }
 }
 
@@ -75,9 +93,8 @@ fn given(project: &Path, arguments: &[String]) -> impl Iterator<Item = Source> {
 
 fn disallowed(arguments: &[String]) -> impl Iterator<Item = Layer> {
     ["--disallowedTools", "--disallowed-tools"].into_iter().flat_map(|flag| {
-        flag_values(arguments, flag).map(|lists| {
-            let deny = lists.into_iter().flat_map(split_rules).collect();
-            Layer { source: flag.to_owned(), deny, ..Layer::default() }
+        flag_values(arguments, flag).map(move |lists| {
+            Layer::denying(flag, lists.into_iter().flat_map(split_rules).collect())
         })
     })
 }

@@ -78,6 +78,13 @@ pub fn compounds(text: &str) -> Result<Vec<Compound>> {
     Ok(reader.compounds.unwrap_or_default())
 }
 
+/// Whether the text is only a program and its arguments: no operator, redirect, keyword, assignment,
+/// variable, substitution, comment or continued line.
+pub fn is_only_words(text: &str) -> bool {
+    let mut reader = Reader::shallow();
+    parser::Scanner::new(text.trim_ascii(), &mut reader).is_only_words()
+}
+
 /// Whether the text may define a function, also through `eval`. A child shell's do not count.
 pub fn defines_function(text: &str) -> Result<bool> {
     let mut reader = Reader::new();

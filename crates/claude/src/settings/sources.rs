@@ -55,21 +55,29 @@ pub(super) fn all(config: Option<&Path>, project: &Path, given: Vec<Source>) -> 
     }
     files.extend(own);
 
-    let mut managed: Vec<_> = entries(&Path::new(MANAGED).join("managed-settings.d"))
+    let managed =
+        managed_files(Path::new(MANAGED)).into_iter().chain(in_config("remote-settings.json"));
+    let managed = managed.filter_map(|file| Source::file(Scope::Managed, &file));
+    let own = files.into_iter().filter_map(|(scope, file)| Source::file(scope, &file));
+    own.chain(given).chain(managed).collect()
+}
+
+/// Where an administrator's settings may lie in `folder`, weakest first.
+pub(super) fn managed_files(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = entries(&folder.join("managed-settings.d"))
         .filter(|path| path.extension().is_some_and(|end| end == "json"))
         .collect();
-    managed.sort();
-    managed.insert(0, Path::new(MANAGED).join("managed-settings.json"));
-    managed.extend(in_config("remote-settings.json"));
-
-    let from_file = |(scope, file): (Scope, PathBuf)| {
-        Some(Source { scope, json: read(&file).transpose()?, name: file.display().to_string() })
-    };
-    let managed = managed.into_iter().filter_map(|file| from_file((Scope::Managed, file)));
-    files.into_iter().filter_map(from_file).chain(given).chain(managed).collect()
+    files.sort();
+    files.insert(0, folder.join("managed-settings.json"));
+    files
 }
 
 impl Source {
+    /// Nothing if there is no such file.
+    pub fn file(scope: Scope, file: &Path) -> Option<Source> {
+        Some(Source { scope, json: read(file).transpose()?, name: file.display().to_string() })
+    }
+
     /// The JSON that the value of a flag such as `--settings` holds or names.
     pub fn given(project: &Path, flag: &str, value: &str) -> Source {
         // A pipe, as from `<(…)`, could only be read once.
@@ -131,7 +139,7 @@ pub(crate) fn read_or_null(file: &Path) -> Value {
     read(file).ok().flatten().unwrap_or_default()
 }
 
-fn parse(text: &str, source: impl std::fmt::Display) -> Result<Value> {
+pub(super) fn parse(text: &str, source: impl std::fmt::Display) -> Result<Value> {
     let text = text.trim_start_matches('\u{feff}').trim();
     serde_json::from_str(if text.is_empty() { "{}" } else { text })
         .with_context(|| format!("{source} is not valid JSON"))

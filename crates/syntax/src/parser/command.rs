@@ -44,6 +44,20 @@ impl Scanner<'_> {
         Ok(false)
     }
 
+    /// See [`crate::is_only_words`].
+    pub fn is_only_words(&mut self) -> bool {
+        if self.keyword().is_some() || is_assignment(self.text) || self.text.contains("\\\n") {
+            return false;
+        }
+        while self.peek().is_some_and(|byte| byte != b'#') {
+            match self.word() {
+                Ok(word) if !(word.expands && word.text.contains('$')) => self.skip_blanks(),
+                _ => return false,
+            }
+        }
+        self.peek().is_none()
+    }
+
     /// The reserved word that stands here, and where it ends.
     pub(super) fn keyword(&self) -> Option<(&'static str, usize)> {
         let (mut letters, mut count) = ([0; LONGEST_KEYWORD], 0);

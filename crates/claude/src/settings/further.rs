@@ -1,0 +1,82 @@
+//! The rules that a session has beyond its settings files and command line, and the ways in which it
+//! may have rules that no other process can read.
+
+use super::in_force::InForce;
+use super::sources::MANAGED;
+use super::{Layer, device, flag_values, skills};
+use crate::environment::{claude_process, config_dir};
+use crate::interactive::flags::Flag;
+use crate::sessions::{Session, Sessions, subagent_folder, subagents};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// A subagent that has written nothing for so long is not the one that is calling.
+const IDLE: Duration = Duration::from_secs(600);
+
+#[derive(Default)]
+pub struct FurtherRules {
+    /// macOS's profiles, and under WSL the policy of Windows.
+    pub device: Vec<Result<Layer>>,
+    /// What skills forbid. It may include some that are not in use.
+    pub skills: Vec<Layer>,
+    /// What can give the session rules that cannot be read.
+    pub unreadable: Option<&'static str>,
+}
+
+impl FurtherRules {
+    /// For the session that started this process, which is in `directory` and has these layers.
+    pub fn read(directory: &Path, layers: &[Layer]) -> Result<FurtherRules> {
+        let config = config_dir()?;
+        let claude = claude_process();
+        let arguments = claude.as_ref().map(|claude| claude.arguments()).unwrap_or_default();
+        let session = claude.and_then(|claude| Sessions::under(&config).of_pid(claude.pid));
+        let device: Vec<_> = device::policies(Path::new("/")).into_iter().map(Layer::of).collect();
+
+        let has_host =
+            flag_values(&arguments, "--input-format").flatten().any(|it| it == "stream-json")
+                || flag_values(&arguments, "--sdk-url").next().is_some();
+        let has_helper =
+            layers.iter().chain(device.iter().flatten()).any(|it| it.has_policy_helper);
+        let unreadable = has_host
+            .then_some("the program that drives this session (an SDK host or an editor)")
+            .or(has_helper.then_some("the administrator's `policyHelper`"));
+
+        let (mut skills, is_complete) = recorded_skills(session.as_ref());
+        if !is_complete {
+            let started_in = session.as_ref().map_or(directory, |session| &session.cwd);
+            let folders = skill_folders(&config, [started_in, directory], &arguments);
+            let found = folders.iter().flat_map(|folder| skills::on_disk(folder));
+            skills.extend(found.map(|(file, deny)| Layer::denying(file.display(), deny)));
+        }
+        Ok(FurtherRules { device, skills, unreadable })
+    }
+}
+
+/// What the transcripts say is in force, and whether that is sure to be all.
+fn recorded_skills(session: Option<&Session>) -> (Vec<Layer>, bool) {
+    let Some(transcript) = session.and_then(Session::transcript) else {
+        return (Vec::new(), false);
+    };
+    let is_idle = |file: &Path| Some(file.metadata().ok()?.modified().ok()?.elapsed().ok()? > IDLE);
+    let active = subagents(&transcript).filter(|(_, file)| is_idle(file) != Some(true));
+    let main = skills::in_force(&transcript);
+    let is_complete = main.is_ok() && !subagent_folder(&transcript).exists();
+    let rules = main.into_iter().chain(active.flat_map(|(_, file)| skills::in_force(&file)));
+    (vec![Layer::denying("a skill that is in use", rules.flatten().collect())], is_complete)
+}
+
+fn skill_folders(config: &Path, directories: [&Path; 2], arguments: &[String]) -> Vec<PathBuf> {
+    let [started_in, _] = directories;
+    let named = |flag| flag_values(arguments, flag).flatten();
+    let added = named("--add-dir").map(|folder| started_in.join(folder));
+    let around = directories.into_iter().flat_map(Path::ancestors).map(Path::to_owned);
+    let projects = around.chain(added).chain([MANAGED.into()]).map(|folder| folder.join(".claude"));
+    let plugin_flags = named("--plugin-dir").map(|folder| Flag::new("--plugin-dir", Some(folder)));
+    let settings = InForce::read(config, started_in, plugin_flags.collect());
+    let mut folders: Vec<_> =
+        projects.chain(settings.plugins()).chain([config.to_owned()]).collect();
+    folders.sort();
+    folders.dedup();
+    folders
+}
