@@ -44,9 +44,9 @@ pub fn require_allowed(
     }
     let mut layers = readable(layers)?;
     let is_judged = bridge::has_judged(line);
-    let further =
+    let mut further =
         if is_judged { FurtherRules::default() } else { FurtherRules::read(directory, &layers)? };
-    layers.extend(readable(further.device)?);
+    layers.extend(readable(std::mem::take(&mut further.device))?);
 
     match refusal(command, &layers, is_judged) {
         Some(Refusal::Denied(Found { rule, source })) => bail!(
@@ -60,11 +60,14 @@ pub fn require_allowed(
         ),
         None => {}
     }
-    if let Some(Refusal::Denied(Found { rule, source })) = refusal(command, &further.skills, false)
-    {
+    let forbidden = further.find_in_skills(|skills| match refusal(command, skills, false)? {
+        Refusal::Denied(Found { rule, source }) => Some(format!("{rule}, which {source} forbids")),
+        Refusal::Unasked(_) => None,
+    });
+    if let Some(rule) = forbidden {
         bail!(
-            "nothing was run: the command matches {rule}, which {source} forbids; do not run it in \
-             any other way while that skill is in use"
+            "nothing was run: the command matches {rule}; do not run it in any other way while that \
+             skill is in use"
         );
     }
     if let Some(giver) = further.unreadable {

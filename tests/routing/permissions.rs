@@ -191,16 +191,20 @@ fn a_skill_forbids_a_routed_call_once_it_is_in_use() {
     {
         let read = Reply::tool("Read", json!({"file_path": "package/notes"}));
         let before = routed("ok skill | sort; mv ran-skill ran-before");
-        let calls =
-            vec![read, before, use_skill(), routed("ok skill | sort"), routed("ok free | sort")];
+        // A skill in a folder below the project is known only from the transcript, which lags.
+        let recorded = r#"for _ in {1..500}; do
+            grep -qr '"type":"command_permissions"' ~/.claude/projects && break; sleep 0.02; done"#;
+        let pause = Reply::bash(if folder.ends_with("package") { recorded } else { "true" });
+        let after = ["ok skill | sort", "ok free | sort"].map(routed);
+        let calls = [read, before, use_skill(), pause].into_iter().chain(after).collect();
         let model = Model::scripted(calls);
         let world = world_under(&model, json!({}));
         world
             .write("project/package/notes", "Reading this shows Claude Code the skills beside it.");
         world.write(&format!("{folder}/.claude/skills/careful/SKILL.md"), SKILL);
         world.run(&[&["claude", "-p", "go"], flags].concat()).ok();
-        let results = model.wait_for_results(5);
-        assert!(results[3].contains("Bash(ok skill | sort), which"), "{folder}: {results:#?}");
+        let results = model.wait_for_results(6);
+        assert!(results[4].contains("Bash(ok skill | sort), which"), "{folder}: {results:#?}");
         assert!(!has_run(&world, "skill") && has_run(&world, "free"), "{folder}");
         // With no transcript, nothing shows that the skill is not in use yet.
         assert_eq!(has_run(&world, "before"), flags.is_empty(), "{folder}");

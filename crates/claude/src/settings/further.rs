@@ -6,22 +6,25 @@ use super::sources::MANAGED;
 use super::{Layer, device, flag_values, skills};
 use crate::environment::{claude_process, config_dir};
 use crate::interactive::flags::Flag;
-use crate::sessions::{Session, Sessions, subagent_folder, subagents};
+use crate::sessions::{Sessions, subagent_folder, subagents};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 /// A subagent that has written nothing for so long is not the one that is calling.
 const IDLE: Duration = Duration::from_secs(600);
+/// Rows reach a transcript about 130 ms after what they record.
+const LONGEST_LAG: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct FurtherRules {
     /// macOS's profiles, and under WSL the policy of Windows.
     pub device: Vec<Result<Layer>>,
-    /// What skills forbid. It may include some that are not in use.
-    pub skills: Vec<Layer>,
     /// What can give the session rules that cannot be read.
     pub unreadable: Option<&'static str>,
+    /// What each skill on disk forbids, whether or not it is in use.
+    skills: Vec<Layer>,
+    transcript: Option<PathBuf>,
 }
 
 impl FurtherRules {
@@ -42,28 +45,42 @@ impl FurtherRules {
             .then_some("the program that drives this session (an SDK host or an editor)")
             .or(has_helper.then_some("the administrator's `policyHelper`"));
 
-        let (mut skills, is_complete) = recorded_skills(session.as_ref());
-        if !is_complete {
-            let started_in = session.as_ref().map_or(directory, |session| &session.cwd);
-            let folders = skill_folders(&config, [started_in, directory], &arguments);
-            let found = folders.iter().flat_map(|folder| skills::on_disk(folder));
-            skills.extend(found.map(|(file, deny)| Layer::denying(file.display(), deny)));
+        let started_in = session.as_ref().map_or(directory, |session| &session.cwd);
+        let folders = skill_folders(&config, [started_in, directory], &arguments);
+        let found = folders.iter().flat_map(|folder| skills::on_disk(folder));
+        let skills = found.map(|(file, deny)| Layer::denying(file.display(), deny)).collect();
+        let transcript = session.and_then(|session| session.transcript());
+        Ok(FurtherRules { device, unreadable, skills, transcript })
+    }
+
+    /// What `check` finds in the rules of the skills that are in use, or may be.
+    pub fn find_in_skills<T>(&self, check: impl Fn(&[Layer]) -> Option<T>) -> Option<T> {
+        let on_disk = check(&self.skills);
+        let Some(transcript) = &self.transcript else { return on_disk };
+        // A subagent may have been given its skills when it started, which leaves no row.
+        if on_disk.is_some() && (subagent_folder(transcript).exists() || !catch_up(transcript)) {
+            return on_disk;
         }
-        Ok(FurtherRules { device, skills, unreadable })
+        let Ok(mut rules) = skills::in_force(transcript) else { return on_disk };
+        let is_idle = |file: &Path| Some(modified(file)?.elapsed().ok()? > IDLE);
+        let active = subagents(transcript).filter(|(_, file)| is_idle(file) != Some(true));
+        rules.extend(active.flat_map(|(_, file)| skills::in_force(&file)).flatten());
+        check(&[Layer::denying("a skill that is in use", rules)])
     }
 }
 
-/// What the transcripts say is in force, and whether that is sure to be all.
-fn recorded_skills(session: Option<&Session>) -> (Vec<Layer>, bool) {
-    let Some(transcript) = session.and_then(Session::transcript) else {
-        return (Vec::new(), false);
-    };
-    let is_idle = |file: &Path| Some(file.metadata().ok()?.modified().ok()?.elapsed().ok()? > IDLE);
-    let active = subagents(&transcript).filter(|(_, file)| is_idle(file) != Some(true));
-    let main = skills::in_force(&transcript);
-    let is_complete = main.is_ok() && !subagent_folder(&transcript).exists();
-    let rules = main.into_iter().chain(active.flat_map(|(_, file)| skills::in_force(&file)));
-    (vec![Layer::denying("a skill that is in use", rules.flatten().collect())], is_complete)
+/// Waits for the rows that Claude Code still holds. False if it keeps no transcript.
+fn catch_up(transcript: &Path) -> bool {
+    let (start, before) = (Instant::now(), SystemTime::now());
+    while modified(transcript).is_none_or(|time| time <= before) && start.elapsed() < LONGEST_LAG {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    // A session that was resumed without persistence has a file, but adds nothing to it.
+    modified(transcript).is_some_and(|time| time + LONGEST_LAG > before)
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }
 
 fn skill_folders(config: &Path, directories: [&Path; 2], arguments: &[String]) -> Vec<PathBuf> {

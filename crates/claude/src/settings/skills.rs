@@ -1,9 +1,8 @@
 //! The tools that skills forbid with `disallowed-tools`, from when one is used until the person's
 //! next prompt.
 //!
-//! The transcript says exactly which are in force, wherever the skill came from. It is up to date
-//! when a call of the main agent starts, but a subagent's lags, and a session may keep none. Then
-//! every skill on disk counts too.
+//! The transcript says exactly which are in force, wherever the skill came from. But it lags, and
+//! a session may keep none, so the skills on disk are read too.
 
 use crate::sessions::entries;
 use memchr::memmem::Finder;
