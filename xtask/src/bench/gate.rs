@@ -5,13 +5,14 @@ use anyhow::Result;
 use serde_json::json;
 use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use testkit::World;
 
 const LIST: &str = "cd app && npm test 2>&1 | tail -20; git commit -m \"$(date): done\"";
 const GATED_LIST: &str = "cd infra && aws sso login --profile dev && terraform plan | tail -5";
+const OUTPUT: &str = "task-3: GET https://localhost:3000/api/token?key=1 took 12 ms\n";
 const CONFIG: &str = r"[gate]
-allow = ['kinit( \S+)?', 'corp-sso (login|refresh)( --\w+)*', 'tsh login .*']
+allow = ['vpn-up( \S+)?', 'corp-sso (login|refresh)( --\w+)*', 'tsh login .*']
 deny = ['\brm\s+-rf\b', 'terraform\s+destroy', '--profile[ =]prod']
 off = ['mise']";
 
@@ -47,6 +48,14 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     beside_shell("a passing command", &mut || hook("git status"), 1.5)?;
     beside_shell("a passing list", &mut || hook(LIST), 1.5)?;
     beside_shell("`check` on a passing list", check, 1.5)?;
+    // As much as the journal keeps of a call, with the words that come nearest to a credential.
+    let output = OUTPUT.repeat((8 << 10) / OUTPUT.len());
+    let mask = &mut || {
+        let start = Instant::now();
+        std::hint::black_box(plain::Masker::default().mask(&output));
+        Ok(start.elapsed())
+    };
+    beside_shell("masking 8 KiB of output", mask, 0.05)?;
     beside_shell("a gated command", &mut || hook("gh auth login"), 2.0)?;
     beside_shell("a gated list", &mut || hook(GATED_LIST), 2.0)?;
     world.write("home/.claude/claude-term/config.toml", CONFIG);
