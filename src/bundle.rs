@@ -7,7 +7,7 @@ use install::Bundle;
 pub const EXAMPLES: &str = "\
 Examples:
   claude-term install --dry-run
-  claude-term install --route all
+  claude-term install --route named --no-mod
   claude-term uninstall --config-dir ~/.claude-work";
 
 pub fn of_this_release() -> Result<Bundle> {

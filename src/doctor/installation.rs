@@ -5,7 +5,7 @@ use anyhow::Result;
 use base::program;
 use claude::settings::Layer;
 use install::settings::{ALLOWED, Settings};
-use install::{Bundle, Flaw};
+use install::{Bundle, Flaw, MachineFile};
 use std::path::Path;
 use windows::Project;
 
@@ -45,7 +45,12 @@ pub fn files(root: &Path, bundle: &Bundle) -> Result<Vec<Finding>> {
 pub fn settings(root: &Path, here: &Path, layers: &[Result<Layer>]) -> Result<Vec<Finding>> {
     let (_, users) = install::read_settings(root)?;
     let file = root.join(install::settings::FILE);
-    let mut findings = prefixes(&users, &file);
+    // The settings override the other file.
+    let (prefix, prefix_file) = match MachineFile::in_use(root) {
+        Some(machine) if users.prefix().is_none() => (machine.prefix, machine.path),
+        _ => (users.prefix(), file.clone()),
+    };
+    let mut findings = prefixes(prefix, &prefix_file, users.former_prefix(), &file);
     for rule in ALLOWED.into_iter().filter(|rule| !users.allows(rule)) {
         findings.push(Finding::failure(format!("{rule} is not allowed; {REINSTALL}")));
     }
@@ -61,51 +66,50 @@ pub fn settings(root: &Path, here: &Path, layers: &[Result<Layer>]) -> Result<Ve
         let source = Path::new(&layer.source);
         let folder = source.parent().filter(|folder| folder.ends_with(".claude"));
         let is_above = folder.and_then(Path::parent).is_some_and(|dir| !dir.starts_with(&project));
-        if source == file || !is_above {
-            findings.extend(overrides(source, source == file));
+        if source != file && !is_above {
+            findings.extend(replaced_prefix(source));
         }
     }
-    Ok(or_fine(findings, format_args!("{} makes ct-route the shell prefix", file.display())))
+    Ok(or_fine(findings, format_args!("{} makes ct-route the shell prefix", prefix_file.display())))
 }
 
-fn prefixes(users: &Settings, file: &Path) -> Vec<Finding> {
+fn prefixes(
+    prefix: Option<String>,
+    file: &Path,
+    former: Option<String>,
+    settings: &Path,
+) -> Vec<Finding> {
     let is_program =
         |prefix: &str| program::find(claude::wrapper::split_prefix(prefix).0).is_some();
-    let (file, former) = (file.display(), users.former_prefix());
+    let (file, settings) = (file.display(), settings.display());
+    let router = prefix.filter(|prefix| install::settings::is_router(prefix));
     let mut problems = Vec::new();
-    match users.prefix().filter(|_| users.is_routed()) {
+    match &router {
         None => problems.push(format!("ct-route is not the shell prefix in {file}; {REINSTALL}")),
-        Some(prefix) if is_program(&prefix) => {}
+        Some(prefix) if is_program(prefix) => {}
         Some(prefix) => problems.push(format!(
             "the shell prefix {prefix} cannot be found, so every Bash call fails; {}",
             if prefix.contains('/') { REINSTALL } else { "put its folder on PATH" }
         )),
     }
     problems.extend(former.iter().filter(|former| !is_program(former)).map(|former| {
-        format!("your own prefix {former} cannot be found; correct or remove CLAUDE_TERM_PREFIX in {file}")
+        format!("your own prefix {former} cannot be found; correct or remove CLAUDE_TERM_PREFIX in {settings}")
     }));
-    problems.extend(install::exported_prefix().filter(|_| former.is_none() && users.is_routed()).map(|own| {
+    problems.extend(install::exported_prefix().filter(|_| former.is_none() && router.is_some()).map(|own| {
         format!("your shell exports the prefix {own}, which the settings override; {REINSTALL} to keep both")
     }));
     problems.into_iter().map(Finding::Failure).collect()
 }
 
-fn overrides(source: &Path, is_users: bool) -> Vec<Finding> {
-    let read = std::fs::read(source).ok().and_then(|bytes| Settings::parse(Some(&bytes)).ok());
-    let Some(settings) = read else { return Vec::new() };
-    let source = source.display();
-    let prefix = (!is_users && settings.prefix().is_some() && !settings.is_routed()).then(|| {
+fn replaced_prefix(source: &Path) -> Option<Finding> {
+    let settings = Settings::parse(Some(&std::fs::read(source).ok()?)).ok()?;
+    (settings.prefix().is_some() && !settings.is_routed()).then(|| {
         Finding::failure(format!(
-            "{source} replaces the shell prefix, so nothing is routed; rename its \
-             CLAUDE_CODE_SHELL_PREFIX to CLAUDE_TERM_PREFIX to keep both"
+            "{} replaces the shell prefix, so nothing is routed; rename its \
+             CLAUDE_CODE_SHELL_PREFIX to CLAUDE_TERM_PREFIX to keep both",
+            source.display()
         ))
-    });
-    let hooks = settings.disables_hooks().then(|| {
-        Finding::Note(format!(
-            "{source} sets disableAllHooks, so logins are not handed to you; remove that"
-        ))
-    });
-    prefix.into_iter().chain(hooks).collect()
+    })
 }
 
 pub fn config(here: &Path) -> Result<Vec<Finding>> {

@@ -2,11 +2,14 @@
 
 mod installation;
 mod loopholes;
+mod policy;
 mod round_trip;
+mod state;
 mod system;
 
 use anyhow::Result;
 use base::Exit;
+use claude::settings::policy::Policy;
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
@@ -36,6 +39,12 @@ pub fn run(out: &mut dyn Write) -> Result<ExitCode> {
     let here = std::env::current_dir().unwrap_or("/".into());
     let bundle = crate::bundle::of_this_release()?;
     let layers = claude::settings::layers(&here, &[]);
+    let in_force = Policy::read(Some(&root), &here);
+    let permissions = || {
+        let mut findings = policy::allow_rules(&in_force, &layers);
+        findings.extend(loopholes::findings(&layers));
+        Ok(findings)
+    };
     let checks: [(&str, Check); _] = [
         ("tmux", &|| Ok(vec![Finding::of(tmux::Server::check_version())])),
         ("shell", &system::shell),
@@ -44,8 +53,13 @@ pub fn run(out: &mut dyn Write) -> Result<ExitCode> {
         ("PATH", &|| Ok(vec![system::path(&root)])),
         ("settings", &|| installation::settings(&root, &here, &layers)),
         ("config", &|| installation::config(&here)),
-        ("permissions", &|| Ok(loopholes::findings(&layers))),
+        ("plugin", &|| policy::plugin(&root, &in_force)),
+        ("permissions", &permissions),
+        ("sandbox", &|| Ok(policy::sandbox(&in_force, &layers))),
+        ("journal", &|| Ok(state::journal(&root))),
+        ("state", &state::windows),
         ("round trip", &|| round_trip::check(&root, &here)),
+        ("log", &|| Ok(vec![state::log()])),
     ];
     let mut failed = false;
     for (topic, check) in checks {

@@ -2,7 +2,7 @@
 
 use super::Finding;
 use anyhow::{Context, Result, ensure};
-use ct_route::Obstacle;
+use config::availability::{self, Obstacle};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -15,7 +15,7 @@ const PROBE: &str = "echo window=$CLAUDE_TERM; (exit 7)";
 
 pub fn check(root: &Path, here: &Path) -> Result<Vec<Finding>> {
     let router = root.join(install::ROUTER);
-    let skipped = match ct_route::obstacle(here).map(Obstacle::cause) {
+    let skipped = match availability::obstacle(here).map(Obstacle::cause) {
         None if tmux::Server::check_version().is_err() => Some("it needs tmux"),
         None if !router.exists() => Some("ct-route is not installed"),
         cause => cause,

@@ -89,11 +89,11 @@ fn the_hooks_run_from_the_plugin() {
 }
 
 #[test]
-fn with_route_all_a_plain_call_is_copied_to_a_window() {
-    let mut world = installed_world(&json!({}), &["--route", "all"]);
+fn by_default_a_plain_call_is_shown_in_a_window() {
+    let mut world = installed_world(&json!({}), &[]);
     let model = Model::scripted(vec![Reply::bash("echo plain call")]);
     assert_eq!(session(&mut world, &model, &[]), ["plain call"]);
-    testkit::wait_for_text("$ echo plain call\nplain call", || {
+    testkit::wait_for_text("echo plain call", || {
         world.run(&["tmux", "capture-pane", "-p", "-t", "claude:activity"]).stdout
     });
 }

@@ -3,14 +3,7 @@
 use crate::support::*;
 use serde_json::json;
 use std::fs;
-use testkit::{Model, World};
-
-#[track_caller]
-fn fails_with(world: &World, words: &[&str]) {
-    let report = world.installed(&["doctor"]).exits(1).stdout;
-    let has_all = |line: &str| words.iter().all(|word| line.contains(word));
-    assert!(report.lines().any(|line| line.starts_with("FAIL") && has_all(line)), "{report}");
-}
+use testkit::Model;
 
 #[test]
 fn a_sound_installation_passes_and_no_window_stays() {
@@ -79,4 +72,20 @@ fn each_failure_comes_with_its_fix() {
     fails_with(&world, &["SHELL names /gone/bash", "set it"]);
     world.script("tmux", "#!/bin/sh\necho tmux 3.1c\n");
     fails_with(&world, &["too old", "install tmux"]);
+}
+
+#[test]
+fn a_lost_state_folder_and_the_log_are_pointed_out() {
+    let world = installed_world(&json!({}), &[]);
+    let state = config::paths::ServerState::beside(world.tmux_socket().as_path());
+    // A pane as an earlier release tagged it, whose folder nobody brings back.
+    world.tmux(&["new-session", "-d", "-s", "claude", "-n", "web"]);
+    world.tmux(&["set-option", "-p", "-t", "claude:web", "@claude-term", "0a1b2c3d-4e5f"]);
+    fails_with(&world, &["window web", state.root().to_str().unwrap(), "claude-term kill"]);
+
+    world.installed(&["kill", "web"]).ok();
+    base::files::private_dir(state.root()).unwrap();
+    fs::write(state.log(), "2027-01-01T00:00:00Z recorder web [7]: cannot save\n").unwrap();
+    let report = world.installed(&["doctor"]).ok();
+    assert!(report.contains(state.log().to_str().unwrap()) && report.contains("cannot save"));
 }

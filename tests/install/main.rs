@@ -6,8 +6,10 @@ mod dotfiles;
 mod faults;
 #[cfg(target_os = "linux")]
 mod kills;
+mod policy;
 mod settings;
 mod skill;
 mod stored;
 mod support;
 mod switch;
+mod synced;

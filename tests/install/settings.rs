@@ -97,11 +97,29 @@ fn a_prefix_set_after_the_installation_is_the_one_that_stays() {
 #[test]
 fn the_route_lasts_through_upgrades_until_it_is_changed() {
     let world = light_world();
-    world.run(&["claude-term", "install", "--route", "all"]).ok();
-    assert!(world.install().ok().contains("--route named"));
-    assert_eq!(world.settings()["env"]["CLAUDE_TERM_ROUTE"], "all");
+    assert!(world.install().ok().contains("Every Bash call is shown"));
     world.run(&["claude-term", "install", "--route", "named"]).ok();
+    assert!(!world.install().ok().contains("Every Bash call is shown"));
+    assert_eq!(world.settings()["env"]["CLAUDE_TERM_ROUTE"], "named");
+    world.run(&["claude-term", "install", "--route", "all"]).ok();
     assert!(!world.read(SETTINGS).contains("CLAUDE_TERM_ROUTE"));
+}
+
+#[test]
+fn the_mod_stays_out_through_upgrades_until_it_is_asked_for() {
+    let world = light_world();
+    let before = world.tree();
+    let hooks = "home/.claude/skills/shared-terminals/hooks";
+    for (flags, has_mod) in
+        [(&[][..], true), (&["--no-mod"], false), (&[], false), (&["--mod"], true)]
+    {
+        assert_eq!(world.call(&["claude-term", "install"]).args(flags).run().exits(0).stderr, "");
+        assert_eq!(world.path(hooks).join("register.js").exists(), has_mod);
+        assert_eq!(world.read(&format!("{hooks}/hooks.json")).contains("register.js"), has_mod);
+    }
+    world.write("home/.claude/skills/shared-terminals/.claude-plugin/types/index.d.ts", "");
+    world.uninstall().ok();
+    assert_eq!(world.tree(), before);
 }
 
 #[test]

@@ -95,3 +95,12 @@ impl Installing for World {
         tree
     }
 }
+
+/// The doctor's report must have a failure with all of `words`.
+#[track_caller]
+pub fn fails_with(world: &World, words: &[&str]) -> String {
+    let report = world.installed(&["doctor"]).exits(1).stdout;
+    let has_all = |line: &str| words.iter().all(|word| line.contains(word));
+    assert!(report.lines().any(|line| line.starts_with("FAIL") && has_all(line)), "{report}");
+    report
+}

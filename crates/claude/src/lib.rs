@@ -15,6 +15,7 @@ pub mod rpc;
 pub mod session_settings;
 pub mod sessions;
 pub mod settings;
+pub mod state_file;
 pub mod tools;
 pub mod transcript;
 pub mod wrapper;

@@ -4,6 +4,7 @@
 mod device;
 mod further;
 mod in_force;
+pub mod policy;
 mod skills;
 mod sources;
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use claude::environment;
+use claude::settings::policy::Policy;
 use claude::settings::{self, Layer};
 use std::path::Path;
 
@@ -48,7 +49,11 @@ pub fn obstacle_under(directory: &Path, layers: &[Result<Layer>]) -> Option<Obst
     if environment::is_sandboxed() {
         return Some(Obstacle::Sandbox);
     }
-    settings::sandbox_is_on(layers).then_some(Obstacle::SandboxEnabled)
+    let can_start = || {
+        let config = environment::config_dir().ok();
+        Policy::read(config.as_deref(), directory).missing_sandbox_program().is_none()
+    };
+    (settings::sandbox_is_on(layers) && can_start()).then_some(Obstacle::SandboxEnabled)
 }
 
 /// The settings of the calling session, and those of the directory that it has moved to.

@@ -90,6 +90,28 @@ impl UserState {
         self.0.join("config.toml")
     }
 
+    /// What the installer wrote.
+    pub fn receipt(&self) -> PathBuf {
+        self.0.join("installed.json")
+    }
+
+    /// The user's versions of files that the installer replaced.
+    pub fn kept(&self) -> PathBuf {
+        self.0.join("kept")
+    }
+
+    /// What `uninstall` removes: all that the tools keep, but for sessions that clear up themselves.
+    pub fn removed_at_uninstall(&self) -> Vec<PathBuf> {
+        vec![
+            self.switch(),
+            self.journal(),
+            self.bridges(),
+            self.mirror(),
+            self.watchers(),
+            self.inbox(),
+        ]
+    }
+
     /// The list of folders in which claude-term is off.
     pub fn switch(&self) -> PathBuf {
         self.0.join("off")

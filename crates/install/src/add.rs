@@ -1,10 +1,12 @@
 //! Plans an installation or an upgrade. It reads the config folder and changes nothing.
 
+use crate::Args;
 use crate::bundle::{Bundle, Part, State};
 use crate::disk::{self, Mode};
+use crate::machine::MachineFile;
 use crate::plan::{Change, Plan};
 use crate::receipt::{self, Receipt};
-use crate::settings::{self, Before, Settings, Wanted};
+use crate::settings::{self, Before, Route, Settings, Wanted};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -18,37 +20,69 @@ struct Planner<'a> {
     changes: Plan,
 }
 
-pub fn plan(root: &Path, bundle: &Bundle, wanted: &Wanted, is_new_root: bool) -> Result<Plan> {
+pub fn plan(root: &Path, bundle: &Bundle, args: &Args, is_new_root: bool) -> Result<Plan> {
     let (old, settings) = crate::read_settings(root)?;
     let receipt = Receipt::load(root)?;
-    let is_inherited = receipt.is_none() && settings.is_routed();
-    let receipt = receipt.unwrap_or_else(|| Receipt {
+    let is_inherited = receipt.is_none() && settings.has_our_entries();
+    let mut receipt = receipt.unwrap_or_else(|| Receipt {
         settings: if is_inherited { Before::default() } else { settings.survey() },
         ..Receipt::default()
     });
+    receipt.no_mod = args.no_mod || receipt.no_mod && !args.with_mod;
+    let with_mod = !receipt.no_mod;
     let (copies, changes) = (Plan::new(root), Plan::new(root));
     let mut planner = Planner { root, receipt, is_inherited, copies, changes };
     planner.receipt.folders.extend(is_new_root.then(PathBuf::new));
     for (path, part) in bundle.programs() {
         planner.place(&path, &part)?;
     }
-    planner.merge(old, settings, wanted)?;
-    for (path, part) in bundle.guidance() {
+    planner.configure(old, settings, args.route)?;
+    for (path, part) in bundle.guidance(with_mod) {
         planner.place(&path, &part)?;
     }
+    let paths = bundle.paths(with_mod);
+    planner.retire_all_but(&paths)?;
 
     // Whatever is written has been recorded, and whatever is overwritten has been copied.
     let Planner { copies, changes, receipt, .. } = planner;
     let mut plan = Plan::new(root);
-    let (old, new) = (disk::read(&root.join(receipt::FILE))?, receipt.to_bytes()?);
-    plan.add(receipt::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o666) });
+    let (old, new) = (disk::read(&root.join(receipt::file()))?, receipt.to_bytes()?);
+    plan.add(receipt::file(), Change::Write { old, new, mode: Mode::KeptOr(0o666) });
     plan.then(copies);
     plan.then(changes);
-    plan.sweep(&receipt.all_paths(&bundle.paths()));
+    plan.sweep(&receipt.all_paths(&paths));
     Ok(plan)
 }
 
 impl Planner<'_> {
+    /// The prefix reaches its new place before it leaves its old one.
+    fn configure(
+        &mut self,
+        old: Option<Vec<u8>>,
+        settings: Settings,
+        route: Option<Route>,
+    ) -> Result<()> {
+        let router = crate::router(self.root)?;
+        let machine = MachineFile::in_use(self.root);
+        let machines_own = machine.as_ref().filter(|file| !file.is_routed());
+        let machines_own = machines_own.and_then(|file| file.prefix.clone());
+        let exported = machines_own.filter(|own| !own.is_empty()).or_else(crate::exported_prefix);
+        let is_frozen = disk::require_writable(&self.root.join(settings::FILE)).is_err();
+        let stays =
+            settings.keeps_prefix(&self.receipt.settings) || is_frozen && settings.is_routed();
+        let Some(machine) = machine.filter(|file| !stays && file.can_take_prefix()) else {
+            self.merge(old, settings, &Wanted { router: Some(router), exported, route })?;
+            for file in MachineFile::routed(self.root) {
+                self.changes.add(file.path, Change::Prefix(None));
+            }
+            return Ok(());
+        };
+        if machine.prefix.as_ref() != Some(&router) {
+            self.changes.add(machine.path, Change::Prefix(Some(router)));
+        }
+        self.merge(old, settings, &Wanted { router: None, exported, route })
+    }
+
     fn merge(&mut self, old: Option<Vec<u8>>, settings: Settings, wanted: &Wanted) -> Result<()> {
         let former = settings.former_prefix();
         let new = settings.add(wanted, &mut self.receipt.settings).into_bytes();
@@ -60,6 +94,18 @@ impl Planner<'_> {
             ));
         }
         self.changes.add(settings::FILE, Change::Write { old, new, mode: Mode::KeptOr(0o600) });
+        Ok(())
+    }
+
+    /// Removes what an earlier installation wrote and this one has no use for, such as the mod.
+    fn retire_all_but(&mut self, wanted: &[PathBuf]) -> Result<()> {
+        let unwanted = self.receipt.files.keys().filter(|path| !wanted.contains(path));
+        for path in Vec::from_iter(unwanted.cloned()) {
+            if let Some(found) = disk::read(&self.root.join(&path))? {
+                self.keep_if_users(&path, &found)?;
+                self.changes.add(path, Change::Remove);
+            }
+        }
         Ok(())
     }
 

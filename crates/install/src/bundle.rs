@@ -1,4 +1,4 @@
-//! What is installed: the binaries, a plugin with the skill and the hooks, and the rule.
+//! What is installed: the binaries, a plugin with the skill, the hooks and the mod, and the rule.
 
 use crate::disk;
 use anyhow::{Context, Result};
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// Claude Code loads this folder as a plugin, and names the skill after it.
 const PLUGIN: &str = "skills/shared-terminals";
+pub const PLUGIN_NAME: &str = "claude-term";
 const WEEK_IN_SECONDS: u32 = 7 * 24 * 3600;
 
 pub struct Bundle {
@@ -33,8 +34,8 @@ pub enum State {
 }
 
 impl Bundle {
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.programs().into_iter().chain(self.guidance()).map(|(path, _)| path).collect()
+    pub fn paths(&self, with_mod: bool) -> Vec<PathBuf> {
+        self.programs().into_iter().chain(self.guidance(with_mod)).map(|(path, _)| path).collect()
     }
 
     /// What must be in place before the settings name it.
@@ -45,7 +46,7 @@ impl Bundle {
         let links = names()
             .map(|name| (Path::new(PLUGIN).join(installed(name)), Part::Link(installed(name))));
         let manifest = json!({
-            "name": "claude-term",
+            "name": PLUGIN_NAME,
             "description": "Shared terminals: watch, answer and take over what the agent runs",
         });
         let manifest = (Path::new(PLUGIN).join(".claude-plugin/plugin.json"), as_text(&manifest));
@@ -53,13 +54,21 @@ impl Bundle {
     }
 
     /// What sends the agent to windows, and so must wait for the settings.
-    pub fn guidance(&self) -> Vec<(PathBuf, Part)> {
-        vec![
-            (Path::new(PLUGIN).join("hooks/hooks.json"), as_text(&hooks())),
+    pub fn guidance(&self, with_mod: bool) -> Vec<(PathBuf, Part)> {
+        let folder = Path::new(PLUGIN).join("hooks");
+        let module = || (folder.join(bridge::MOD_FILE), Part::Text(bridge::MOD_SOURCE.to_owned()));
+        let rest = [
+            (folder.join("hooks.json"), as_text(&hooks(with_mod))),
             (Path::new(PLUGIN).join("SKILL.md"), Part::Text(crate::skill::skill(&self.tools))),
             ("rules/claude-term.md".into(), Part::Text(crate::skill::rule(&self.tools))),
-        ]
+        ];
+        with_mod.then(module).into_iter().chain(rest).collect()
     }
+}
+
+/// What Claude Code may write beside a mod, for an editor.
+pub fn generated() -> [PathBuf; 2] {
+    [".claude-plugin/types", "tsconfig.json"].map(|name| Path::new(PLUGIN).join(name))
 }
 
 fn as_text(json: &Value) -> Part {
@@ -67,7 +76,7 @@ fn as_text(json: &Value) -> Part {
 }
 
 /// With `args`, even none, a hook starts with no shell and no prefix.
-fn hooks() -> Value {
+fn hooks(with_mod: bool) -> Value {
     let hook = |tool: &str, args: &[&str]| {
         let command = format!("${{CLAUDE_PLUGIN_ROOT}}/bin/{tool}");
         json!({"type": "command", "command": command, "args": args})
@@ -75,13 +84,17 @@ fn hooks() -> Value {
     let mut request = hook("ct-mirror", &["hook"]);
     // It lasts as long as the permission dialog does.
     request["timeout"] = WEEK_IN_SECONDS.into();
-    json!({"hooks": {
+    let mut all = json!({"hooks": {
         "PreToolUse": [{"matcher": "Bash", "hooks": [hook("handoff-gate", &[])]}],
         "SessionStart": [{"hooks": [hook("ct-use", &["--session-start"])]}],
         "PermissionRequest": [{"hooks": [request, hook("ct-inbox", &["hook"])]}],
         "Notification": [{"hooks": [hook("ct-inbox", &["hook"])]}],
         "Stop": [{"hooks": [hook("ct-inbox", &["hook"])]}],
-    }})
+    }});
+    if with_mod {
+        all["modules"] = json!([format!("./{}", bridge::MOD_FILE)]);
+    }
+    all
 }
 
 impl Part {

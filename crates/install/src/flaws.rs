@@ -19,7 +19,7 @@ pub enum Flaw {
 pub fn flaws(root: &Path, bundle: &Bundle) -> Result<Vec<(PathBuf, Flaw)>> {
     let receipt = Receipt::load(root)?.unwrap_or_default();
     let mut flaws = Vec::new();
-    for (path, part) in bundle.programs().into_iter().chain(bundle.guidance()) {
+    for (path, part) in bundle.programs().into_iter().chain(bundle.guidance(!receipt.no_mod)) {
         flaws.extend(flaw_of(root, &path, &part, &receipt)?.map(|flaw| (path, flaw)));
     }
     Ok(flaws)

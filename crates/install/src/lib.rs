@@ -1,11 +1,16 @@
-//! What goes into Claude Code's config folder, and how it comes out again. Every change is planned
-//! and checked before the first is made.
+//! What goes into Claude Code's config folder, and how it comes out again.
+//!
+//! A [`Bundle`] is what this release installs. `add` and `remove` compare it with the folder and
+//! with the `receipt` of the last installation, and make a `plan`, which is checked whole before
+//! its first change is made. The user's JSON is edited as text, so that `uninstall` can give back
+//! every byte. [`flaws`] is the same comparison, for `doctor`.
 
 mod add;
 mod bundle;
 mod disk;
 mod flaws;
 pub mod json;
+mod machine;
 pub mod on_path;
 mod plan;
 mod receipt;
@@ -13,12 +18,14 @@ mod remove;
 pub mod settings;
 mod skill;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, PLUGIN_NAME};
 pub use flaws::{Flaw, flaws};
+pub use machine::MachineFile;
 
 use anyhow::{Context, Result, ensure};
+use config::paths::UserState;
 use plan::Plan;
-use settings::{Route, SHELL_PREFIX, Settings, Wanted};
+use settings::{Route, SHELL_PREFIX, Settings};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -42,9 +49,15 @@ pub struct Place {
 pub struct Args {
     #[command(flatten)]
     pub place: Place,
-    /// Which Bash calls are shown in windows [default: as last installed, at first `named`]
+    /// Which Bash calls are shown [default: as last installed, at first `all`]
     #[arg(long, value_name = "WHICH")]
     pub route: Option<Route>,
+    /// Run no code inside Claude Code; it lasts until --mod
+    #[arg(long)]
+    pub no_mod: bool,
+    /// Install the mod again after --no-mod
+    #[arg(long = "mod", conflicts_with = "no_mod")]
+    pub with_mod: bool,
 }
 
 impl Place {
@@ -59,19 +72,9 @@ impl Place {
 
 pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
     let root = args.place.root()?;
-    let router = root.join(ROUTER);
-    let usable = router.to_str().filter(|path| !path.contains(" -"));
-    let usable = usable.with_context(|| {
-        format!(
-            "Claude Code cannot start a shell prefix in {}, since that path holds ` -` or is not \
-             UTF-8; give --config-dir a link to it",
-            root.display()
-        )
-    })?;
-    let wanted =
-        Wanted { router: usable.to_owned(), exported: exported_prefix(), route: args.route };
+    router(&root)?;
     let is_new_root = !root.exists();
-    let plan = || add::plan(&root, bundle, &wanted, is_new_root);
+    let plan = || add::plan(&root, bundle, args, is_new_root);
     if is_new_root && !args.place.dry_run {
         plan()?.check()?;
         fs::create_dir_all(&root).with_context(|| format!("cannot create {}", root.display()))?;
@@ -97,7 +100,10 @@ pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> 
         )?;
     }
     if read_settings(&root)?.1.routes_all() {
-        writeln!(out, "Every Bash call is shown; `claude-term install --route named` ends that.")?;
+        writeln!(
+            out,
+            "Every Bash call is shown, and recorded for `ct-log`; `claude-term install --route named` ends that."
+        )?;
     }
     Ok(writeln!(out, "{}", on_path::advice(&root.join("bin")))?)
 }
@@ -107,10 +113,32 @@ pub fn uninstall(place: &Place, bundle: &Bundle, out: &mut dyn Write) -> Result<
     match carry_out(place, || remove::plan(&root, bundle), out)? {
         _ if place.dry_run => {}
         true => writeln!(out, "Removed claude-term from {}.", root.display())?,
-        false if root.join(receipt::FILE).exists() => {}
+        false if root.join(receipt::file()).exists() => {}
         false => writeln!(out, "claude-term is not installed in {}.", root.display())?,
     }
     Ok(())
+}
+
+/// The shell prefix.
+fn router(root: &Path) -> Result<String> {
+    let usable = root.join(ROUTER).into_os_string().into_string().ok();
+    usable.filter(|path| !path.contains(" -")).with_context(|| {
+        format!(
+            "Claude Code cannot start a shell prefix in {}, since that path holds ` -` or is not \
+             UTF-8; give --config-dir a link to it",
+            root.display()
+        )
+    })
+}
+
+/// Relative to the config folder, as the paths of a plan and a receipt are.
+fn own_folder() -> UserState {
+    UserState::under(Path::new(""))
+}
+
+/// Whether the installation in `root` has the mod.
+pub fn has_mod(root: &Path) -> Result<bool> {
+    Ok(receipt::Receipt::load(root)?.is_some_and(|receipt| !receipt.no_mod))
 }
 
 /// Whether there was anything to change.

@@ -1,15 +1,13 @@
 //! The changes to make, in an order that leaves Claude Code working after each of them.
 
 use crate::disk::{self, Mode};
+use crate::settings::SHELL_PREFIX;
 use anyhow::{Context, Result, anyhow, ensure};
 use base::{Exit, OrExit};
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-
-/// Where copies of the user's own versions go.
-pub const KEPT: &str = "claude-term/kept";
 
 pub struct Plan {
     root: PathBuf,
@@ -25,6 +23,8 @@ pub enum Change {
         mode: Mode,
     },
     Link(PathBuf),
+    /// Sets or removes the shell prefix in `.claude.json`.
+    Prefix(Option<String>),
     /// Removes a file, a link, or a folder with all that is in it.
     Remove,
     /// Removes a folder if nothing is left in it.
@@ -44,7 +44,7 @@ impl Plan {
                 old.as_ref() != Some(new) || disk::mode_of(&path) != Some(*mode)
             }
             Change::Write { old, new, .. } => old.as_ref() != Some(new),
-            Change::Link(_) => true,
+            Change::Link(_) | Change::Prefix(_) => true,
             Change::Remove | Change::Tidy => path.symlink_metadata().is_ok(),
         };
         if is_needed {
@@ -68,14 +68,14 @@ impl Plan {
 
     /// The first name for a copy that is free or holds these bytes already, and what it holds.
     fn place_for_copy(&self, path: &Path, bytes: &[u8]) -> Result<(PathBuf, Option<Vec<u8>>)> {
-        let (mut copy, mut number) = (Path::new(KEPT).join(path), 1);
+        let (mut copy, mut number) = (crate::own_folder().kept().join(path), 1);
         loop {
             let old = disk::read(&self.root.join(&copy))?;
             if old.as_ref().is_none_or(|old| old == bytes) {
                 return Ok((copy, old));
             }
             number += 1;
-            copy = Path::new(KEPT).join(path).with_added_extension(number.to_string());
+            copy = crate::own_folder().kept().join(path).with_added_extension(number.to_string());
         }
     }
 
@@ -97,7 +97,7 @@ impl Plan {
     /// Refuses, before anything has changed, a plan that could not be carried out.
     pub fn check(&self) -> Result<()> {
         self.steps.iter().try_for_each(|(path, change)| match change {
-            Change::Write { .. } => disk::require_writable(path),
+            Change::Write { .. } | Change::Prefix(_) => disk::require_writable(path),
             Change::Link(_) | Change::Remove => disk::require_open_folder(path),
             Change::Tidy => Ok(()),
         })
@@ -124,6 +124,10 @@ impl Plan {
             match change {
                 Change::Write { old, new, .. } => diff(&name, old.as_deref(), Some(new), out)?,
                 Change::Link(target) => writeln!(out, "Link {name} -> {}", target.display())?,
+                Change::Prefix(Some(prefix)) => {
+                    writeln!(out, "Set env.{SHELL_PREFIX} in {name} to {prefix}")?
+                }
+                Change::Prefix(None) => writeln!(out, "Remove env.{SHELL_PREFIX} from {name}")?,
                 Change::Remove if path.is_file() && !path.is_symlink() => {
                     diff(&name, disk::read(path)?.as_deref(), None, out)?
                 }
@@ -144,6 +148,7 @@ impl Change {
                 disk::write(path, new, *mode)
             }
             Change::Link(target) => disk::link(path, target),
+            Change::Prefix(prefix) => crate::machine::set_prefix(path, prefix.as_deref()),
             Change::Remove if path.is_dir() => Ok(fs::remove_dir_all(path)?),
             // A write earlier in the plan may have used up a draft.
             Change::Remove if path.symlink_metadata().is_err() => Ok(()),

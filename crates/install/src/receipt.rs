@@ -1,13 +1,14 @@
 //! What an installation wrote and what it displaced. Its paths are relative to the config folder.
 
-use crate::plan::KEPT;
 use crate::settings::{self, Before};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-pub const FILE: &str = "claude-term/installed.json";
+pub fn file() -> PathBuf {
+    crate::own_folder().receipt()
+}
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +21,8 @@ pub struct Receipt {
     /// The folders that were not there before.
     pub folders: BTreeSet<PathBuf>,
     pub settings: Before,
+    /// The user chose `--no-mod`.
+    pub no_mod: bool,
 }
 
 fn digest(bytes: &[u8]) -> String {
@@ -28,7 +31,7 @@ fn digest(bytes: &[u8]) -> String {
 
 impl Receipt {
     pub fn load(root: &Path) -> Result<Option<Receipt>> {
-        let path = root.join(FILE);
+        let path = root.join(file());
         let parsed = crate::disk::read(&path)?.map(|bytes| serde_json::from_slice(&bytes));
         parsed.transpose().ok().with_context(|| {
             format!("{} is damaged; remove it, and run this again", path.display())
@@ -41,9 +44,9 @@ impl Receipt {
 
     /// Every file that a run may write: the `installed` ones, their copies, and the records.
     pub fn all_paths(&self, installed: &[PathBuf]) -> Vec<PathBuf> {
-        let copies = installed.iter().map(|path| Path::new(KEPT).join(path));
+        let copies = installed.iter().map(|path| crate::own_folder().kept().join(path));
         let named = installed.iter().chain(self.displaced.values()).cloned();
-        copies.chain(named).chain([settings::FILE, FILE].map(PathBuf::from)).collect()
+        copies.chain(named).chain([settings::FILE.into(), file()]).collect()
     }
 
     pub fn wrote(&self, path: &Path, bytes: &[u8]) -> bool {

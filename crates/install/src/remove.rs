@@ -1,7 +1,8 @@
 //! Plans an uninstallation. It reads the config folder and changes nothing.
 
-use crate::bundle::{Bundle, Part};
+use crate::bundle::{self, Bundle, Part};
 use crate::disk::{self, Mode};
+use crate::machine::MachineFile;
 use crate::plan::{Change, Plan};
 use crate::receipt::{self, Receipt};
 use crate::{MANAGER, ROUTER, settings};
@@ -10,13 +11,10 @@ use claude::sessions::Sessions;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-/// What the tools keep beside the user's own `config.toml`.
-const STATE: [&str; 2] = ["claude-term/off", "claude-term/mirror"];
-
 struct Planner<'a> {
     root: &'a Path,
     receipt: Receipt,
-    /// Without a receipt or our prefix, a file that differs from ours was never ours.
+    /// Without a receipt or our settings, a file that differs from ours was never ours.
     is_installed: bool,
     plan: Plan,
 }
@@ -24,11 +22,13 @@ struct Planner<'a> {
 pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
     let (old, settings) = crate::read_settings(root)?;
     let receipt = Receipt::load(root)?;
-    let is_installed = receipt.is_some() || settings.is_routed();
+    let machine_files = MachineFile::routed(root);
+    let is_installed = receipt.is_some() || settings.has_our_entries() || !machine_files.is_empty();
     let mut planner =
         Planner { root, receipt: receipt.unwrap_or_default(), is_installed, plan: Plan::new(root) };
-    let (guidance, mut programs) = (bundle.guidance(), bundle.programs());
-    let paths = bundle.paths();
+    let with_mod = !planner.receipt.no_mod;
+    let (guidance, mut programs) = (bundle.guidance(with_mod), bundle.programs());
+    let paths = bundle.paths(with_mod);
     // This program goes last, so that it can finish what a killed run began.
     programs.sort_by_key(|(path, _)| path != Path::new(MANAGER));
     // A running session keeps its prefix. Without the file, its Bash calls and hooks would all fail.
@@ -46,8 +46,12 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
     for (path, part) in guidance.iter().rev() {
         planner.take_out(path, Some(part))?;
     }
+    for file in machine_files {
+        planner.plan.add(file.path, Change::Prefix(None));
+    }
     if is_installed {
         planner.unmerge(old, settings);
+        bundle::generated().into_iter().for_each(|path| planner.plan.add(path, Change::Remove));
     }
     let of_other_releases = planner.receipt.files.keys().filter(|path| !paths.contains(path));
     for path in of_other_releases.cloned().collect::<Vec<_>>() {
@@ -65,7 +69,10 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
 
 impl Planner<'_> {
     fn unmerge(&mut self, old: Option<Vec<u8>>, settings: settings::Settings) {
-        if let Some(former) = settings.former_prefix().filter(|_| !settings.is_routed()) {
+        if let Some(former) = settings
+            .former_prefix()
+            .filter(|_| settings.prefix().is_some() && !settings.is_routed())
+        {
             self.plan.notes.push(format!(
                 "your shell prefix stays as you last set it; before the installation it was {former}"
             ));
@@ -119,7 +126,9 @@ impl Planner<'_> {
     fn clear_up(&mut self, installed: &[PathBuf]) {
         let files = self.receipt.all_paths(installed);
         self.plan.sweep(&files);
-        STATE.into_iter().for_each(|state| self.plan.add(state, Change::Remove));
+        for state in crate::own_folder().removed_at_uninstall() {
+            self.plan.add(state, Change::Remove);
+        }
 
         // `bin`, `rules` and `skills` are everyone's: those go only if we made them.
         let inner = files.iter().flat_map(|path| path.ancestors().skip(1));
@@ -130,8 +139,8 @@ impl Planner<'_> {
     }
 
     fn close(&mut self) {
-        self.plan.add(receipt::FILE, Change::Remove);
-        self.plan.add("claude-term", Change::Tidy);
+        self.plan.add(receipt::file(), Change::Remove);
+        self.plan.add(crate::own_folder().root(), Change::Tidy);
         if self.receipt.folders.contains(Path::new("")) {
             self.plan.add("", Change::Tidy);
         }

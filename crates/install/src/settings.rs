@@ -11,24 +11,25 @@ pub const FILE: &str = "settings.json";
 pub const ALLOWED: [&str; 3] = ["Bash(ct-use:*)", "Bash(ct-read:*)", "Bash(claude-term list:*)"];
 
 pub(crate) const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
-const PREFIX: &[&str] = &["env", SHELL_PREFIX];
+pub(crate) const PREFIX: &[&str] = &["env", SHELL_PREFIX];
 const FORMER: &[&str] = &["env", "CLAUDE_TERM_PREFIX"];
 const ROUTE: &[&str] = &["env", "CLAUDE_TERM_ROUTE"];
+const BARE_ROUTER: &str = "ct-route";
 const ALLOW: &[&str] = &["permissions", "allow"];
 /// What holds our entries, innermost first.
 const CONTAINERS: [&[&str]; 4] = [ALLOW, &["permissions"], &["env"], &[]];
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Route {
-    /// Only calls that start with `ct-use` are shown
-    Named,
-    /// Every other Bash call is also copied to a view-only window
+    /// Every Bash call is shown and recorded, and can ask you for a password
     All,
+    /// Only calls that start with `ct-use`
+    Named,
 }
 
 pub struct Wanted {
-    /// The path of the installed `ct-route`.
-    pub router: String,
+    /// The path of the installed `ct-route`; none if the prefix is set in `.claude.json`.
+    pub router: Option<String>,
     /// A prefix that the user's shell exports, which ours in the settings would override.
     pub exported: Option<String>,
     /// With none, an earlier choice stands.
@@ -96,11 +97,21 @@ impl Settings {
     }
 
     pub fn routes_all(&self) -> bool {
-        self.string(ROUTE).is_some_and(|route| route == "all")
+        self.string(ROUTE).is_none_or(|route| route != "named")
     }
 
-    pub fn disables_hooks(&self) -> bool {
-        self.document.get(&["disableAllHooks"]) == Some("true")
+    /// Whether an installer has been here, on this machine or another.
+    pub fn has_our_entries(&self) -> bool {
+        self.is_routed() || ALLOWED.iter().all(|rule| self.allows(rule))
+    }
+
+    /// Whether the prefix must stay in this file. A bare `ct-route` is the user's own choice. And
+    /// where ct-route hands on to a prefix of the user's, which may be a guard, it is better that
+    /// calls fail on a machine without ct-route than that they run without the guard.
+    pub fn keeps_prefix(&self, before: &Before) -> bool {
+        let is_users = |prefix: String| prefix == BARE_ROUTER || !is_router(&prefix);
+        self.prefix().is_some_and(is_users)
+            || self.document.get(FORMER).is_some() && !before.former_was_exported
     }
 
     pub fn allows(&self, rule: &str) -> bool {
@@ -127,11 +138,15 @@ impl Settings {
                 Some(_) => None,
             };
         }
+        let had_variables = !self.document.is_empty(&["env"]);
         self.take_over_prefix(wanted, before);
         match wanted.route {
-            Some(Route::All) => self.document.set(ROUTE, "\"all\""),
-            Some(Route::Named) => drop(self.document.remove(ROUTE)),
-            None => {}
+            Some(Route::Named) => self.document.set(ROUTE, "\"named\""),
+            Some(Route::All) if !self.routes_all() => drop(self.document.remove(ROUTE)),
+            _ => {}
+        }
+        if had_variables && self.document.is_empty(&["env"]) {
+            self.put_back(&["env"], before.empty.get("env").cloned());
         }
         for rule in ALLOWED {
             if !self.allows(rule) {
@@ -144,9 +159,10 @@ impl Settings {
 
     fn take_over_prefix(&mut self, wanted: &Wanted, before: &mut Before) {
         let own = self.document.get(PREFIX).filter(|_| !self.is_routed()).map(str::to_owned);
-        // A bare name is the user's way to share the file between homes.
-        if self.prefix().is_none_or(|prefix| prefix != wanted.router && prefix != "ct-route") {
-            self.document.set(PREFIX, &json::literal(&wanted.router));
+        match (&wanted.router, self.prefix()) {
+            (None, _) => drop(self.document.remove(PREFIX)),
+            (Some(router), Some(prefix)) if prefix == *router || prefix == BARE_ROUTER => {}
+            (Some(router), _) => self.document.set(PREFIX, &json::literal(router)),
         }
         let may_follow_shell = before.former_was_exported || self.document.get(FORMER).is_none();
         if let Some(own) = own {
@@ -240,13 +256,16 @@ mod tests {
         fn adding_is_idempotent_and_removing_undoes_it(
             text in settings(),
             exported in proptest::option::of(Just("/opt/audit".to_owned())),
-            route in proptest::option::of(Just(Route::All)),
+            route in proptest::option::of(Just(Route::Named)),
+            prefers_machine_file: bool,
         ) {
             let parse = |text: &str| Settings::parse(Some(text.as_bytes())).unwrap();
-            let wanted = Wanted { router: "/h/bin/ct-route".to_owned(), exported, route };
             let mut before = parse(&text).survey();
+            let is_here = !prefers_machine_file || parse(&text).keeps_prefix(&before);
+            let router = is_here.then(|| "/h/bin/ct-route".to_owned());
+            let wanted = Wanted { router, exported, route };
             let added = parse(&text).add(&wanted, &mut before);
-            prop_assert!(parse(&added).is_routed());
+            prop_assert_eq!(parse(&added).is_routed(), is_here);
             prop_assert!(ALLOWED.iter().all(|rule| parse(&added).allows(rule)));
             let former = parse(&text).prefix().or(wanted.exported.clone());
             prop_assert_eq!(parse(&added).former_prefix(), former);

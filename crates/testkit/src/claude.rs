@@ -1,12 +1,13 @@
 //! The real Claude Code, with no account: it talks to a scripted model.
 
 use crate::{Model, World, tools_dir};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::path::PathBuf;
 
 /// The release that the tests run.
 pub const CLAUDE_VERSION: &str = "2.1.358";
 
+const STATE_FILE: &str = "home/.claude/.claude.json";
 const DUMMY_KEY: &str = "sk-ant-scripted-model-00000000000000000000";
 
 /// The native binary in npm's package for this platform.
@@ -26,11 +27,15 @@ impl World {
         self.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         self.set("DISABLE_AUTOUPDATER", "1");
         let approved = &DUMMY_KEY[DUMMY_KEY.len() - 20..];
-        let state = json!({
+        let mut state = json!({
             "hasCompletedOnboarding": true,
             "customApiKeyResponses": {"approved": [approved], "rejected": []},
             "projects": {self.path("project").to_str().unwrap(): {"hasTrustDialogAccepted": true}},
         });
-        self.write("home/.claude/.claude.json", state.to_string());
+        let before = serde_json::from_str::<Value>(&self.read(STATE_FILE)).unwrap_or_default();
+        if let Some(variables) = before.get("env") {
+            state["env"] = variables.clone();
+        }
+        self.write(STATE_FILE, state.to_string());
     }
 }

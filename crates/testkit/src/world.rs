@@ -130,6 +130,11 @@ impl World {
         self.command("tmux").args(args).run().ok()
     }
 
+    /// The socket of this world's default server, which need not be running.
+    pub fn tmux_socket(&self) -> PathBuf {
+        self.path(&format!("tmp/tmux-{}/default", rustix::process::getuid().as_raw()))
+    }
+
     /// The line that Claude Code gives its shell prefix for a Bash call, after `setup`.
     pub fn wrapped(&self, setup: &str, command: &str) -> String {
         let (command, file) = (command.replace('\'', r#"'"'"'"#), self.path("tmp/cwd"));
