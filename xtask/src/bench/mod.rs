@@ -5,6 +5,7 @@ mod gate;
 mod handoff;
 mod held;
 mod install;
+mod journal;
 pub mod measure;
 mod mirror;
 mod routing;
@@ -31,6 +32,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("sessions", sessions::run),
     ("held", held::run),
     ("install", install::run),
+    ("journal", journal::run),
 ];
 
 #[derive(clap::Args)]
