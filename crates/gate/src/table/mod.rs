@@ -1,4 +1,4 @@
-//! The rules, from each program's manual. A call that none of them matches passes.
+//! The rules. A call that none of them matches passes.
 
 mod builder;
 mod logins;

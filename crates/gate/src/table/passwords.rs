@@ -32,8 +32,8 @@ pub const RULES: &[Rule] = &[
     secret("ansible-vault").verbs("rekey").values(ANSIBLE)
         .when(&[Without("--new-vault-password-file --new-vault-id")]),
     secret("chsh").values("-s -R").when(&[Without("-l -u -v --list-shells")]).or_stdin(),
-    secret("cryptsetup").verbs("open, luksOpen, luksFormat, luksAddKey, luksChangeKey")
-        .values("-d -c -s -h --key-file --type --cipher")
+    secret("cryptsetup").verbs("open, luksOpen, luksFormat * $, luksAddKey, luksChangeKey")
+        .values("-d -c -s -h --key-file --type --cipher --label --hash --key-size --pbkdf")
         .when(&[Without("-d --key-file --token-only")]).or_stdin(),
     secret("django").programs("django-admin manage.py").verbs("createsuperuser, changepassword")
         .when(&[Without("--noinput --no-input")]).or_stdin(),

@@ -113,7 +113,7 @@ impl<'a> Scanner<'a> {
                     return body;
                 }
                 let backslashes = line.len() - line.trim_end_matches('\\').len();
-                if !self.eat("\n") || heredoc.quoted || backslashes % 2 == 0 {
+                if !self.eat("\n") || heredoc.quoted || backslashes.is_multiple_of(2) {
                     break;
                 }
                 body.pop();
