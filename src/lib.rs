@@ -96,7 +96,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Complete { words } => return completion::complete(&words, out),
         Args::Doctor => return doctor::run(out),
         Args::Run(args) => return ct_run::run(args, out),
-        Args::Read(args) => return ct_read::run_as_allowed(args, out),
+        Args::Read(args) => return ct_read::run_as_allowed(args, claude::Caller::detect(), out),
         Args::Send(args) => return ct_send::run(args, out),
     }
     Ok(ExitCode::SUCCESS)

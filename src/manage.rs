@@ -52,9 +52,7 @@ pub fn attach(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
         );
         // The person waits in a shell of their own, and the agent's windows appear beside it.
         base::files::private_dir(&session.state_dir())?;
-        let (name, here) = (&session.name, session.directory.to_string_lossy());
-        let words = ["new-session", "-d", "-s", &tmux::literal(name), "-c", &tmux::literal(&here)];
-        session.server.run(&Script::new(words))?;
+        session.server.open_session(&session.name, &session.directory)?;
     }
     if !on_terminal {
         return Ok(writeln!(out, "{}", session.attach_command(pane.as_ref()))?);

@@ -3,7 +3,7 @@
 mod screen;
 
 use anyhow::{Result, ensure};
-use regex::Regex;
+use claude::Caller;
 use screen::Extent;
 use serde_json::json;
 use std::io::Write;
@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use windows::client::{self, End, Plan, Printer, Streaming};
 use windows::protocol::{Request, RunId, Since};
-use windows::{Reach, Session, Target, Window};
+use windows::{Pattern, Reach, Session, Target, Window};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,9 +50,9 @@ pub struct Args {
     /// Wait for a run (the latest by default) to end; give the rest of its output and its exit code
     #[arg(long, value_name = "RUN", group = "waiting")]
     wait: Option<Option<RunId>>,
-    /// Wait until the current command's output matches
-    #[arg(long, value_name = "REGEX", group = "waiting", value_parser = client::pattern)]
-    until: Option<Regex>,
+    /// Wait until output of the current command that you have not been given matches
+    #[arg(long, value_name = "REGEX", group = "waiting")]
+    until: Option<Pattern>,
     /// Wait until the window has been quiet for this long
     #[arg(long, value_name = "SEC", group = "waiting", value_parser = base::time::seconds)]
     idle: Option<Duration>,
@@ -65,8 +65,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// `ct-read`, which the agent may call unasked, and so must be safe unasked.
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
-    if !claude::environment::works_for_agent() {
-        return run_as_allowed(args, out);
+    let caller = Caller::detect();
+    if !caller.is_agent() {
+        return run_as_allowed(args, caller, out);
     }
     let ask = "`claude-term read` can, once the person allows it";
     ensure!(!args.raw, "--raw would show credentials; {ask}");
@@ -74,18 +75,37 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         !args.window.is_handoff(),
         "window handoff is where the person logs in, so ct-read does not show it; {ask}"
     );
-    let session = Session::from_env()?;
-    let window = session.require(&args.window, Reach::Anywhere)?;
+    let session = args.session(caller)?;
+    let window = session.require(&args.window, Reach::Project)?;
     window.require_not_private(&args.window)?;
     let trust_runs = window.require_open_to_project(&args.window).is_ok();
     read(&args, &session, window, trust_runs, out)
 }
 
 /// `claude-term read`, which Claude Code asks the person about.
-pub fn run_as_allowed(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
-    let session = Session::from_env()?;
-    let window = session.require(&args.window, Reach::Anywhere)?;
+pub fn run_as_allowed(args: Args, caller: Caller, out: &mut dyn Write) -> Result<ExitCode> {
+    let session = args.session(caller)?;
+    let window = session.require(&args.window, Reach::of(caller))?;
+    let elsewhere = window.project().filter(|(root, _)| !session.project.belongs_to(root));
+    if let (Some((root, _)), None) = (elsewhere, args.window.project()) {
+        base::note(format_args!("this is {}, a window of {}", window.full_name(), root.display()));
+    }
     read(&args, &session, window, true, out)
+}
+
+impl Args {
+    fn deadline(&self) -> Option<Instant> {
+        let timeout = self.timeout.or((!self.follow).then_some(DEFAULT_TIMEOUT));
+        timeout.map(|timeout| Instant::now() + timeout)
+    }
+
+    fn session(&self, caller: Caller) -> Result<Session> {
+        let session = Session::for_caller(caller)?;
+        Ok(match self.deadline() {
+            Some(deadline) => session.until(deadline),
+            None => session,
+        })
+    }
 }
 
 fn read(
@@ -120,9 +140,8 @@ fn read(
     };
 
     let request = Request::Watch(since);
-    let timeout = args.timeout.or((!args.follow).then_some(DEFAULT_TIMEOUT));
     let plan = Plan {
-        deadline: timeout.map(|timeout| Instant::now() + timeout),
+        deadline: args.deadline(),
         streaming: if args.follow { Streaming::Live } else { Streaming::Held },
         until: args.until.as_ref(),
         idle: args.idle,

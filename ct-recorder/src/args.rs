@@ -25,12 +25,15 @@ pub enum Args {
     /// Run by a window's shell once it has read its dotfiles
     #[command(hide = true)]
     Initial { folder: PathBuf },
+    /// Run by a window's shell after a program that keys were allowed for
+    #[command(hide = true)]
+    Discard { folder: PathBuf },
     /// Runs behind `pipe-pane`
     #[command(hide = true)]
     Record(PaneArgs),
 }
 
-/// What [`windows::start::attach`] has tmux fill in.
+/// What [`windows::start::pipe`] has tmux fill in.
 #[derive(clap::Args)]
 pub struct PaneArgs {
     pub folder: PathBuf,

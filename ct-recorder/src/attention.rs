@@ -1,13 +1,15 @@
 //! Looks at a running command now and then: does it wait for a person, and is its shell still there?
 
 use super::Recorder;
+use super::history::{Interrupt, now_ms};
 use super::runs::SHELL_GONE;
+use claude::Caller;
 use std::time::{Duration, Instant};
 use windows::protocol::{Ending, RunId, State};
 use windows::waiting::Prompt;
 
 /// A prompt counts once it has stood for two looks this far apart.
-const LOOK: Duration = Duration::from_millis(200);
+pub const LOOK: Duration = Duration::from_millis(200);
 /// With nobody connected, a long-quiet command is looked at ever more rarely.
 const RAREST_LOOK: Duration = Duration::from_secs(30);
 
@@ -18,15 +20,22 @@ pub struct Attention {
     last_look: Option<Instant>,
     /// The bell has rung, and no new line has come since.
     rung: bool,
+    /// When the question on the present line was first seen.
+    waiting_since_ms: Option<u64>,
+    /// At the last look, the program read keys one by one, so it would get Ctrl-C without an echo.
+    reads_keys: bool,
+    interrupt_sign: Option<Interrupt>,
     report: Option<Report>,
 }
 
 /// A prompt that the agent was told of and has not answered.
 struct Report {
+    /// Who was told: in a script of the person's, that is the person.
+    to: Caller,
     run: RunId,
     offset: u64,
     prompt: Prompt,
-    /// The agent has since learned that it is over.
+    /// Set once the agent has been told that this prompt is no longer open.
     known_over: bool,
     /// Keys that were held back, and are again until the agent has read the window.
     refused: Option<String>,
@@ -39,7 +48,27 @@ impl Attention {
 
     pub fn on_output(&mut self, bytes: &[u8]) {
         self.on_input();
-        self.rung = self.rung && !bytes.contains(&b'\n');
+        if bytes.contains(&b'\n') {
+            (self.rung, self.waiting_since_ms) = (false, None);
+        }
+        match memchr::memmem::find(bytes, b"^C") {
+            Some(0) => self.interrupt_sign = Some(Interrupt::Echoed),
+            Some(_) => drop(self.interrupt_sign.get_or_insert(Interrupt::Possible)),
+            None => {}
+        }
+    }
+
+    pub fn take_interrupt_sign(&mut self) -> Option<Interrupt> {
+        self.interrupt_sign.take()
+    }
+
+    pub fn waiting_since_ms(&self) -> Option<u64> {
+        self.waiting_since_ms
+    }
+
+    pub fn confirm(&mut self, prompt: Prompt) {
+        (self.suspected, self.confirmed) = (Some(prompt), true);
+        self.waiting_since_ms.get_or_insert_with(now_ms);
     }
 
     pub fn on_input(&mut self) {
@@ -48,26 +77,31 @@ impl Attention {
 
     pub fn on_run_over(&mut self) {
         self.on_input();
-        (self.rung, self.last_look) = (false, None);
+        (self.rung, self.last_look, self.waiting_since_ms) = (false, None, None);
+        if std::mem::take(&mut self.reads_keys) {
+            self.interrupt_sign.get_or_insert(Interrupt::Possible);
+        }
     }
 
-    pub fn report(&mut self, run: RunId, offset: u64, prompt: Prompt) {
-        self.report = Some(Report { run, offset, prompt, known_over: false, refused: None });
+    pub fn report(&mut self, to: Caller, run: RunId, offset: u64, prompt: Prompt) {
+        self.report = Some(Report { to, run, offset, prompt, known_over: false, refused: None });
     }
 
     pub fn forget_report(&mut self) {
         self.report = None;
     }
 
-    pub fn on_read(&mut self) {
-        if let Some(report) = &mut self.report {
+    pub fn on_read(&mut self, by: Caller) {
+        if let Some(report) = self.report.as_mut().filter(|report| report.to == by) {
             report.refused = None;
         }
     }
 
     /// The agent waits for this run's end, so it will know.
-    pub fn on_awaited(&mut self, run: RunId) {
-        if let Some(report) = self.report.as_mut().filter(|report| report.run == run) {
+    pub fn on_awaited(&mut self, by: Caller, run: RunId) {
+        if let Some(report) =
+            self.report.as_mut().filter(|report| report.to == by && report.run == run)
+        {
             report.known_over = true;
         }
     }
@@ -79,13 +113,11 @@ impl Recorder {
             .peers
             .iter()
             .any(|peer| peer.watch.as_ref().is_some_and(|watch| watch.run.is_some()));
-        let Some(run) = self.runs.innermost().filter(|run| watched || run.label.is_some()) else {
+        let is_persons = self.is_used_by_person();
+        let Some(run) = self.runs.innermost().filter(|_| watched || !is_persons) else {
             return;
         };
         let (id, start, relay) = (run.id, run.start.offset, run.relay);
-        if self.attention.confirmed && !watched {
-            return;
-        }
         let now = Instant::now();
         let interval =
             if watched { LOOK } else { (self.pane.quiet_for() / 4).clamp(LOOK, RAREST_LOOK) };
@@ -107,10 +139,14 @@ impl Recorder {
             return self.on_run_over();
         }
         if self.pane.quiet_for() >= LOOK {
-            let prompt = self.pane.prompt_since(start);
-            self.attention.confirmed = prompt.is_some() && prompt == self.attention.suspected;
-            self.attention.suspected = prompt;
+            match self.pane.prompt_since(start) {
+                Some(prompt) if self.attention.suspected.as_ref() == Some(&prompt) => {
+                    self.attention.confirm(prompt)
+                }
+                prompt => (self.attention.suspected, self.attention.confirmed) = (prompt, false),
+            }
         }
+        self.attention.reads_keys = self.pane.tty.modes().raw;
         if self.attention.confirmed && !std::mem::replace(&mut self.attention.rung, true) {
             self.pane.tty.ring();
         }
@@ -138,8 +174,8 @@ impl Recorder {
     }
 
     /// The prompt that `keys` seem to answer, if the person has answered it first.
-    pub(crate) fn answered_prompt(&mut self, keys: &str) -> Option<Prompt> {
-        let report = self.attention.report.as_mut()?;
+    pub(crate) fn answered_prompt(&mut self, by: Caller, keys: &str) -> Option<Prompt> {
+        let report = self.attention.report.as_mut().filter(|report| report.to == by)?;
         let run = self.runs.get(report.run).filter(|run| run.ending.is_none());
         let still_asked = run.is_some_and(|run| {
             self.pane.prompt_since(run.start.offset).as_ref() == Some(&report.prompt)

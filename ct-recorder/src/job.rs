@@ -1,12 +1,12 @@
 //! Closes an unattended run's window when that run ends.
 
 use super::Recorder;
+use base::log::OrLog;
 use base::process::Process;
 use rustix::event::{PollFd, PollFlags};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use tmux::Script;
 use windows::store;
 
 /// Where the system gives no descriptor to wait on.
@@ -31,8 +31,8 @@ impl JobWatch {
 impl Recorder {
     pub(crate) fn close_with_job(&mut self) {
         if self.job.take_if(|job| !job.process.is_alive()).is_some() {
-            let kill = Script::new(["kill-pane", "-t", self.pane.id.as_str()]);
-            let _ = store::server_of(&self.dir).and_then(|server| server.run_if_up(&kill));
+            let server = store::server_of(&self.dir);
+            server.and_then(|server| server.kill_pane(&self.pane.id)).or_log("close with the run");
         } else if self.job.as_ref().is_some_and(|job| job.exit.is_none()) {
             self.wake_at(Instant::now() + LOOK);
         }

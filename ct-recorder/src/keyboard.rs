@@ -6,9 +6,10 @@ use super::peer::PeerId;
 use super::runs::Position;
 use super::shell::{Kind, SETTLED, Way};
 use crate::scripts::offer;
+use claude::Caller;
 use std::time::{Duration, Instant};
 use windows::keys::{self, Stroke};
-use windows::protocol::{Event, Since};
+use windows::protocol::{Event, Party, RunId, Since};
 
 /// A terminal in line mode drops what goes beyond 1024 bytes of a line on macOS, 4096 on Linux.
 const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4000 } else { 1000 };
@@ -23,6 +24,9 @@ pub struct Keyboard {
     /// The agent has typed at the prompt and not pressed Enter.
     pub line_is_agents: bool,
     pub last_sent: Option<Sent>,
+    last_sender: Party,
+    /// Of the lines that it entered at the prompt, those that have not started as commands.
+    lines_entered: usize,
     /// Watches that mean the command which those keys are about to start.
     pub deferred: Vec<(PeerId, Since)>,
 }
@@ -35,6 +39,20 @@ pub struct Sent {
 }
 
 impl Keyboard {
+    /// Who sent the Enter for the command whose output begins at `start`, if a tool did.
+    pub fn who_entered(&mut self, start: u64) -> Option<Party> {
+        let is_recent =
+            |sent: &Sent| sent.position.offset <= start && sent.at.elapsed() < STARTUP * 2;
+        self.lines_entered = self.lines_entered.checked_sub(1)?;
+        self.last_sent.filter(is_recent).map(|_| self.last_sender.clone())
+    }
+
+    pub fn who_typed_since(&self, offset: u64) -> Option<Caller> {
+        let sent =
+            self.last_sent.filter(|sent| sent.position.offset >= offset && !sent.entered_at_prompt);
+        sent.map(|_| self.last_sender.caller)
+    }
+
     /// Whether the shell may not have reacted to the last keys yet.
     pub fn is_in_flight(&self, pane: &Pane) -> bool {
         self.last_sent.is_some_and(|sent| {
@@ -45,10 +63,28 @@ impl Keyboard {
 }
 
 impl Recorder {
-    pub(crate) fn send_keys(&mut self, strokes: &[Stroke]) -> Event {
+    pub(crate) fn type_for(
+        &mut self,
+        peer: PeerId,
+        strokes: &[Stroke],
+        allowed_for: Option<RunId>,
+        reply: bool,
+    ) {
+        let reply = reply.then(|| self.new_reply());
+        let typed = allowed_for.map_or(Ok(()), |run| self.use_allowance(run));
+        match (typed.and_then(|()| self.send_keys(self.party_of(peer), strokes)), reply) {
+            (Err(refusal), _) => self.tell(peer, &Event::Refused(refusal)),
+            (Ok(()), None) => self.tell(peer, &Event::Ok),
+            (Ok(()), reply) => {
+                self.peer(peer).into_iter().for_each(|peer| peer.reply.clone_from(&reply))
+            }
+        }
+    }
+
+    fn send_keys(&mut self, sender: Party, strokes: &[Stroke]) -> Result<(), String> {
         let keys = keys::spell(strokes, self.pane.application_arrows);
-        if let Some(prompt) = self.answered_prompt(&keys) {
-            return Event::Refused(format!(
+        if let Some(prompt) = self.answered_prompt(sender.caller, &keys) {
+            return Err(format!(
                 "the prompt {:?} was already answered; read the window before typing again",
                 prompt.text
             ));
@@ -58,7 +94,8 @@ impl Recorder {
         let (position, entered_at_prompt) =
             (self.pane.position(), at_prompt && keys.contains('\r'));
         // What stands at the prompt is the person's, unless the agent's last keys began it.
-        let began_line = self.keyboard.line_is_agents;
+        let began_line =
+            self.keyboard.line_is_agents && self.keyboard.last_sender.caller == sender.caller;
         if at_prompt
             && !began_line
             && keys.starts_with(|c: char| !c.is_control())
@@ -68,6 +105,11 @@ impl Recorder {
         }
         self.keyboard.line_is_agents = at_prompt && !keys.ends_with('\r');
         self.keyboard.last_sent = Some(Sent { position, at: Instant::now(), entered_at_prompt });
+        if keys.contains('\x03') && self.runs.outermost().is_some() {
+            self.history.on_interrupt(sender.caller);
+        }
+        self.keyboard.last_sender = sender;
+        self.keyboard.lines_entered = if at_prompt { keys.matches('\r').count() } else { 0 };
         self.shell.untouched_until = None;
         self.attention.on_input();
         if at_prompt || self.pane.tty.modes().raw {
@@ -75,7 +117,7 @@ impl Recorder {
         } else {
             self.pane.type_bytes(&with_long_lines_flushed(keys.as_bytes()));
         }
-        Event::Ok
+        Ok(())
     }
 
     /// Until when a watch should wait for the command that was just sent.

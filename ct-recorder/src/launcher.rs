@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
-use tmux::{PaneId, Script};
+use tmux::PaneId;
 use windows::launch::{LAUNCH, OF_THE_TERMINAL};
 use windows::shell::{self, Dialect};
 use windows::start::{self, Arrival};
@@ -99,20 +99,8 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
 }
 
 fn attach_recorder(dir: &Path) -> Result<()> {
-    let pane =
-        env::var("TMUX_PANE").ok().and_then(|id| PaneId::parse(&id)).context("not in tmux")?;
-    let target = pane.as_str();
-    // Until a client views it, the window is roomy; then it follows the user's `window-size`.
-    let resize = format!(
-        "resize-window -t {target} -x {} -y {} ; set-option -wu -t {target} window-size",
-        ROOMY.columns, ROOMY.rows
-    );
-    let is_small = format!(
-        "#{{&&:#{{==:#{{session_attached}},0}},#{{e|<:#{{window_width}},{}}}}}",
-        ROOMY.columns
-    );
-    let script = Script::new(["set-option", "-p", "-t", target, "remain-on-exit", "off"])
-        .then(["set-option", "-p", "-t", target, "allow-rename", "off"])
-        .then(["if-shell", "-F", "-t", target, &is_small, &resize]);
-    store::server_of(dir)?.run(&start::attach(script, dir, &pane, Arrival::WithShell)?).map(drop)
+    let pane = PaneId::surrounding().context("not in tmux")?;
+    let entry = store::load(dir.to_owned()).context("the window's folder is gone")?;
+    let pipe = start::pipe(&entry, Arrival::WithShell)?;
+    store::server_of(dir)?.set_up_pane(&pane, (ROOMY.columns, ROOMY.rows), &pipe)
 }

@@ -1,10 +1,22 @@
 //! A window's recorder. tmux gives it every byte that the pane prints and types whatever it writes,
 //! so the tools reach the window through its socket without starting tmux. One thread, one `poll`.
+//!
+//! - Output: `scan` takes the shell's marks out, `marks` turns them into `runs`, and `log` keeps the
+//!   rest. Each `peer` takes the log at its own pace; `readers` remembers who has been given what.
+//! - Commands: `requests` puts them in the `queue`, from where they are submitted to the `shell`.
+//! - Keys: `keyboard`, `reply` and `allowance`.
+//! - State: `attention` notices prompts, `history` knows who started and who stopped each command,
+//!   and `status` tells viewers.
+//! - The window's life: `launcher`, `folder`, `job` and `hangup`.
 
+mod allowance;
 mod args;
 mod attention;
 mod environment;
+mod folder;
 mod handover;
+mod hangup;
+mod history;
 mod job;
 mod keyboard;
 mod launcher;
@@ -14,23 +26,27 @@ mod needs;
 mod pane;
 mod peer;
 mod queue;
+mod readers;
+mod reply;
 mod requests;
 mod runs;
 pub mod scan;
 mod scripts;
 mod shell;
+mod status;
+mod watch;
 
 pub use args::Args;
 
 use crate::scripts::offer;
 use anyhow::Result;
 use args::PaneArgs;
+use base::log::OrLog;
 use base::process;
 use peer::{Peer, PeerId};
 use rustix::event::{PollFd, PollFlags};
 use std::fs;
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -54,7 +70,10 @@ struct Recorder {
     attention: attention::Attention,
     keyboard: keyboard::Keyboard,
     needs: needs::Needs,
-    last_read: runs::Position,
+    readers: readers::Readers,
+    history: history::History,
+    allowance: allowance::Allowance,
+    published: status::Published,
     /// sudo may have been given a password here since the agent's last command began.
     sudo_may_remember: bool,
     /// The unattended run whose end closes this window.
@@ -69,32 +88,34 @@ pub fn run(args: Args, _: &mut dyn std::io::Write) -> Result<ExitCode> {
     match args {
         Args::Launch { folder } => launcher::become_shell(&folder)?,
         Args::Initial { folder } => environment::note_initial(&folder)?,
+        Args::Discard { folder } => allowance::discard_unread_keys(&folder)?,
         Args::Record(pane) => record(&pane)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn record(args: &PaneArgs) -> Result<()> {
+    let window = store::load(args.folder.clone()).map(|entry| entry.record.full_name());
+    let log = store::state_of(&args.folder)?.log();
+    base::log::start(log, format_args!("recorder {}", window.unwrap_or_default()));
     let started = Recorder::start(args);
     announce(
         &args.folder,
         &started.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default(),
     );
-    let (mut recorder, listener) = started?;
-    let served = recorder.serve(listener);
-    recorder.close()?;
-    served
+    // Its stderr leads nowhere.
+    let Some((mut recorder, folder)) = started.or_log("start") else { return Ok(()) };
+    recorder.serve(folder).or_log("serve");
+    recorder.close().or_log("close");
+    Ok(())
 }
 
 impl Recorder {
-    fn start(args: &PaneArgs) -> Result<(Recorder, UnixListener)> {
+    fn start(args: &PaneArgs) -> Result<(Recorder, folder::Folder)> {
         let (pane, dir, arrival) = (args.open()?, args.folder.as_path(), args.arrival);
         // What an earlier recorder offered has no caller any more.
         offer::withdraw(dir);
-        let socket = dir.join(store::SOCKET);
-        let _ = fs::remove_file(&socket);
-        let listener = base::socket::at(&socket, |path| UnixListener::bind(path))?;
-        listener.set_nonblocking(true)?;
+        let folder = folder::Folder::open(dir)?;
         let recorder = Recorder {
             dir: dir.to_owned(),
             shell: match arrival {
@@ -110,27 +131,35 @@ impl Recorder {
             attention: Default::default(),
             keyboard: Default::default(),
             needs: Default::default(),
-            last_read: Default::default(),
+            readers: Default::default(),
+            history: Default::default(),
+            allowance: Default::default(),
+            published: Default::default(),
             sudo_may_remember: arrival == Arrival::Late,
             job: job::JobWatch::of(dir),
             exit_code: None,
             wake: None,
         };
-        Ok((recorder, listener))
+        Ok((recorder, folder))
     }
 
     /// Returns when tmux lets go of us, or the pane's process has ended.
-    fn serve(&mut self, listener: UnixListener) -> Result<()> {
+    fn serve(&mut self, mut folder: folder::Folder) -> Result<()> {
         let mut scanner = scan::Scanner::new(store::nonce_of(&self.dir));
         let mut chunk = vec![0; 128 << 10];
         self.close_with_job();
         let (output, mut peer_ids) = (std::io::stdin(), 0..);
         loop {
-            let mut fds =
-                vec![PollFd::new(&output, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
-            fds.extend(self.peers.iter().map(interest));
+            let mut fds = vec![
+                PollFd::new(&output, PollFlags::IN),
+                PollFd::new(&folder.listener, PollFlags::IN),
+            ];
+            fds.extend(self.peers.iter().map(Peer::interest));
             fds.extend(self.job.iter().filter_map(job::JobWatch::interest));
-            base::time::poll_until(&mut fds, self.wake.take())?;
+            base::time::poll_until(
+                &mut fds,
+                self.wake.take().into_iter().chain([folder.deadline()]).min(),
+            )?;
             let ready: Vec<_> =
                 fds.iter().map(|fd| !fd.revents().difference(PollFlags::OUT).is_empty()).collect();
 
@@ -139,6 +168,7 @@ impl Recorder {
                     Ok(0) | Err(_) => return Ok(()),
                     Ok(count) => scanner.scan(&chunk[..count], |piece| self.absorb(piece)),
                 }
+                self.note_runs();
             } else if process::inspect(self.pane.pid).is_none()
                 && self.pane.quiet_for() > shell::SETTLED
             {
@@ -148,19 +178,24 @@ impl Recorder {
             for index in (0..self.peers.len()).filter(|index| ready[index + 2]) {
                 self.listen_to(index);
             }
-            while let Some((socket, _)) = ready[1].then(|| listener.accept().ok()).flatten() {
-                socket.set_nonblocking(true)?;
-                self.peers.push(Peer::new(peer_ids.next().unwrap_or_default(), socket));
+            if let Some(connection) = ready[1].then(|| folder.listener.accept()).flatten() {
+                self.peers.push(Peer::new(peer_ids.next().unwrap_or_default(), connection));
                 self.listen_to(self.peers.len() - 1);
             }
             self.close_with_job();
             self.drop_gone_peers();
             self.look_at_runs();
             self.advance_handover();
-            self.advance_queue();
+            if !self.awaits_fence() {
+                self.advance_queue();
+            }
             self.advance_keyboard();
+            self.advance_replies();
+            self.note_runs();
             self.update_needs();
+            self.publish();
             self.pump();
+            folder.keep(&self.pane.id, std::mem::take(&mut self.history.may_have_written));
         }
     }
 
@@ -186,7 +221,8 @@ impl Recorder {
 
     fn drop_gone_peers(&mut self) {
         while let Some(index) = self.peers.iter().position(|peer| peer.gone) {
-            let id = self.peers.remove(index).id;
+            let Peer { id, command, .. } = self.peers.remove(index);
+            self.history.may_have_written |= command.is_some();
             self.cancel(id, "the caller left");
         }
     }
@@ -194,7 +230,7 @@ impl Recorder {
     /// Tells everyone why there will be no more, and removes the folder if the window is gone.
     fn close(mut self) -> Result<()> {
         let server = store::server_of(&self.dir)?;
-        let pane = server.pane_after(tmux::Script::default(), &self.pane.id);
+        let pane = server.pane(&self.pane.id);
         let window_lives = pane.is_ok_and(|pane| !pane.dead && pane.pid == self.pane.pid);
         let cause = match self.exit_code {
             _ if window_lives => "another `pipe-pane` replaced the window's recorder".to_owned(),
@@ -205,10 +241,15 @@ impl Recorder {
         self.abort_handover(&cause);
         self.refuse_all(&cause);
         if !window_lives {
+            if self.history.has_served_agent {
+                hangup::what_the_agent_left(self.pane.pid, &self.pane.id);
+            }
+            // Whoever closed the window may have removed it.
             let _ = fs::remove_dir_all(&self.dir);
         }
         let end = self.pane.log.end();
         self.runs.end_all(end, Ending::Lost(cause));
+        self.note_runs();
         for watch in self.peers.iter_mut().filter_map(|peer| peer.watch.as_mut()) {
             watch.leave_at = Some(end);
         }
@@ -219,14 +260,12 @@ impl Recorder {
             if self.peers.is_empty() || Instant::now() > deadline {
                 return Ok(());
             }
-            let mut fds: Vec<_> =
-                self.peers.iter().map(|peer| PollFd::new(&peer.socket, PollFlags::OUT)).collect();
+            let mut fds: Vec<_> = self
+                .peers
+                .iter()
+                .map(|peer| PollFd::new(&peer.connection, PollFlags::OUT))
+                .collect();
             base::time::poll_until(&mut fds, Some(deadline))?;
         }
     }
-}
-
-fn interest(peer: &Peer) -> PollFd<'_> {
-    let writing = if peer.is_backed_up() { PollFlags::OUT } else { PollFlags::empty() };
-    PollFd::new(&peer.socket, PollFlags::IN | writing)
 }

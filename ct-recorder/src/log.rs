@@ -46,7 +46,9 @@ impl Log {
             self.recent.drain(..count);
             self.spilled += count as u64;
             // On a full disk we give the room back. Only readers that have fallen behind lose anything.
-            self.file.take_if(|_| written.is_err());
+            if let (Err(error), Some(_)) = (&written, self.file.take_if(|_| written.is_err())) {
+                base::log::write(format_args!("cannot keep older output on disk: {error}"));
+            }
             let kept = if written.is_ok() { self.capacity } else { 0 };
             self.oldest = self.oldest.max(self.spilled.saturating_sub(kept));
         }

@@ -1,10 +1,11 @@
 //! A connected tool. Each takes the log at its own pace, so a slow one holds up nobody.
 
 use super::log::Log;
+use super::reply::Reply;
 use super::runs::Runs;
-use std::io::{ErrorKind, Write};
-use std::os::unix::net::UnixStream;
-use windows::protocol::{self, Ending, Event, Inbox, RunId};
+use ipc::Connection;
+use rustix::event::{PollFd, PollFlags};
+use windows::protocol::{Ending, Event, Party, RunId, Status};
 use windows::waiting::Prompt;
 
 const CHUNK: u64 = 64 << 10;
@@ -13,10 +14,20 @@ pub type PeerId = u64;
 
 pub struct Peer {
     pub id: PeerId,
-    pub socket: UnixStream,
-    pub inbox: Inbox,
-    outbox: Vec<u8>,
+    pub connection: Connection,
+    /// None until its first request, before which it is sent nothing.
+    pub party: Option<Party>,
     pub watch: Option<Watch>,
+    /// Its last watch, once all of that has been sent.
+    pub finished: Option<Watch>,
+    /// The command that it has asked to run, fit to show.
+    pub command: Option<String>,
+    /// That command has neither ended nor been refused, and the peer still waits for it.
+    pub is_calling: bool,
+    pub reply: Option<Reply>,
+    pub subscribed: bool,
+    /// What a subscriber was last told.
+    pub told_status: Option<Status>,
     pub gone: bool,
 }
 
@@ -28,6 +39,8 @@ pub struct Watch {
     pub is_caller: bool,
     /// It was asked for what no caller has been given yet.
     pub takes_rest: bool,
+    /// It only looks, and is nobody's reading.
+    pub is_passive: bool,
     pub next: u64,
     pub catch_up_at: Option<u64>,
     pub leave_at: Option<u64>,
@@ -35,35 +48,46 @@ pub struct Watch {
 }
 
 impl Peer {
-    pub fn new(id: PeerId, socket: UnixStream) -> Peer {
-        Peer { id, socket, inbox: Inbox::default(), outbox: Vec::new(), watch: None, gone: false }
+    pub fn new(id: PeerId, connection: Connection) -> Peer {
+        Peer {
+            id,
+            connection,
+            party: None,
+            watch: None,
+            finished: None,
+            command: None,
+            is_calling: false,
+            reply: None,
+            subscribed: false,
+            told_status: None,
+            gone: false,
+        }
+    }
+
+    pub fn interest(&self) -> PollFd<'_> {
+        match self.party {
+            Some(_) => self.connection.poll_fd(),
+            None => PollFd::new(&self.connection, PollFlags::IN),
+        }
     }
 
     pub fn tell(&mut self, event: &Event) {
-        protocol::push_message(&mut self.outbox, event);
+        self.is_calling &= !matches!(event, Event::Refused(_) | Event::Ended { .. });
+        self.connection.queue(event);
     }
 
     pub fn is_backed_up(&self) -> bool {
-        !self.outbox.is_empty()
+        self.party.is_some() && self.connection.backlog() > 0
     }
 
     /// Sends all that the socket takes now.
     pub fn pump(&mut self, log: &Log, runs: &Runs, prompt: Option<&Prompt>) {
         loop {
-            while self.outbox.len() < CHUNK as usize && self.refill(log, runs, prompt) {}
-            if !self.is_backed_up() || !self.flush() {
+            while self.connection.backlog() < CHUNK as usize && self.refill(log, runs, prompt) {}
+            if !self.is_backed_up() || !self.connection.flush() {
                 return;
             }
         }
-    }
-
-    /// Whether the outbox is empty now.
-    pub fn flush(&mut self) -> bool {
-        match self.socket.write(&self.outbox) {
-            Ok(count) => drop(self.outbox.drain(..count)),
-            Err(error) => self.gone |= error.kind() != ErrorKind::WouldBlock,
-        }
-        self.outbox.is_empty()
     }
 
     /// Adds the watch's next frame, if it has one.
@@ -80,13 +104,13 @@ impl Peer {
             Event::Gap(resume - std::mem::replace(&mut watch.next, resume))
         } else if watch.next < limit {
             let to = limit.min(watch.next + CHUNK);
-            protocol::push_output(&mut self.outbox, &log.read(watch.next, to));
+            self.connection.queue_bytes(&log.read(watch.next, to));
             watch.next = to;
             return true;
         } else if watch.catch_up_at.take().is_some() {
             Event::CaughtUp
         } else if let Some(ending) = ending.or(leave_at.map(|_| Ending::Left)) {
-            self.watch = None;
+            self.finished = self.watch.take();
             Event::Ended { ending, duration_ms: run.map_or(0, |run| run.duration_ms()) }
         } else if watch.told.as_ref() != prompt {
             watch.told = prompt.cloned();

@@ -1,28 +1,40 @@
 //! Answers what the tools ask.
 
 use super::Recorder;
-use super::peer::{PeerId, Watch};
+use super::peer::PeerId;
 use super::queue::{Call, Task};
-use super::runs::{Position, Run};
-use super::shell::Kind;
-use std::io::ErrorKind;
-use windows::protocol::{Event, Frame, Request, Since, Start, Status};
+use ipc::Frame;
+use windows::Project;
+use windows::protocol::{Event, Job, Party, Request, Since};
+
+/// How much of a command is kept to show.
+const LONGEST_SHOWN: usize = 1000;
 
 impl Recorder {
     pub(crate) fn listen_to(&mut self, index: usize) {
-        let peer = &mut self.peers[index];
-        match peer.inbox.fill(&peer.socket) {
-            Ok(present) => peer.gone |= !present,
-            Err(error) => peer.gone |= error.kind() != ErrorKind::WouldBlock,
-        }
-        while self.peers[index].inbox.is_ready() {
+        self.peers[index].connection.fill();
+        loop {
             let peer = &mut self.peers[index];
-            let Ok(Some(Frame::Message(request))) = peer.inbox.take::<Request>() else {
-                return peer.gone = true;
+            let request = match peer.connection.take::<Request>() {
+                Some(Frame::Message(request)) => request,
+                Some(_) => continue,
+                None => return peer.gone |= peer.connection.is_closed(),
             };
-            if !matches!(request, Request::Interrupt | Request::Leave { .. }) {
+            if peer.party.is_none() && !matches!(request, Request::From(_)) {
+                // A tool of the first release would take the greeting for a dead recorder.
+                peer.connection.withhold_greeting();
+                peer.party = Some(Party::default());
+            }
+            let is_aside = matches!(
+                request,
+                Request::From(_)
+                    | Request::Interrupt
+                    | Request::Leave { .. }
+                    | Request::Taken { .. }
+            );
+            if !is_aside {
                 peer.tell(&Event::Heard);
-                if !peer.flush() {
+                if !peer.connection.flush() {
                     return peer.gone = true;
                 }
             }
@@ -31,9 +43,17 @@ impl Recorder {
         }
     }
 
+    pub(crate) fn party_of(&self, peer: PeerId) -> Party {
+        let peer = self.peers.iter().find(|found| found.id == peer);
+        peer.and_then(|peer| peer.party.clone()).unwrap_or_default()
+    }
+
     fn answer(&mut self, peer: PeerId, request: Request) {
         match request {
-            Request::Run(job) => self.queue.calls.push_back(Call::new(peer, Task::Run(job))),
+            Request::From(party) => {
+                self.peer(peer).into_iter().for_each(|peer| peer.party = Some(party.clone()))
+            }
+            Request::Run(job) => self.enqueue(peer, job),
             Request::AwaitReady => self.queue.calls.push_back(Call::new(peer, Task::AwaitReady)),
             Request::Evaluate(code) => {
                 self.queue.calls.push_back(Call::new(peer, Task::Evaluate(code)))
@@ -44,134 +64,86 @@ impl Recorder {
                 self.keyboard.deferred.push((peer, since));
             }
             Request::Watch(since) => self.watch(peer, since),
-            Request::Send(strokes) => {
-                let answer = self.send_keys(&strokes);
-                self.tell(peer, &answer);
+            Request::Observe(bytes) => self.observe(peer, bytes),
+            Request::Subscribe => {
+                self.peer(peer).into_iter().for_each(|peer| peer.subscribed = true)
             }
+            Request::Send(strokes) => self.type_for(peer, &strokes, None, false),
+            Request::Type { strokes, allowed_for, reply } => {
+                self.type_for(peer, &strokes, allowed_for, reply)
+            }
+            Request::AllowKeys(run) => {
+                let allowed = self.allow_keys(self.party_of(peer).caller, run);
+                self.tell(peer, &allowed.map_or_else(Event::Refused, |()| Event::Ok));
+            }
+            Request::Fence(text) => self.fence(&text),
+            Request::Stop => self.stop(peer),
             Request::Status { mark_read } => {
                 if mark_read {
-                    self.attention.on_read();
-                    self.last_read = self.pane.position();
+                    self.mark_read(peer);
                 }
-                let status = Status { pane: self.pane.id.as_str().to_owned(), state: self.state() };
-                self.tell(peer, &Event::Status(status));
+                let state = self.state();
+                self.tell(peer, &Event::Status(self.status(state)));
             }
             Request::Interrupt => self.interrupt(peer),
             Request::Leave { at_prompt } => self.leave(peer, at_prompt),
+            Request::Taken { with_screen } => self.on_taken(peer, with_screen),
         }
+    }
+
+    fn enqueue(&mut self, id: PeerId, job: Job) {
+        let own = self.party_of(id).session_id;
+        let ahead = self.peers.iter().filter(|peer| peer.is_calling).find(|peer| {
+            let theirs = peer.party.as_ref().and_then(|party| party.session_id.as_ref());
+            own.is_some() && theirs.is_some() && theirs != own.as_ref()
+        });
+        let ahead = ahead.and_then(|peer| peer.command.as_ref()?.lines().next());
+        let ahead = ahead.map(|line| line.chars().take(60).collect());
+        let Some(peer) = self.peer(id) else { return };
+        peer.command = Some(plain::Masker::default().mask(&job.label(LONGEST_SHOWN)));
+        peer.is_calling = true;
+        if let Some(command) = ahead {
+            peer.tell(&Event::QueuedBehind(command));
+        }
+        self.queue.calls.push_back(Call::new(id, Task::Run(job)));
     }
 
     fn interrupt(&mut self, peer: PeerId) {
         if self.cancel(peer, "the call was interrupted") {
             return;
         }
+        let caller = self.party_of(peer).caller;
         if let Some(handover) = self.handover_of(peer) {
-            return handover.interrupted = true;
+            handover.interrupted = true;
+            return self.history.on_interrupt(caller);
         }
         let run = self.peer(peer).and_then(|peer| peer.watch.as_ref()?.run);
         if run.is_some_and(|run| self.runs.is_open(run)) {
+            self.history.on_interrupt(caller);
             self.pane.type_bytes(b"\x03");
         }
     }
 
-    pub(crate) fn leave(&mut self, peer: PeerId, at_prompt: bool) {
-        if self.cancel(peer, "time ran out") {
-            return;
-        }
-        if let Some(handover) = self.handover_of(peer) {
-            return handover.left = true;
-        }
-        if let Some(index) = self.keyboard.deferred.iter().position(|(waiting, _)| *waiting == peer)
-        {
-            let (_, since) = self.keyboard.deferred.remove(index);
-            self.watch(peer, since);
-        }
-        let position = self.pane.position();
-        let Some(watch) = self.peer(peer).and_then(|peer| peer.watch.as_mut()) else { return };
-        watch.leave_at = Some(position.offset);
-        let (run, told, takes_rest, is_caller) =
-            (watch.run, watch.told.clone(), watch.takes_rest, watch.is_caller);
-        if let Some(run) =
-            run.and_then(|id| self.runs.get_mut(id)).filter(|run| run.ending.is_none())
-        {
-            if takes_rest || is_caller {
-                run.delivered = position;
+    /// Nobody is asked about this request, so it can do no more than undo what the agent began.
+    fn stop(&mut self, peer: PeerId) {
+        let party = self.party_of(peer);
+        let refusal = match self.history.running() {
+            None => "no command is running there",
+            Some((command, _)) if !command.started_by.is_agent() => {
+                "the person started what runs there, so it is theirs to stop"
             }
-            if let (true, Some(prompt)) = (at_prompt, told) {
-                self.attention.report(run.id, position.offset, prompt);
+            Some((_, project))
+                if !Project::of(party.project.as_ref()).belongs_to(project.as_ref()) =>
+            {
+                "another project's agent started what runs there; ask the person to stop it"
             }
-        }
-        if !is_caller {
-            self.last_read = position;
-        }
-    }
-
-    pub(crate) fn watch(&mut self, peer: PeerId, since: Since) {
-        // Without hooks, a command that was typed leaves no marks: the keys are its start.
-        let unmarked = self.keyboard.last_sent.map(|sent| sent.position).filter(|sent| {
-            !matches!(self.shell.kind, Kind::Hooked(_))
-                && self.runs.outermost().is_none()
-                && self.runs.latest().is_none_or(|run| run.start.offset < sent.offset)
-        });
-        let current = self.runs.innermost().or(self.runs.latest()).filter(|_| unmarked.is_none());
-        let command_start = current
-            .map(|run| run.start)
-            .or(unmarked.map(|sent| self.after_line(sent)))
-            .unwrap_or_default();
-        let (run, from): (Option<&Run>, Position) = match since {
-            Since::RestOfRun(id) => match id.map_or(current, |id| self.runs.get(id)) {
-                Some(run) => (Some(run), run.delivered),
-                None => {
-                    let run = id.map_or("command to wait for".to_owned(), |id| format!("run {id}"));
-                    let refusal =
-                        format!("it knows of no {run}; read it, or use --until or --idle");
-                    return self.tell(peer, &Event::Refused(refusal));
-                }
-            },
-            Since::CommandStart => (current, command_start),
-            Since::Activity if command_start.offset > self.last_read.offset => {
-                (None, command_start)
+            Some((command, _)) => {
+                let run = command.run;
+                self.history.on_interrupt(party.caller);
+                self.watch_from(peer, Some(run), self.pane.position());
+                return self.pane.type_bytes(b"\x03");
             }
-            Since::Activity | Since::LastRead => (None, self.last_read),
-            Since::Recent(bytes) => (None, self.pane.position_before(bytes)),
         };
-        let takes_rest = matches!(since, Since::RestOfRun(_));
-        let run = run.map(|run| run.id);
-        if let (true, Some(run)) = (takes_rest, run) {
-            self.attention.on_awaited(run);
-        }
-        self.attention.on_read();
-        let catch_up_at = Some(self.pane.log.end());
-        self.last_read = self.pane.position();
-        self.begin_watch(
-            peer,
-            Watch { run, takes_rest, next: from.offset, catch_up_at, ..Watch::default() },
-            from,
-        );
-    }
-
-    /// Past the echo of a typed line, which must not match what its output is searched for.
-    fn after_line(&self, typed: Position) -> Position {
-        let echo = self.pane.log.read(typed.offset, self.pane.log.end().min(typed.offset + 4096));
-        let length = memchr::memchr(b'\n', &echo).map_or(0, |newline| newline + 1);
-        Position { offset: typed.offset + length as u64, ..typed }
-    }
-
-    pub(crate) fn begin_watch(&mut self, peer: PeerId, watch: Watch, from: Position) {
-        let run = watch.run.and_then(|id| self.runs.get(id));
-        let size = self.pane.tty.size();
-        let start = Start {
-            run: watch.run,
-            agents_own: (watch.is_caller || watch.takes_rest)
-                && run.is_some_and(|run| run.label.is_some()),
-            columns: size.columns,
-            rows: size.rows,
-            alternate: from.alternate,
-            notices: run.map(|run| run.notices).unwrap_or_default(),
-        };
-        if let Some(peer) = self.peer(peer) {
-            peer.tell(&Event::Started(start));
-            peer.watch = Some(watch);
-        }
+        self.tell(peer, &Event::Refused(refusal.to_owned()));
     }
 }

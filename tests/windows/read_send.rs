@@ -93,11 +93,14 @@ fn reading_masks_credentials_and_running_does_not() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
     world.write("project/token", format!("{token}\n"));
     assert_eq!(world.ct("cat token").ok().trim(), token);
-    for flags in [&["--new"][..], &[], &["-a"], &["--json"], &["--until", "masked"]] {
+    let until =
+        |session, pattern| agent(&world, session, &["ct-read", "w", "--until", pattern]).run();
+    assert_eq!(until("a", "masked").ok(), "[masked]\n");
+    for flags in [&["--new"][..], &[], &["-a"], &["--json"]] {
         let text = world.call(&["ct-read", "w"]).args(flags).run().ok();
         assert!(text.contains("[masked]") && !text.contains(&token), "{flags:?}: {text}");
     }
-    world.run(&["ct-read", "w", "--until", "ghp_a1"]).exits(1);
+    until("b", "ghp_a1").exits(1);
     assert!(world.run(&["ct-read", "w", "--raw"]).ok().contains(&token));
     assert!(world.run(&["ct-read", "w", "--wait"]).ok().contains(&token));
 }

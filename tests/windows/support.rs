@@ -41,6 +41,13 @@ pub fn world(shell: &str) -> World {
     world_with(shell, "")
 }
 
+/// A call as the agent of one Claude Code session makes it.
+pub fn agent(world: &World, session: &str, words: &[&str]) -> std::process::Command {
+    let mut call = world.call(words);
+    call.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", session);
+    call
+}
+
 /// Everything happens in the window `w`.
 pub trait Windows {
     fn ct(&self, command: &str) -> Ran;

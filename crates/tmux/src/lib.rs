@@ -2,10 +2,16 @@
 //! wrap in [`literal`] those that tmux expands as a format.
 
 mod clients;
+mod open;
 mod pane;
 mod private;
+mod process;
 mod server;
+mod windows;
 
 pub use clients::Client;
+pub use open::NewWindow;
 pub use pane::{Capture, Pane, PaneId};
+pub use process::NoAnswer;
 pub use server::{Script, Server, is_harmless, literal};
+pub use windows::Pipe;

@@ -10,6 +10,11 @@ use std::path::PathBuf;
 pub struct PaneId(String);
 
 impl PaneId {
+    /// The pane that this process runs in.
+    pub fn surrounding() -> Option<PaneId> {
+        PaneId::parse(&std::env::var("TMUX_PANE").ok()?)
+    }
+
     pub fn parse(text: &str) -> Option<PaneId> {
         let text = text.trim();
         text.strip_prefix('%')?.parse::<u32>().ok().map(|_| PaneId(text.to_owned()))
@@ -41,6 +46,8 @@ pub struct Pane {
     pub auto_named: bool,
     /// The pane option [`Pane::TAG`].
     pub tag: String,
+    /// The pane option [`Pane::NOTE`].
+    pub note: String,
     pub session: String,
     pub window_name: String,
     pub program: String,
@@ -66,10 +73,12 @@ const RECORD: &str = "\u{241e}|\u{241e}\n";
 impl Pane {
     /// The pane option that marks a pane as known to claude-term.
     pub const TAG: &str = "@claude-term";
+    /// The pane option that says whose the pane is, should the files that say so be removed.
+    pub const NOTE: &str = "@claude-term-note";
 
     const FIELDS: &str = "version pane_id pane_pid pane_tty pane_width pane_height window_index \
         pane_active window_active_clients pane_dead pane_pipe alternate_on automatic-rename @claude-term \
-        session_name window_name pane_current_command pane_current_path";
+        @claude-term-note session_name window_name pane_current_command pane_current_path";
 
     fn format() -> String {
         let fields: Vec<_> = Pane::FIELDS.split(' ').map(|name| format!("#{{{name}}}")).collect();
@@ -101,6 +110,7 @@ impl Pane {
             alternate: is_on(next()?),
             auto_named: is_on(next()?),
             tag: next()?.into(),
+            note: next()?.into(),
             session: next()?.into(),
             window_name: next()?.into(),
             program: next()?.into(),
@@ -119,9 +129,8 @@ impl Server {
         }
     }
 
-    /// Runs a script that prints nothing, then describes a pane.
-    pub fn pane_after(&self, script: Script, pane: &PaneId) -> Result<Pane> {
-        let script = script.then(["display-message", "-p", "-t", pane.as_str(), &Pane::format()]);
+    pub fn pane(&self, pane: &PaneId) -> Result<Pane> {
+        let script = Script::new(["display-message", "-p", "-t", pane.as_str(), &Pane::format()]);
         let found = Pane::parse_all(&self.run(&script)?)?.pop();
         found.filter(|found| found.id == *pane).context("the pane is gone")
     }

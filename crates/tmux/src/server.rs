@@ -1,20 +1,35 @@
 //! Finds a tmux server and runs commands on it.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::process::output_of;
+use anyhow::{Context, Result, bail, ensure};
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 const OLDEST: (u32, u32) = (3, 2);
 
+/// A server may be loading the user's plugins.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// What a call gets even at or after the deadline, since a short wait still has to report.
+const GRACE: Duration = Duration::from_secs(1);
+
 /// A server, named by its socket. It need not be running.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Server {
     socket: PathBuf,
+    deadline: Option<Instant>,
 }
+
+impl PartialEq for Server {
+    fn eq(&self, other: &Server) -> bool {
+        self.socket == other.socket
+    }
+}
+
+impl Eq for Server {}
 
 impl Server {
     /// The server that a plain `tmux` would reach from here.
@@ -33,7 +48,18 @@ impl Server {
     }
 
     pub fn at(socket: impl Into<PathBuf>) -> Server {
-        Server { socket: socket.into() }
+        Server { socket: socket.into(), deadline: None }
+    }
+
+    /// Calls give up at `deadline`, though never within their first second.
+    pub fn until(self, deadline: Instant) -> Server {
+        Server { deadline: Some(deadline), ..self }
+    }
+
+    /// When a wait that begins now, and may take `patience`, must end.
+    pub fn limit(&self, patience: Duration) -> Instant {
+        let now = Instant::now();
+        self.deadline.map_or(now + patience, |at| at.max(now + GRACE).min(now + patience))
     }
 
     fn default_in(dir: &Path) -> Server {
@@ -63,12 +89,13 @@ impl Server {
         // A server keeps its starter's environment and directory for good.
         client.env_clear().envs(env::vars_os().filter(|(name, _)| is_harmless(name)));
         client.current_dir(env::home_dir().filter(|home| home.is_dir()).unwrap_or("/".into()));
-        let output = output_of(&mut client)?;
+        let output = output_of(&mut client, self.limit(PATIENCE))?;
         if output.status.success() {
             return Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned()));
         }
         let said = String::from_utf8_lossy(&output.stderr);
-        let down = ["no server running", "No such file or directory)", "server exited"];
+        let down =
+            ["no server running", "No such file or directory)", "server exited", "lost server"];
         if down.iter().any(|words| said.contains(words)) {
             return Ok(None);
         }
@@ -86,19 +113,12 @@ impl Server {
 
     /// Gives the installed tmux's version, or refuses one that is too old.
     pub fn check_version() -> Result<String> {
-        let output = output_of(Command::new("tmux").arg("-V"))?;
+        let output = output_of(Command::new("tmux").arg("-V"), Instant::now() + PATIENCE)?;
         let printed = String::from_utf8_lossy(&output.stdout);
         let version = printed.trim().trim_start_matches("tmux ");
         require_recent(version)?;
         Ok(version.to_owned())
     }
-}
-
-fn output_of(tmux: &mut Command) -> Result<Output> {
-    tmux.stdin(Stdio::null()).output().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => anyhow!("tmux is not on PATH; install tmux 3.2 or newer"),
-        _ => anyhow!("cannot start tmux: {error}"),
-    })
 }
 
 /// Versions read `3.3a` or `next-3.6`. One without that shape (`master`, OpenBSD's) is recent.

@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use tmux::{Script, Server};
+use tmux::{NewWindow, Server};
 
 pub const LAUNCH: &str = "launch";
 /// In a window's folder: the fingerprint of the variables that its shell was started with.
@@ -58,6 +58,10 @@ impl Launch {
         Launch { program, arguments, directory: "/".into(), impersonal: true }
     }
 
+    pub fn is_service(&self) -> bool {
+        self.impersonal
+    }
+
     /// Opens the window and waits for its recorder. Call it under the store's lock.
     pub fn open(
         &self,
@@ -70,9 +74,9 @@ impl Launch {
             self.write(&entry.dir)?;
             let recorder = start::program()?;
             let launcher = [recorder.as_os_str(), "launch".as_ref(), entry.dir.as_os_str()];
-            start::await_start(&entry.dir, || {
-                new_window(server, &entry.record.session, title, launcher, session_exists)
-            })
+            let (session, size) = (&entry.record.session, (ROOMY.columns, ROOMY.rows));
+            let window = NewWindow { session, title, size, command: &launcher };
+            start::await_start(server, &entry.dir, || server.open_window(&window, session_exists))
         });
         if opened.is_err() {
             let _ = fs::remove_dir_all(&entry.dir);
@@ -120,32 +124,4 @@ fn add_agents_programs(path: &mut OsString, dir: &Path) -> Result<()> {
         append(&folder);
     }
     Ok(())
-}
-
-fn new_window(
-    server: &Server,
-    session: &str,
-    title: &str,
-    command: [&OsStr; 3],
-    exists: bool,
-) -> Result<()> {
-    let (target, title) = (format!("={session}:"), tmux::literal(title));
-    if !exists {
-        let (columns, rows) = (ROOMY.columns.to_string(), ROOMY.rows.to_string());
-        let script =
-            Script::new(["new-session", "-d", "-s", &tmux::literal(session), "-n", &title]);
-        let script = script.args(["-x", &columns, "-y", &rows]).args(command);
-        let script = script.then(["set-option", "-t", &target, "destroy-unattached", "off"]);
-        match server.run_if_up(&script) {
-            Ok(Some(_)) => return Ok(()),
-            // We reached a server on its way out, as just after its last window closed.
-            Ok(None) => return server.run(&script).map(drop),
-            // The user's configuration made the session as the server started.
-            Err(error) if error.to_string().contains("duplicate session") => {}
-            Err(error) => return Err(error),
-        }
-    }
-    server
-        .run(&Script::new(["new-window", "-d", "-t", &target, "-n", &title]).args(command))
-        .map(drop)
 }

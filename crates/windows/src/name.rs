@@ -42,6 +42,11 @@ impl Target {
         self.name() == HANDOFF
     }
 
+    /// A name that claude-term picks by itself, so that the agent cannot use another.
+    pub(crate) fn is_reserved(&self) -> bool {
+        [HANDOFF, "env", "activity"].contains(&self.name())
+    }
+
     /// Only the person types there.
     pub fn require_not_handoff(&self) -> Result<()> {
         ensure!(
@@ -52,7 +57,7 @@ impl Target {
     }
 
     /// The person's windows may be called anything. Ours must be safe to print in advice.
-    pub(crate) fn require_creatable(&self) -> Result<()> {
+    pub fn require_creatable(&self) -> Result<()> {
         let name = self.name();
         ensure!(
             name.starts_with(|c: char| c.is_alphanumeric() || c == '_')

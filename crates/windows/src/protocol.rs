@@ -1,11 +1,22 @@
-//! What a tool and a window's recorder say to each other: frames of a kind, a length and a body.
+//! What a tool and a window's recorder say to each other, in [`ipc`]'s frames.
+//!
+//! A tool sends [`Request::From`] and one request. The recorder answers [`Event::Heard`] before it
+//! does anything, so a request that was not heard can safely be made again. Recorders outlive an
+//! upgrade: a new field needs a default, and a new request must be one that its caller can do without.
+
+mod status;
+
+pub use crate::shell::Job;
+pub use status::{LastCommand, State, Status};
 
 use crate::keys::Stroke;
-pub use crate::shell::Job;
 use crate::waiting::Prompt;
+use claude::Caller;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read};
+
+pub const VERSION: ipc::Version = 2;
 
 pub type RunId = u32;
 
@@ -17,13 +28,34 @@ const OUTPUT: u8 = b'o';
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
+    /// Says who asks, and has no answer.
+    From(Party),
     Run(Job),
     /// Answered when the shell could take a command.
     AwaitReady,
     /// Runs shell code at a bash or zsh prompt, with nothing on the screen.
     Evaluate(String),
     Watch(Since),
+    /// A watch from this many bytes back, which changes nothing for anyone else.
+    Observe(u64),
+    /// Answered with an [`Event::Status`] now, and with another at each change.
+    Subscribe,
     Send(Vec<Stroke>),
+    /// [`Request::Send`], with a condition or a sequel.
+    Type {
+        strokes: Vec<Stroke>,
+        /// Only if the person has allowed keys for this run's program, and that still runs.
+        allowed_for: Option<RunId>,
+        /// Then watch until the program asks again or ends.
+        reply: bool,
+    },
+    /// The person lets the agent type into this run's present program, or into none.
+    AllowKeys(Option<RunId>),
+    /// From the window's shell, after a program that keys were allowed for. The recorder types this
+    /// text, so whatever comes before it is what that program left unread.
+    Fence(String),
+    /// Ctrl-C for a command that the caller's project's agent started, and then a watch of its end.
+    Stop,
     Status {
         mark_read: bool,
     },
@@ -33,6 +65,27 @@ pub enum Request {
     Leave {
         at_prompt: bool,
     },
+    /// The caller has passed on all of its watch, `with_screen` if also a full-screen program's.
+    Taken {
+        with_screen: bool,
+    },
+}
+
+/// Who asks. Each has its own place in a window's output.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Party {
+    pub caller: Caller,
+    /// The agent's Claude Code session.
+    pub session_id: Option<String>,
+    /// The root of the caller's project.
+    pub project: String,
+}
+
+/// A tool of the first release does not say.
+impl Default for Party {
+    fn default() -> Party {
+        Party { caller: Caller::Agent, session_id: None, project: String::new() }
+    }
 }
 
 /// Where a watch begins. The first two end with their command.
@@ -40,6 +93,7 @@ pub enum Request {
 pub enum Since {
     /// What no caller has been given yet of this run, or of the latest.
     RestOfRun(Option<RunId>),
+    /// What this reader has not been given of the current command.
     CommandStart,
     /// The last read, or the start of the current command if that is later.
     Activity,
@@ -62,8 +116,10 @@ pub enum Event {
     /// Everything that was logged when the watch began has been sent.
     CaughtUp,
     Waiting(Prompt),
-    /// Where the shell stood at the end of a judged command.
-    Directory(String),
+    /// The call waits its turn behind this command of another Claude Code session.
+    QueuedBehind(String),
+    /// Whose Ctrl-C ended the run.
+    StoppedBy(Caller),
     Ended {
         ending: Ending,
         duration_ms: u64,
@@ -96,29 +152,6 @@ pub enum Ending {
     Lost(String),
     /// The answer to [`Request::Leave`]: the command goes on.
     Left,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Status {
-    pub pane: String,
-    pub state: State,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum State {
-    Idle,
-    Running,
-    Waiting(Prompt),
-}
-
-impl State {
-    pub fn name(&self) -> &'static str {
-        match self {
-            State::Idle => "idle",
-            State::Running => "running",
-            State::Waiting(_) => "waiting",
-        }
-    }
 }
 
 pub enum Frame<'a, M> {

@@ -1,11 +1,11 @@
 //! How a recorder is started through `pipe-pane`, and how its starter learns that it is up.
 
-use crate::store::{self, STARTED};
+use crate::store::{Entry, STARTED};
 use anyhow::{Context, Result, ensure};
 use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use tmux::{PaneId, Script};
+use std::time::{Duration, Instant};
+use tmux::{Pipe, Server};
 
 const PROGRAM: &str = "ct-recorder";
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -26,34 +26,41 @@ pub fn program() -> Result<PathBuf> {
     })
 }
 
-/// Adds the commands that tag a pane and give it a recorder.
-pub fn attach(script: Script, dir: &Path, pane: &PaneId, arrival: Arrival) -> Result<Script> {
-    // pipe-pane expands its command with strftime too.
-    let word = |path: &Path| {
-        tmux::literal(&base::quote::posix(&path.to_string_lossy())).replace('%', "%%")
-    };
+/// What gives the pane of this folder a recorder.
+pub fn pipe(entry: &Entry, arrival: Arrival) -> Result<Pipe> {
+    let word = |path: &Path| base::quote::posix(&path.to_string_lossy());
     let arrival = if arrival == Arrival::Late { "late" } else { "with-shell" };
-    let facts = "'#{pane_id}' #{pane_pid} #{pane_tty} #{alternate_on} #{keypad_cursor_flag}";
-    let command = format!("exec {} record {} {arrival} {facts}", word(&program()?), word(dir));
-    Ok(script
-        .then(["set-option", "-p", "-t", pane.as_str(), tmux::Pane::TAG, store::id_of(dir)])
-        .then(["pipe-pane", "-IO", "-t", pane.as_str(), &command]))
+    let command = format!("{} record {} {arrival}", word(&program()?), word(&entry.dir));
+    Ok(Pipe { tag: entry.id().to_owned(), note: entry.note(), command })
 }
 
 /// Runs `start`, and waits for the recorder that it leads to.
-pub fn await_start(dir: &Path, start: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn await_start(server: &Server, dir: &Path, start: impl FnOnce() -> Result<()>) -> Result<()> {
     let path = dir.join(STARTED);
     let _ = std::fs::remove_file(&path);
     let socket = base::socket::at(&path, |path| UnixDatagram::bind(path))?;
-    socket.set_read_timeout(Some(PATIENCE))?;
     start()?;
+    // However short the caller's limit, two programs have to start.
+    let left = server.limit(PATIENCE).saturating_duration_since(Instant::now());
+    socket.set_read_timeout(Some(left + Duration::from_secs(2)))?;
     let mut failure = [0; 1024];
     let length = socket
         .recv(&mut failure)
-        .context("the recorder did not start; see `tmux show-messages`")?;
+        .map_err(|_| explain(server, "its recorder did not start", "see `tmux show-messages`"))?;
     let _ = std::fs::remove_file(&path);
     ensure!(length == 0, "{}", String::from_utf8_lossy(&failure[..length]));
     Ok(())
+}
+
+/// The error for a window that did not come up. tmux's hooks are the likeliest cause, if it has any.
+pub(crate) fn explain(server: &Server, what: &str, otherwise: &str) -> anyhow::Error {
+    match server.opening_hooks().join("`, `") {
+        none if none.is_empty() => anyhow::anyhow!("{what}; {otherwise}"),
+        hooks => anyhow::anyhow!(
+            "{what}; tmux's hook `{hooks}` may close new windows or take their pipe, so make it skip \
+             this session, or else {otherwise}"
+        ),
+    }
 }
 
 /// Tells [`await_start`] what failed; nothing, if all is well.

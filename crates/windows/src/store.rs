@@ -2,12 +2,14 @@
 
 use anyhow::{Context, Result};
 use base::process::Process;
+use config::paths::ServerState;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 use tmux::Server;
 
 /// The recorder listens here.
@@ -15,8 +17,7 @@ pub const SOCKET: &str = "socket";
 /// Whoever starts a recorder hears here that it is up, or why not.
 pub const STARTED: &str = "started";
 
-const SUFFIX: &str = ".claude-term";
-const RECORD: &str = "window.json";
+pub const RECORD: &str = "window.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -27,7 +28,52 @@ pub struct Record {
     pub shared: bool,
     /// The unattended run that it serves alone, and closes with.
     pub job: Option<Process>,
+    /// The project to whose agent the person has lent this pane of theirs.
+    #[serde(default)]
+    pub lent_to: Option<Root>,
+    /// It shows a program of ours, and no shell.
+    #[serde(default)]
+    pub service: bool,
 }
+
+impl Record {
+    /// A window that the person made and has not opened to the agent.
+    pub fn persons(session: &str, name: &str) -> Record {
+        let (session, name) = (session.to_owned(), name.to_owned());
+        Record {
+            session,
+            name,
+            owner: Owner::Person,
+            shared: false,
+            job: None,
+            lent_to: None,
+            service: false,
+        }
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.owner == Owner::Person && !self.shared && self.lent_to.is_none()
+    }
+
+    /// The root of the project that made it or has it on loan.
+    pub fn root(&self) -> Option<&Path> {
+        match &self.owner {
+            Owner::Project { root, .. } => Some(root),
+            Owner::Person => self.lent_to.as_ref().map(|Root(root)| root.as_path()),
+        }
+    }
+
+    /// A name that means this window from any directory.
+    pub fn full_name(&self) -> String {
+        match &self.owner {
+            Owner::Project { label, .. } => format!("{}@{label}", self.name),
+            Owner::Person => self.name.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Root(#[serde(with = "path_as_bytes")] pub PathBuf);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Owner {
@@ -65,6 +111,11 @@ impl Entry {
         id_of(&self.dir)
     }
 
+    /// The record as it is kept in tmux too, for [`tmux::Pane::NOTE`].
+    pub fn note(&self) -> String {
+        serde_json::to_string(&self.record).unwrap_or_default()
+    }
+
     pub fn save(&self) -> Result<()> {
         base::files::private_dir(&self.dir)?;
         base::files::write_atomically(&self.dir.join(RECORD), &serde_json::to_vec(&self.record)?)
@@ -80,19 +131,26 @@ pub fn nonce_of(dir: &Path) -> &str {
     id_of(dir).split_once('-').map_or("", |(_, nonce)| nonce)
 }
 
+pub fn state_of(dir: &Path) -> Result<ServerState> {
+    ServerState::around(dir).context("this is not a window's folder")
+}
+
 pub fn server_of(dir: &Path) -> Result<Server> {
-    let state = dir.ancestors().nth(2).unwrap_or(dir).as_os_str().as_bytes();
-    let socket = state.strip_suffix(SUFFIX.as_bytes()).context("this is not a window's folder")?;
-    Ok(Server::at(OsString::from_vec(socket.to_vec())))
+    Ok(Server::at(state_of(dir)?.tmux_socket()))
 }
 
 /// Where everything that belongs to one tmux server is kept. It may not exist yet.
 pub fn state_dir(server: &Server) -> PathBuf {
-    let mut path = server.socket().as_os_str().to_owned();
-    path.push(SUFFIX);
-    path.into()
+    ServerState::beside(server.socket()).root().to_owned()
 }
 
+/// Wakes every [`crate::Overview`], since those watch only the entries of the folder above `dir`.
+pub fn announce_change(dir: &Path) -> std::io::Result<()> {
+    let sign = dir.with_extension("changed");
+    File::create(&sign).and_then(|_| fs::remove_file(&sign))
+}
+
+#[derive(Clone)]
 pub struct Store {
     state: PathBuf,
     windows: PathBuf,
@@ -104,16 +162,37 @@ impl Store {
         if state.symlink_metadata().is_ok() {
             base::files::private_dir(&state)?;
         }
-        Ok(Store { windows: state.join("windows"), state })
+        Ok(Store { windows: ServerState::beside(server.socket()).windows(), state })
     }
 
     /// Keeps other callers from creating, adopting or removing windows until it is dropped.
-    pub fn lock(&self) -> Result<File> {
+    pub fn lock(&self, limit: Instant) -> Result<File> {
         base::files::private_dir(&self.state)?;
         base::files::private_dir(&self.windows)?;
         let lock = File::open(&self.windows)?;
-        lock.lock()?;
+        // There is no way to wait for a lock with a time limit, and its holder may be stopped.
+        while let Err(error) = lock.try_lock() {
+            if let fs::TryLockError::Error(error) = error {
+                return Err(error.into());
+            }
+            anyhow::ensure!(
+                Instant::now() < limit,
+                "another call is opening a window and does not finish; try again"
+            );
+            std::thread::sleep(Duration::from_millis(1));
+        }
         Ok(lock)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.windows
+    }
+
+    /// The folder that a pane's tag names, if the tag is one of ours.
+    pub fn folder_of(&self, tag: &str) -> Option<PathBuf> {
+        let is_ours =
+            tag.contains('-') && tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        is_ours.then(|| self.windows.join(tag))
     }
 
     /// An entry that is not saved yet. Its folder starts with a hash of its name, so that a lookup
@@ -133,6 +212,7 @@ impl Store {
     /// Removes the folders of windows that are gone. Call it under the lock.
     pub fn sweep(&self, is_live: impl Fn(&str) -> bool) -> Result<()> {
         for dir in self.dirs("")?.iter().filter(|dir| !is_live(id_of(dir))) {
+            // Its recorder may be removing it too.
             let _ = fs::remove_dir_all(dir);
         }
         Ok(())
@@ -149,7 +229,10 @@ impl Store {
                 listing.with_context(|| format!("cannot read {}", self.windows.display()))?
             }
         };
-        let wanted = |dir: &fs::DirEntry| dir.file_name().as_bytes().starts_with(prefix.as_bytes());
+        let wanted = |dir: &fs::DirEntry| {
+            dir.file_name().as_bytes().starts_with(prefix.as_bytes())
+                && dir.path().extension().is_none()
+        };
         Ok(listing.flatten().filter(wanted).map(|dir| dir.path()).collect())
     }
 }

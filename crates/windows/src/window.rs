@@ -1,13 +1,21 @@
 //! One window that a caller has found, and the way to its recorder.
 
-use crate::client::Link;
+mod access;
+
+use crate::client::{Link, Silence};
 use crate::protocol::{Event, Request, State, Status};
 use crate::start::{self, Arrival};
 use crate::store::{Entry, Owner, Record};
-use crate::{Session, Target};
-use anyhow::{Context, Result, bail, ensure};
+use crate::{Session, Stroke};
+use anyhow::{Context, Result, anyhow, ensure};
 use std::path::Path;
-use tmux::{Pane, PaneId, Script};
+use std::time::{Duration, Instant};
+use tmux::{Pane, PaneId};
+
+/// A recorder acknowledges a request at once, unless it is stopped or the machine is overloaded.
+const HEARD_WITHIN: Duration = Duration::from_secs(10);
+/// For a status there is a second source, tmux.
+pub(crate) const STATUS_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Window<'a> {
     session: &'a Session,
@@ -15,8 +23,8 @@ pub struct Window<'a> {
     /// A connection that has carried no request yet.
     link: Option<Link>,
     pane: Option<Pane>,
-    /// A connection on which the recorder has been asked for its status.
-    pub(crate) asked_status: Option<Link>,
+    /// A connection on which the recorder has been asked for its status, and when to give up on it.
+    pub(crate) asked_status: Option<(Link, Instant)>,
 }
 
 impl<'a> Window<'a> {
@@ -48,8 +56,7 @@ impl<'a> Window<'a> {
 
     /// A name that means this window from any directory.
     pub fn full_name(&self) -> String {
-        self.project()
-            .map_or(self.name().to_owned(), |(_, label)| format!("{}@{label}", self.name()))
+        self.record().full_name()
     }
 
     /// The root and label of the project that made it; none if the person did.
@@ -64,55 +71,50 @@ impl<'a> Window<'a> {
         self.record().shared
     }
 
-    /// The person made it, and has not opened it to the agent.
-    pub fn is_private(&self) -> bool {
-        self.project().is_none() && !self.is_shared()
-    }
-
-    /// Refuses the person's own window.
-    pub fn require_not_private(&self, target: &Target) -> Result<()> {
-        ensure!(
-            !self.is_private(),
-            "window {target} is the person's own; use another name, or ask them to run `claude-term share {target}`"
-        );
-        Ok(())
-    }
-
-    /// Refuses also another project's window, whose credentials are not this one's to use.
-    pub fn require_open_to_project(&self, target: &Target) -> Result<()> {
-        self.require_not_private(target)?;
-        ensure!(
-            self.is_shared()
-                || self.project().is_some_and(|(root, _)| self.session.project.belongs_to(root)),
-            "window {target} belongs to another project; use a window of your own, or ask the person to run `claude-term share {target}`"
-        );
-        Ok(())
-    }
-
-    /// The person may use any window by its name; the agent only its project's and shared ones.
-    pub fn require_open_to_caller(&self, target: &Target) -> Result<()> {
-        if claude::environment::called_by_agent() {
-            self.require_open_to_project(target)
-        } else {
-            Ok(())
-        }
-    }
-
     pub fn is_closed(&mut self) -> bool {
         self.pane = None;
         !self.entry.dir.exists() || self.pane().is_err()
     }
 
-    /// Sends a request, first starting a recorder if the window has none.
+    /// Sends a request, first starting a recorder if the window has none. A recorder that lives is
+    /// never replaced, since the window's log and runs would go with it.
     pub fn ask(&mut self, request: &Request) -> Result<Link> {
-        // A recorder that did not say `Heard` did nothing, so asking again is safe.
-        if let Some(link) = self.ask_if_recorded(request) {
-            return Ok(link);
+        let mut asked = self.ask_if_recorded(request, HEARD_WITHIN);
+        if matches!(asked, Err(Silence::NoRecorder)) {
+            let _lock = self.session.lock()?;
+            asked = self.ask_if_recorded(request, HEARD_WITHIN);
+            if matches!(asked, Err(Silence::NoRecorder)) {
+                self.start_recorder()?;
+                asked = self.ask_if_recorded(request, HEARD_WITHIN);
+            }
         }
-        let _lock = self.session.store.lock()?;
-        if let Some(link) = self.ask_if_recorded(request) {
-            return Ok(link);
-        }
+        let name = self.name();
+        let mut link = asked.map_err(|silence| match silence {
+            Silence::NoRecorder => anyhow!("window {name} has just closed; try again"),
+            Silence::NoAnswer => anyhow!(
+                "nothing was done: the recorder of window {name} does not answer; if its `ct-recorder` \
+                 is stopped, resume it with `kill -CONT`, or use another window"
+            ),
+            Silence::HeardTooLate => base::Exit::Lost.because(format!(
+                "the recorder of window {name} answered too late; read the window before trying again"
+            )),
+            Silence::NotUnderstood => anyhow!(
+                "nothing was done: window {name} was opened by an earlier claude-term, which cannot do \
+                 this; use a new window for it"
+            ),
+        })?;
+        link.deadline = self.session.deadline.map(|at| at.max(Instant::now() + STATUS_WITHIN));
+        Ok(link)
+    }
+
+    fn ask_if_recorded(&mut self, request: &Request, patience: Duration) -> Result<Link, Silence> {
+        let limit = self.session.server.limit(patience);
+        let link = self.link.take().map_or_else(|| Link::connect(&self.entry.dir, limit), Ok)?;
+        link.post(&self.session.party, request).heard(request, limit)
+    }
+
+    /// Call it under the store's lock.
+    fn start_recorder(&mut self) -> Result<()> {
         self.pane = self.pane.take().filter(|pane| pane.tag != self.entry.id());
         let pane = self.pane()?;
         ensure!(
@@ -121,15 +123,13 @@ impl<'a> Window<'a> {
             self.name()
         );
         self.entry.save()?;
-        let attach = start::attach(Script::default(), &self.entry.dir, &pane.id, Arrival::Late)?;
-        start::await_start(&self.entry.dir, || self.session.server.run(&attach).map(drop))?;
-        self.ask_if_recorded(request).context("the window's recorder does not answer; try again")
+        let (server, pipe) = (&self.session.server, start::pipe(&self.entry, Arrival::Late)?);
+        start::await_start(server, &self.entry.dir, || server.pipe_pane(&pane.id, &pipe))
     }
 
-    fn ask_if_recorded(&mut self, request: &Request) -> Option<Link> {
-        let mut link = self.link.take().or_else(|| Link::connect(&self.entry.dir).ok())?;
-        link.send(request).ok()?;
-        link.if_heard()
+    /// Types keys, as the session's caller.
+    pub fn send(&mut self, strokes: Vec<Stroke>) -> Result<()> {
+        self.ask(&Request::Send(strokes))?.expect_ok()
     }
 
     /// The pane as tmux describes it.
@@ -143,17 +143,28 @@ impl<'a> Window<'a> {
         ours.pop().with_context(|| format!("window {} has just closed; try again", self.name()))
     }
 
-    /// The pane and what it is doing. It starts no recorder.
+    /// The pane and what it is doing. `mark_read` moves the caller's place to the end of the output.
     pub fn status(&mut self, mark_read: bool) -> Result<(PaneId, State)> {
-        let asked = self.asked_status.take().filter(|_| !mark_read).and_then(Link::if_heard);
-        let link = asked.or_else(|| self.ask_if_recorded(&Request::Status { mark_read }));
-        let answer = link.map(|mut link| link.receive());
-        if let Some(Ok(Event::Status(Status { pane, state }))) = answer {
-            return Ok((PaneId::parse(&pane).context("the recorder named no pane")?, state));
+        let Status { pane, state, .. } = self.describe(mark_read)?;
+        Ok((PaneId::parse(&pane).context("the recorder named no pane")?, state))
+    }
+
+    /// As [`Window::status`], in full. It starts no recorder, and asks tmux if none answers.
+    pub fn describe(&mut self, mark_read: bool) -> Result<Status> {
+        let request = Request::Status { mark_read };
+        let link = match self.asked_status.take().filter(|_| !mark_read) {
+            Some((link, limit)) => link.heard(&request, limit),
+            None => self.ask_if_recorded(&request, STATUS_WITHIN),
+        };
+        let limit = Some(Instant::now() + STATUS_WITHIN);
+        if let Ok(Ok(Event::Status(status))) = link.map(|mut link| link.receive(limit)) {
+            return Ok(status);
         }
         let pane = self.pane()?;
-        let state = crate::at_prompt::state_from_outside(&self.session.server, &pane)?;
-        Ok((pane.id, state))
+        Ok(Status::new(
+            &pane.id,
+            crate::at_prompt::state_from_outside(&self.session.server, &pane)?,
+        ))
     }
 
     /// What it shows now.
@@ -167,32 +178,14 @@ impl<'a> Window<'a> {
         self.ask(&Request::AwaitReady)?.expect_ok()
     }
 
-    pub fn share(&mut self) -> Result<()> {
-        let pane = self.pane()?;
-        let _lock = self.session.store.lock()?;
-        self.entry.record.shared = true;
-        self.entry.save()?;
-        let id = pane.id.as_str();
-        let script = Script::new(["set-option", "-p", "-t", id, Pane::TAG, self.id()]);
-        self.session.server.run(&script.then([
-            "set-option",
-            "-w",
-            "-t",
-            id,
-            "automatic-rename",
-            "off",
-        ]))?;
-        Ok(())
-    }
-
     /// Closes the window's own pane, and leaves any that the person split off.
     pub fn kill(mut self) -> Result<()> {
         let pane = self.pane()?;
-        let _lock = self.session.store.lock()?;
-        match self.session.server.run_if_up(&Script::new(["kill-pane", "-t", pane.id.as_str()])) {
-            Ok(_) => drop(std::fs::remove_dir_all(&self.entry.dir)),
-            Err(error) => bail!("cannot close window {}: {error}", self.name()),
-        }
+        let _lock = self.session.lock()?;
+        let killed = self.session.server.kill_pane(&pane.id);
+        killed.with_context(|| format!("cannot close window {}", self.name()))?;
+        // Its recorder removes it too, but a moment later.
+        let _ = std::fs::remove_dir_all(&self.entry.dir);
         Ok(())
     }
 }

@@ -3,10 +3,12 @@
 use super::text::Text;
 use super::{End, Link, Outcome, Plan, Streaming};
 use crate::Window;
-use crate::protocol::{Ending, Event, Frame, Request};
+use crate::protocol::{Ending, Event, Request};
 use anyhow::Result;
 use base::signals::Signals;
 use base::{Exit, OrExit};
+use claude::Caller;
+use ipc::Frame;
 use rustix::event::{PollFd, PollFlags};
 use std::time::{Duration, Instant};
 
@@ -15,6 +17,17 @@ const HOLD: Duration = Duration::from_millis(250);
 const LIVE_HOLD: Duration = Duration::from_millis(10);
 /// Claude Code kills a call 1.5 s after it asks it to stop.
 const AFTER_INTERRUPT: Duration = Duration::from_secs(1);
+/// How long a recorder may be silent once we have asked to leave.
+const AFTER_LEAVING: Duration = Duration::from_secs(2);
+
+/// Presses Ctrl-C for a command that the project's agent started, and follows it to its end.
+pub fn stop(
+    window: &mut Window,
+    deadline: Instant,
+    sink: &mut dyn FnMut(&str) -> std::io::Result<()>,
+) -> Result<Outcome> {
+    follow(window, &Request::Stop, &Plan { deadline: Some(deadline), ..Plan::default() }, sink)
+}
 
 pub fn follow(
     window: &mut Window,
@@ -23,6 +36,10 @@ pub fn follow(
     sink: &mut dyn FnMut(&str) -> std::io::Result<()>,
 ) -> Result<Outcome> {
     let link = window.ask(request)?;
+    let has_effects = !matches!(request, Request::Watch(_) | Request::Observe(_));
+    if has_effects {
+        base::may_have_started(Exit::Lost);
+    }
     let screen = &mut || window.screen().unwrap_or_default();
     let (now, mut mid_line) = (Instant::now(), false);
     let sink = &mut |text: &str| {
@@ -39,13 +56,18 @@ pub fn follow(
         interrupted: None,
         matched: false,
         screen_unsearched: false,
-        directory: None,
+        stopped_by: None,
+        has_output: false,
+        last_heard: now,
         last_output: now,
         next_aging: None,
         backlog: plan.backlog.map(|_| String::new()),
     };
     // The command may have started, so no failure from here on is a refusal.
     let outcome = follower.run().or_exit(Exit::Lost)?;
+    if has_effects && matches!(outcome.end, End::Refused(_)) {
+        base::did_not_start();
+    }
     Ok(Outcome { mid_line, ..outcome })
 }
 
@@ -60,7 +82,10 @@ struct Follower<'a> {
     interrupted: Option<Instant>,
     matched: bool,
     screen_unsearched: bool,
-    directory: Option<String>,
+    stopped_by: Option<Caller>,
+    has_output: bool,
+    /// When the recorder last sent anything, or we asked to leave.
+    last_heard: Instant,
     last_output: Instant,
     next_aging: Option<Instant>,
     backlog: Option<String>,
@@ -69,8 +94,9 @@ struct Follower<'a> {
 impl Follower<'_> {
     fn run(mut self) -> Result<Outcome> {
         let (end, duration_ms) = loop {
-            match self.link.inbox.take::<Event>()? {
-                Some(Frame::Output(bytes)) => {
+            let is_closed = self.link.connection.is_closed();
+            match self.link.connection.take::<Event>() {
+                Some(Frame::Bytes(bytes)) => {
                     if let Some(text) = &mut self.text {
                         text.transcript.feed(bytes);
                     }
@@ -88,18 +114,24 @@ impl Follower<'_> {
                         matched: false,
                         mid_line: false,
                         directory: None,
+                        stopped_by: None,
                     });
                 }
                 Some(Frame::Message(event)) => self.on_event(event)?,
+                Some(Frame::NotUnderstood) => {}
+                None if is_closed => {
+                    break (End::Lost("the window's recorder died".to_owned()), 0);
+                }
                 None => {
                     self.search_screen();
                     if !self.wait()? {
-                        break (End::Lost("the window's recorder died".to_owned()), 0);
+                        break (self.end_without_recorder(), 0);
                     }
                 }
             }
         };
         self.finish()?;
+        self.link.tell(&Request::Taken { with_screen: self.plan.with_screen });
         let end = match end {
             End::Lost(_) => end,
             _ if self.interrupted.is_some() => {
@@ -113,7 +145,8 @@ impl Follower<'_> {
             duration_ms,
             matched: self.matched,
             mid_line: false,
-            directory: self.directory,
+            directory: None,
+            stopped_by: self.stopped_by,
         })
     }
 
@@ -127,6 +160,12 @@ impl Follower<'_> {
         }
     }
 
+    /// A command that is known to have started runs on. Of any other, nothing is known.
+    fn end_without_recorder(&mut self) -> End {
+        let known = self.leaving.take().filter(|_| self.text.is_some());
+        known.unwrap_or(End::Lost("the window's recorder stopped answering".to_owned()))
+    }
+
     fn on_event(&mut self, event: Event) -> Result<()> {
         match event {
             Event::Started(start) => {
@@ -136,7 +175,12 @@ impl Follower<'_> {
             Event::Gap(bytes) => base::note(format_args!(
                 "{bytes} bytes of output are missing here: a window's log keeps the last 64 MiB, and less on a full disk; send that much to a file"
             )),
-            Event::Directory(directory) => self.directory = Some(directory),
+            Event::QueuedBehind(command) => base::note(format_args!(
+                "this call is queued behind another session's call (`{command}`), and starts when that ends"
+            )),
+            Event::StoppedBy(caller) => self.stopped_by = Some(caller),
+            // The keys of a reply have led back to the shell's prompt.
+            Event::Ok => self.leave(End::Satisfied),
             Event::CaughtUp => {
                 self.search("");
                 if let (Some(text), true) = (&mut self.text, self.backlog.is_some()) {
@@ -158,7 +202,7 @@ impl Follower<'_> {
     }
 
     fn on_output(&mut self) -> Result<()> {
-        self.last_output = Instant::now();
+        (self.last_output, self.has_output) = (Instant::now(), true);
         let delivered = self.deliver()?;
         self.search(&delivered);
         // Timers and signals must get their turn while output pours in.
@@ -192,7 +236,8 @@ impl Follower<'_> {
             let held = text.preview(text.transcript.held());
             self.leave_if_matched(delivered);
             self.leave_if_matched(&held);
-            self.screen_unsearched = true;
+            // With no new output, the screen is the one that this reader has been given.
+            self.screen_unsearched = self.has_output;
         }
     }
 
@@ -224,15 +269,15 @@ impl Follower<'_> {
 
     fn leave(&mut self, why: End) {
         if self.leaving.is_none() {
-            // If the recorder is gone, the next read says so.
-            let _ = self.link.send(&Request::Leave { at_prompt: matches!(why, End::Waiting(_)) });
-            self.leaving = Some(why);
+            self.link.tell(&Request::Leave { at_prompt: matches!(why, End::Waiting(_)) });
+            (self.leaving, self.last_heard) = (Some(why), Instant::now());
         }
     }
 
     /// The moments at which to stop waiting, each with what that would mean.
     fn limits(&self) -> impl Iterator<Item = (Instant, End)> + use<> {
-        let idle = self.plan.idle.filter(|_| self.text.is_some() && !self.link.inbox.is_ready());
+        let idle =
+            self.plan.idle.filter(|_| self.text.is_some() && !self.link.connection.has_frame());
         let limits = [
             idle.map(|idle| (self.last_output + idle, End::Satisfied)),
             self.plan.deadline.map(|deadline| (deadline, End::OutOfTime)),
@@ -264,21 +309,25 @@ impl Follower<'_> {
         self.deliver().map(drop)
     }
 
-    /// Blocks until there is something to do, and tells whether the recorder is still there.
+    /// Blocks until there is something to do, and tells whether the recorder still answers.
     fn wait(&mut self) -> Result<bool> {
-        let mut fds = vec![PollFd::new(&self.link.socket, PollFlags::IN)];
+        let mut fds = vec![self.link.connection.poll_fd()];
         fds.extend(self.plan.signals.map(|signals| PollFd::new(signals, PollFlags::IN)));
-        let wake = self.limits().map(|(moment, _)| moment).chain(self.next_aging).min();
+        let give_up = self.leaving.as_ref().map(|_| self.last_heard + AFTER_LEAVING);
+        let wake =
+            self.limits().map(|(moment, _)| moment).chain(self.next_aging).chain(give_up).min();
         base::time::poll_until(&mut fds, wake)?;
         let ready: Vec<_> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
         if ready.get(1) == Some(&true) && self.plan.signals.is_some_and(Signals::take) {
-            let _ = self.link.send(&Request::Interrupt);
+            self.link.tell(&Request::Interrupt);
             self.interrupted.get_or_insert_with(Instant::now);
         }
         if ready[0] {
-            return Ok(self.link.inbox.fill(&self.link.socket).unwrap_or(false));
+            self.link.connection.exchange();
+            self.last_heard = Instant::now();
+            return Ok(true);
         }
         self.look_at_clock()?;
-        Ok(true)
+        Ok(give_up.is_none_or(|moment| Instant::now() < moment))
     }
 }

@@ -7,7 +7,8 @@ mod plan;
 mod report;
 mod text;
 
-pub use follow::follow;
+pub use follow::{follow, stop};
 pub use link::Link;
-pub use plan::{End, Outcome, Plan, Streaming, pattern};
+pub(crate) use link::Silence;
+pub use plan::{End, Outcome, Plan, Streaming};
 pub use report::{Printer, conclude};

@@ -1,9 +1,10 @@
 //! What a caller waits for, and how the wait ended.
 
+use crate::Pattern;
 use crate::protocol::RunId;
 use crate::waiting::Prompt;
 use base::signals::Signals;
-use regex::{Regex, RegexBuilder};
+use claude::Caller;
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,7 +21,7 @@ pub enum Streaming {
 pub struct Plan<'a> {
     pub deadline: Option<Instant>,
     pub streaming: Streaming,
-    pub until: Option<&'a Regex>,
+    pub until: Option<&'a Pattern>,
     pub idle: Option<Duration>,
     pub stop_when_started: bool,
     pub stop_when_caught_up: bool,
@@ -63,11 +64,8 @@ pub struct Outcome {
     pub matched: bool,
     /// The text ended without a newline.
     pub mid_line: bool,
+    /// Whose Ctrl-C ended the command.
+    pub stopped_by: Option<Caller>,
     /// Where a judged command left the shell.
     pub directory: Option<String>,
-}
-
-/// A clap value parser for `--until`. `^` and `$` match at each line.
-pub fn pattern(text: &str) -> Result<Regex, regex::Error> {
-    RegexBuilder::new(text).multi_line(true).build()
 }

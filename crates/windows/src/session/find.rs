@@ -5,6 +5,7 @@ use crate::client::Link;
 use crate::store::{Owner, Record};
 use crate::{Target, Window};
 use anyhow::{Result, bail};
+use std::time::Instant;
 
 /// Which windows a bare name can mean.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,6 +14,13 @@ pub enum Reach {
     Project,
     /// Also any other, if only one has the name.
     Anywhere,
+}
+
+impl Reach {
+    /// For the agent, a bare name never means another project's window.
+    pub fn of(caller: claude::Caller) -> Reach {
+        if caller.is_agent() { Reach::Project } else { Reach::Anywhere }
+    }
 }
 
 impl Session {
@@ -41,7 +49,8 @@ impl Session {
         let records: Vec<_> = entries.iter().map(|entry| &entry.record).collect();
         let [best] = self.best(&records, target, Rank::Shared)[..] else { return Ok(None) };
         let entry = entries.swap_remove(best);
-        Ok(Link::connect(&entry.dir).ok().map(|link| Window::linked(self, entry, link)))
+        let link = Link::connect(&entry.dir, Instant::now());
+        Ok(link.ok().map(|link| Window::linked(self, entry, link)))
     }
 
     pub(super) fn choose_listed<'a>(
@@ -82,6 +91,10 @@ impl Session {
         match &record.owner {
             _ if self.keeps_to_job && !of_job && !target.is_handoff() => None,
             Owner::Person if record.name != target.as_str() => None,
+            Owner::Person if record.root().is_some_and(|root| self.project.belongs_to(root)) => {
+                Some(Rank::Lent)
+            }
+            Owner::Person if !record.shared && record.lent_to.is_some() => Some(Rank::Elsewhere),
             Owner::Person => Some(if record.shared { Rank::Shared } else { Rank::Persons }),
             Owner::Project { .. } if record.name != target.name() => None,
             Owner::Project { root, label } => match target.project() {
@@ -102,5 +115,6 @@ enum Rank {
     Persons,
     Shared,
     Own { of_job: bool, depth: usize },
+    Lent,
     Named,
 }

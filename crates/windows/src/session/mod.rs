@@ -3,18 +3,26 @@
 mod find;
 mod list;
 mod open;
+mod restore;
 
 pub use find::Reach;
 pub use list::Listed;
 
+use crate::protocol::Party;
 use crate::store::{self, Store};
 use crate::{Project, Target};
 use anyhow::{Context, Result, ensure};
 use base::process::Process;
-use claude::environment;
+use claude::{Caller, environment};
+use std::fs::File;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 use tmux::{Pane, Server};
 
+/// Many calls may be opening windows, one after another.
+const LOCK_WITHIN: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
 pub struct Session {
     pub server: Server,
     pub name: String,
@@ -26,10 +34,17 @@ pub struct Session {
     /// The caller uses and makes windows of that job's only.
     keeps_to_job: bool,
     pub(crate) store: Store,
+    pub(crate) party: Party,
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl Session {
+    /// For a tool, whose own process tells who is calling.
     pub fn from_env() -> Result<Session> {
+        Session::for_caller(Caller::detect())
+    }
+
+    pub fn for_caller(caller: Caller) -> Result<Session> {
         let name = std::env::var_os("CLAUDE_TERM_SESSION").filter(|name| !name.is_empty());
         let name = name.map_or("claude".to_owned(), |name| name.to_string_lossy().into_owned());
         ensure!(
@@ -42,8 +57,16 @@ impl Session {
         let server = Server::users();
         let store = Store::of(&server)?;
         let job = (!environment::is_attended()).then(environment::claude_process).flatten();
+        let project = Project::of(&directory);
+        let session_id = environment::session_id().filter(|_| caller.is_agent());
         Ok(Session {
-            project: Project::of(&directory),
+            party: Party {
+                caller,
+                session_id,
+                project: project.root.to_string_lossy().into_owned(),
+            },
+            deadline: None,
+            project,
             directory,
             job,
             keeps_to_job: false,
@@ -51,6 +74,19 @@ impl Session {
             server,
             name,
         })
+    }
+
+    /// Every wait for tmux, a recorder or another call ends at `deadline`, or a moment later.
+    pub fn until(self, deadline: Instant) -> Session {
+        Session { deadline: Some(deadline), server: self.server.until(deadline), ..self }
+    }
+
+    pub fn caller(&self) -> Caller {
+        self.party.caller
+    }
+
+    pub(crate) fn lock(&self) -> Result<File> {
+        self.store.lock(self.server.limit(LOCK_WITHIN))
     }
 
     /// For an unattended caller, passes over the person's everyday windows: it gets its own.

@@ -3,9 +3,10 @@
 use super::{Listed, Reach, Session};
 use crate::client::{End, Link, Outcome};
 use crate::launch::Launch;
+use crate::start;
 use crate::store::{Owner, Record};
 use crate::{Target, Window};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use base::Exit;
 use base::process::Process;
 use std::ffi::OsString;
@@ -80,13 +81,18 @@ impl Session {
             target.require_creatable()?;
             Server::check_version()?;
         }
-        let _lock = self.store.lock()?;
+        let lock = self.lock()?;
         let panes = self.server.panes()?;
         let session_exists = panes.iter().any(|pane| pane.session == self.name);
-        let listed = self.sweep_and_list(panes)?;
+        let mut listed = self.list_panes(panes, Some(&lock))?;
         let job = self.job.clone().filter(|_| self.keeps_to_job && !shared);
         let label = self.label_among(&listed, job.as_ref());
         let is_taken = listed.iter().any(|listed| listed.window.name() == target.name());
+        let launch = launch();
+        let service = launch.as_ref().is_ok_and(Launch::is_service);
+        let all = listed.len();
+        listed.retain(|one| !self.passes_over(one, target, service));
+        let beside_persons = listed.len() < all;
         if let Some(window) = self.choose_listed(listed, target, Reach::Project)? {
             return Ok((window, false));
         }
@@ -107,12 +113,35 @@ impl Session {
             owner,
             shared,
             job,
+            lent_to: None,
+            service,
         };
         let entry = self.store.entry(record, &format!("{:010x}", fastrand::u64(..1 << 40)));
-        launch()?.open(&self.server, &entry, &title, session_exists)?;
-        let link = Link::connect(&entry.dir)
-            .context("the window closed as it started; check SHELL and your dotfiles")?;
+        launch?.open(&self.server, &entry, &title, session_exists)?;
+        let link = Link::connect(&entry.dir, Instant::now()).map_err(|_| {
+            start::explain(
+                &self.server,
+                "the window closed as it started",
+                "check SHELL and your dotfiles",
+            )
+        })?;
+        if beside_persons && !service {
+            base::note(format_args!(
+                "the person has a window {target} too, so this is a new one, {title}; to use theirs, ask \
+                 them to run `claude-term share {target}`"
+            ));
+        }
         Ok((Window::linked(self, entry, link), true))
+    }
+
+    /// Whether to open a window of our own, although the person has one of that name. Theirs may be
+    /// only a plain shell that tmux-resurrect made in place of ours. But if a program runs in it,
+    /// such as ssh, the agent probably means that very window, and is better refused.
+    fn passes_over(&self, one: &Listed, target: &Target, service: bool) -> bool {
+        let is_plain_shell = base::program::is_shell(&one.pane.program);
+        one.window.is_private()
+            && one.window.name() == target.name()
+            && (service || self.caller().is_agent() && (is_plain_shell || target.is_reserved()))
     }
 
     /// The label of the caller's project: that of its other windows, or a new one.
