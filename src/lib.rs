@@ -83,7 +83,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Uninstall(place) => {
             install::uninstall(&place, &bundle::of_this_release()?, out)?;
             handoff_exec::uninstall_with(&place.root()?, place.dry_run, out)?;
-            if !place.dry_run && handoff_exec::is_running() {
+            if !place.dry_run && handoff::is_watcher_running(&tmux::Server::users()) {
                 writeln!(
                     out,
                     "A handoff watcher is still running; Ctrl-C in its terminal or window stops it."

@@ -6,7 +6,7 @@ use claude::Caller;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant, SystemTime};
 use windows::protocol::{Ending, Event, LastCommand, Party, RunId};
-use windows::waiting;
+use windows::typed_line::command_in;
 
 const REMEMBERED: usize = 32;
 /// A command that ends later than this after Ctrl-C has ended by itself.
@@ -158,29 +158,13 @@ impl Recorder {
         let before = self.pane.log.read(run.start.offset.saturating_sub(8 << 10), run.start.offset);
         let text = plain::render(&before, self.pane.tty.size());
         let line = text.trim_end().rsplit('\n').next().unwrap_or_default();
-        base::text::harmless(&plain::Masker::default().mask(without_prompts(line)))
+        base::text::harmless(&plain::Masker::default().mask(command_in(line).unwrap_or(line)))
     }
-}
-
-fn without_prompts(line: &str) -> &str {
-    let mut word_ends = line.match_indices(' ').map(|(at, _)| at);
-    let sign =
-        word_ends.find(|&end| line[..end].rsplit(' ').next().is_some_and(waiting::is_shell_prompt));
-    let command = line[sign.unwrap_or(0)..].trim_start();
-    // A prompt at the right edge stands well apart.
-    command.split("     ").next().unwrap_or(command)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_typed_line_loses_its_prompts() {
-        assert_eq!(without_prompts("me@host:~/app$ make > log"), "make > log");
-        assert_eq!(without_prompts("~/app main ❯ cargo test          12:01"), "cargo test");
-        assert_eq!(without_prompts("make"), "make");
-    }
 
     #[test]
     fn the_weaker_the_sign_the_more_the_exit_code_must_agree() {

@@ -67,7 +67,8 @@ fn a_full_screen_program_is_read_from_the_screen() {
         .says("`ct-read w`")
         .says("-t claude:1");
     world.ct("true").exits(2).says("`ct-read w --wait`");
-    assert!(world.run(&["ct-read", "w", "--until", "1001"]).ok().starts_with("hint\n"));
+    assert!(world.run(&["ct-read", "w", "--until", "1001"]).ok().starts_with("1001\n"));
+    world.run(&["ct-read", "w", "--until", "1001", "-t", "0.2"]).exits(124);
     assert!(world.run(&["ct-read", "w"]).ok().trim_start().starts_with("1001\n"));
     world.run(&["ct-send", "w", "Down", "G"]).ok();
     assert!(world.run(&["ct-read", "w", "--until", "^2000"]).ok().contains("1999\n2000\n"));

@@ -57,6 +57,13 @@ impl Server {
         self.run(&Script::new(words)).map(drop)
     }
 
+    /// Whether tmux-resurrect began the pane by printing what an earlier one had shown.
+    pub fn shows_restored_text(&self, pane: &PaneId) -> bool {
+        let asked =
+            Script::new(["display-message", "-p", "-t", pane.as_str(), "#{pane_start_command}"]);
+        self.run(&asked).is_ok_and(|command| command.contains("/pane_contents/"))
+    }
+
     pub fn kill_pane(&self, pane: &PaneId) -> Result<()> {
         self.run_if_up(&Script::new(["kill-pane", "-t", pane.as_str()])).map(drop)
     }
@@ -69,7 +76,7 @@ fn tagging(script: Script, pane: &PaneId, tag: &str, note: &str) -> Script {
 
 fn piping(script: Script, pane: &PaneId, pipe: &Pipe) -> Script {
     // pipe-pane expands its command with strftime too.
-    let command = format!("exec {} {PIPE_FACTS}", literal(&pipe.command).replace('%', "%%"));
+    let command = format!("{} {PIPE_FACTS}", literal(&pipe.command).replace('%', "%%"));
     tagging(script, pane, &pipe.tag, &pipe.note).then([
         "pipe-pane",
         "-IO",

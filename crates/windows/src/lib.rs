@@ -27,6 +27,7 @@ pub mod shell;
 pub mod start;
 pub mod store;
 pub mod tty;
+pub mod typed_line;
 pub mod waiting;
 mod window;
 

@@ -30,7 +30,11 @@ pub fn program() -> Result<PathBuf> {
 pub fn pipe(entry: &Entry, arrival: Arrival) -> Result<Pipe> {
     let word = |path: &Path| base::quote::posix(&path.to_string_lossy());
     let arrival = if arrival == Arrival::Late { "late" } else { "with-shell" };
-    let command = format!("{} record {} {arrival}", word(&program()?), word(&entry.dir));
+    // The pipe would have the variables of whoever started the tmux server.
+    let config = entry.record.config_dir.as_deref().map(word);
+    let config = config.map(|dir| format!("export CLAUDE_CONFIG_DIR={dir}; ")).unwrap_or_default();
+    let command =
+        format!("{config}exec {} record {} {arrival}", word(&program()?), word(&entry.dir));
     Ok(Pipe { tag: entry.id().to_owned(), note: entry.note(), command })
 }
 

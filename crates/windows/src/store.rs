@@ -34,6 +34,9 @@ pub struct Record {
     /// It shows a program of ours, and no shell.
     #[serde(default)]
     pub service: bool,
+    /// Its maker's, where the recorder finds the user's settings.
+    #[serde(default)]
+    pub config_dir: Option<PathBuf>,
 }
 
 impl Record {
@@ -48,6 +51,7 @@ impl Record {
             job: None,
             lent_to: None,
             service: false,
+            config_dir: callers_config_dir(),
         }
     }
 
@@ -120,6 +124,11 @@ impl Entry {
         base::files::private_dir(&self.dir)?;
         base::files::write_atomically(&self.dir.join(RECORD), &serde_json::to_vec(&self.record)?)
     }
+}
+
+/// None for a path that JSON cannot hold.
+pub fn callers_config_dir() -> Option<PathBuf> {
+    claude::environment::config_dir().ok().filter(|dir| dir.to_str().is_some())
 }
 
 pub fn id_of(dir: &Path) -> &str {

@@ -5,6 +5,7 @@ use crate::client::{End, Link, Outcome};
 use crate::launch::Launch;
 use crate::start;
 use crate::store::{Owner, Record};
+use crate::typed_line::command_in;
 use crate::{Target, Window};
 use anyhow::{Result, ensure};
 use base::Exit;
@@ -115,6 +116,7 @@ impl Session {
             job,
             lent_to: None,
             service,
+            config_dir: crate::store::callers_config_dir(),
         };
         let entry = self.store.entry(record, &format!("{:010x}", fastrand::u64(..1 << 40)));
         launch?.open(&self.server, &entry, &title, session_exists)?;
@@ -135,13 +137,21 @@ impl Session {
     }
 
     /// Whether to open a window of our own, although the person has one of that name. Theirs may be
-    /// only a plain shell that tmux-resurrect made in place of ours. But if a program runs in it,
-    /// such as ssh, the agent probably means that very window, and is better refused.
+    /// only a plain shell that tmux-resurrect made in place of ours. But if they have worked in it,
+    /// the agent probably means that very shell and its logins, and is better refused.
     fn passes_over(&self, one: &Listed, target: &Target, service: bool) -> bool {
-        let is_plain_shell = base::program::is_shell(&one.pane.program);
+        let is_unused = || {
+            let shown = self.server.capture(&one.pane.id, Some(0));
+            base::program::is_shell(&one.pane.program)
+                && (self.server.shows_restored_text(&one.pane.id)
+                    || shown.is_ok_and(|shown| {
+                        !shown.more_above
+                            && shown.text.lines().all(|line| command_in(line).is_none())
+                    }))
+        };
         one.window.is_private()
             && one.window.name() == target.name()
-            && (service || self.caller().is_agent() && (is_plain_shell || target.is_reserved()))
+            && (service || self.caller().is_agent() && (target.is_reserved() || is_unused()))
     }
 
     /// The label of the caller's project: that of its other windows, or a new one.
