@@ -1,19 +1,19 @@
-//! Claude Code's shell prefix. A Bash call that starts `ct-use NAME && CMD` runs CMD in a window,
-//! after the permission rules have judged it; everything else is exec'd as it came.
+//! Claude Code's shell prefix. Every line that Claude Code would give a shell comes here first:
+//!
+//! - A Bash call that starts `ct-use NAME && CMD` is `routed`: CMD runs on that window's terminal,
+//!   after the permission rules have judged it.
+//! - Any other Bash call is a `plain_call`. It runs as it would without us, while the project's `activity`
+//!   window shows it, and a question on `/dev/tty` is brought to the person.
+//! - Hooks, MCP servers and unattended plain calls `pass` through by `exec`.
 
-mod assignments;
-mod availability;
-mod copy;
-mod memory;
-mod output;
+mod activity;
 mod pass;
-mod person;
+mod plain_call;
 mod routed;
 mod rules;
+mod sandbox;
 mod unrouted;
 
-pub use availability::{Obstacle, obstacle};
-pub use person::session_has_exports;
 pub use routed::UseArgs;
 pub use unrouted::unrouted_use;
 
@@ -34,32 +34,29 @@ Examples:
 #[command(name = "ct-route", version, after_help = EXAMPLES)]
 pub struct Args {
     /// The shell line that Claude Code would have run
-    #[arg(required_unless_present_any = ["view", "copy"])]
-    line: Option<OsString>,
-    #[arg(long, hide = true)]
-    view: bool,
-    #[arg(long, hide = true, value_name = "CMD", allow_hyphen_values = true)]
-    copy: Option<String>,
+    line: OsString,
 }
 
 /// The `main` of ct-route.
 pub fn prefix() -> ExitCode {
-    // Every call and hook comes through here, so the usual case does not wait for clap.
-    let mut arguments = std::env::args_os().skip(1);
-    match (arguments.next(), arguments.next()) {
-        (Some(line), None) if !line.as_encoded_bytes().starts_with(b"-") => {
-            dispatch(&line).unwrap_or_else(|error| base::report(&error))
-        }
-        _ => base::main(run),
-    }
+    // Every call and hook comes through here, so only `--help` and mistakes wait for clap.
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let result = match &arguments[..] {
+        [line] if !line.as_encoded_bytes().starts_with(b"-") => dispatch(line),
+        [role, rest @ ..] if role == routed::IN_WINDOW => routed::run_in_window(rest),
+        [role, socket] if role == activity::VIEW => activity::view(socket.as_ref()),
+        [role] if role == activity::OPEN => activity::open_for_stdin(),
+        [role] if role == runner::sandbox::FOLLOW => sandbox::follow_from_outside(),
+        _ => return base::main(|args: Args, _: &mut dyn Write| dispatch(&args.line)),
+    };
+    result.unwrap_or_else(|error| base::report(&error))
 }
 
-fn run(args: Args, _: &mut dyn Write) -> Result<ExitCode> {
-    match args {
-        Args { line: Some(line), .. } => dispatch(&line),
-        Args { copy: Some(command), .. } => copy::to_window(&command),
-        _ => copy::view(),
-    }
+/// This program, for starting it in another role. `/proc` may be hidden, but Claude Code calls its
+/// prefix by a full path.
+fn this_program() -> std::io::Result<std::path::PathBuf> {
+    let called_as = || base::program::find(std::env::args_os().next()?);
+    std::env::current_exe().or_else(|error| called_as().ok_or(error))
 }
 
 fn dispatch(line: &OsStr) -> Result<ExitCode> {
@@ -87,7 +84,7 @@ fn dispatch(line: &OsStr) -> Result<ExitCode> {
             return pass::within_former_prefix(line).unwrap_or_else(|| routed::run(&call, &aimed));
         }
     }
-    pass::agents_call(line, &call)
+    plain_call::run(&call)
 }
 
 /// Also through quotes and backslashes, as a shell would read the word.

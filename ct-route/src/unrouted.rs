@@ -1,7 +1,8 @@
 //! The `ct-use` program. ct-route takes a routed call before any shell sees it, so this runs only
 //! when routing has failed, and its job is to keep the rest of the call from running.
 
-use crate::{UseArgs, availability};
+use crate::UseArgs;
+use config::availability;
 use base::Exit;
 use base::process;
 use clap::Parser;

@@ -1,8 +1,9 @@
 //! The PreToolUse hook. Whatever goes wrong, it prints nothing and the call goes on as it was.
 
-use crate::routing;
+use crate::{length, routing, viewing};
 use claude::pre_tool_use::{Answer, BashCall};
 use gate::{Elevation, Gate, Kind, Verdict};
+use runner::SessionFolder;
 use std::io::{self, Read, Write};
 use syntax::{Word, routed};
 
@@ -30,9 +31,15 @@ pub fn window_for(kind: Kind) -> Option<&'static str> {
 }
 
 fn answer(call: BashCall) -> Option<Answer> {
-    if routing::is_off(&call) {
-        return None;
+    let too_long = length::warning(&call);
+    if routing::is_off(&call) || matches!(too_long, Some(Answer::Deny(_))) {
+        return too_long;
     }
+    viewing::prepare(&call);
+    route(call).or(too_long)
+}
+
+fn route(call: BashCall) -> Option<Answer> {
     let written = call.input.command.as_str();
     let aimed = routed::split(written);
     let command = aimed.as_ref().map_or(written, |aimed| aimed.command);
@@ -61,7 +68,7 @@ fn answer(call: BashCall) -> Option<Answer> {
         }
     };
     let undoes = matches!(verdict, Verdict::Undo(_))
-        && ct_route::session_has_exports()
+        && SessionFolder::current().is_some_and(|session| session.exports().is_some())
         && routing::obstacle(&call).is_none();
     let window = window_for(if undoes { Kind::Window } else { verdict.kind() })?;
     if let Some(aimed) = aimed {
@@ -70,7 +77,7 @@ fn answer(call: BashCall) -> Option<Answer> {
     }
     if let Some(obstacle) = routing::obstacle(&call) {
         let needs_nobody = matches!(&verdict, Verdict::Handoff(causes)
-            if causes.iter().all(|cause| handoff_exec::is_exempt(cause, call.cwd.as_deref())));
+            if causes.iter().all(|cause| handoff::is_exempt(cause, call.cwd.as_deref())));
         return (!needs_nobody).then(|| deny(&with_sudo_hint(&verdict), obstacle, command));
     }
     // It is for ct-route to refuse, not for us to wrap in another.

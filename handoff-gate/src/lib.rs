@@ -1,9 +1,11 @@
 //! `handoff-gate`: says whether a command needs a person, a lasting shell, or neither. It runs
-//! no part of a call and writes no file.
+//! no part of a call.
 
 mod check;
 mod hook;
+mod length;
 mod routing;
+mod viewing;
 
 use anyhow::Result;
 use std::io::{self, IsTerminal, Write};

@@ -12,6 +12,8 @@ pub struct BashCall {
     /// The session's directory.
     pub cwd: Option<PathBuf>,
     pub input: BashInput,
+    /// The kind of subagent that makes the call; none for the session itself.
+    pub subagent: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -46,11 +48,17 @@ impl BashCall {
             tool_name: String,
             tool_input: BashInput,
             cwd: Option<PathBuf>,
+            agent_id: Option<String>,
+            agent_type: Option<String>,
         }
         let wire: Wire = serde_json::from_slice(json).ok()?;
         let ours = wire.hook_event_name.is_none_or(|event| event == "PreToolUse");
+        let subagent = wire.agent_id.map(|id| {
+            let kind = wire.agent_type.unwrap_or_default();
+            format!("{kind} {}", &id[..id.floor_char_boundary(6)]).trim().to_owned()
+        });
         (ours && wire.tool_name == "Bash")
-            .then_some(BashCall { cwd: wire.cwd, input: wire.tool_input })
+            .then_some(BashCall { cwd: wire.cwd, input: wire.tool_input, subagent })
     }
 }
 

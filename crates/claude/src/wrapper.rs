@@ -4,20 +4,6 @@
 
 use std::path::PathBuf;
 
-/// The options that the set-up turns off, and those that only act in an interactive shell. With
-/// any of them on, a shell could read a command differently from how it was judged.
-pub const BASH_OPTIONS_OFF: &[&str] = &["extglob", "failglob", "autocd", "cdspell"];
-pub const ZSH_OPTIONS_OFF: &[&str] = &[
-    "extendedglob",
-    "bareglobqual",
-    "braceccl",
-    "magicequalsubst",
-    "rcquotes",
-    "equals",
-    "normstarsilent",
-    "autocd",
-];
-
 const QUOTE: &str = r#"'"'"'"#;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -79,6 +65,26 @@ fn last_word(text: &str) -> Option<(&str, String)> {
             }
         }
     }
+}
+
+/// The bytes that `command` takes of the one argument in which Claude Code calls a prefix. It is
+/// quoted twice on the way, which makes 17 bytes of each `'`.
+pub fn length_with_prefix(command: &str) -> usize {
+    command.len() + 16 * command.matches('\'').count()
+}
+
+/// Claude Code's own folder for temporary files, which the sandbox may write to.
+pub fn temporary_folder() -> PathBuf {
+    let chosen = std::env::var_os("CLAUDE_CODE_TMPDIR").map(PathBuf::from);
+    let default = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
+    let (folder, own) = (chosen.unwrap_or(default), format!("claude-{}", rustix::process::getuid().as_raw()));
+    // Inside the sandbox, the variables name the folder itself.
+    if folder.ends_with(&own) { folder } else { folder.join(own) }
+}
+
+/// The folder with the output file of each of this session's running calls.
+pub fn outputs_folder() -> Option<PathBuf> {
+    Some(PathBuf::from(std::env::var_os("CLAUDE_CODE_CHILD_NOTES_DIR")?).with_file_name("tasks"))
 }
 
 /// Whether the prefix was called for the agent, and not for a hook, status line or MCP server.

@@ -46,6 +46,11 @@ impl ServerState {
         self.0.join("sessions")
     }
 
+    /// The socket of each project's `activity` window.
+    pub fn activity(&self) -> PathBuf {
+        self.0.join("activity")
+    }
+
     /// The handoff watcher's socket and locks.
     pub fn handoff(&self) -> PathBuf {
         self.0.join("handoff")

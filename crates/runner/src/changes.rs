@@ -24,9 +24,11 @@ pub enum DirectoryTool {
     Mise,
 }
 
-/// Shell text to follow [`Changes::script`]. It ends in `;`.
-pub fn follow_directory() -> String {
-    crate::one_line(include_str!("../shell/directory.sh"))
+/// Shell text to follow Claude Code's set-up. It runs `word`, which is a file or the like for
+/// `command` to read, and holds [`Changes::script`]s.
+pub fn loading(command: &str, word: &str) -> String {
+    let follow_directory = crate::one_line(include_str!("../shell/directory.sh"));
+    format!("{{ \\builtin {command} {word}; {follow_directory}}} 2>/dev/null && ")
 }
 
 impl Changes {

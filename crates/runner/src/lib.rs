@@ -10,20 +10,29 @@
 mod changes;
 mod effects;
 mod outline;
+pub mod sandbox;
 mod script;
+mod session_folder;
 mod shell;
 mod spare_terminal;
 
-pub use changes::{Changes, DirectoryTool, PathEdit, follow_directory};
+pub use changes::{Changes, DirectoryTool, PathEdit, loading};
 pub use effects::Effects;
 pub use outline::Outline;
 pub use script::Script;
+pub use session_folder::SessionFolder;
 pub use shell::Shell;
 pub use spare_terminal::SpareTerminal;
 
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
+
+/// Whether this session's plain calls are shown and can ask the person.
+pub fn shows_plain_calls() -> bool {
+    claude::environment::is_attended()
+        && std::env::var_os("CLAUDE_TERM_ROUTE").is_none_or(|route| route != "named")
+}
 
 /// As a shell reports it.
 pub fn exit_code(status: ExitStatus) -> u8 {

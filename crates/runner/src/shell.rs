@@ -42,6 +42,18 @@ impl Shell {
         Ok(None)
     }
 
+    /// The process group of the program that it started last, where the system tells.
+    pub fn newest_job(&self) -> Option<Pid> {
+        process::getpgid(Pid::from_raw(children(self.0.as_raw_pid()).pop()?)).ok()
+    }
+
+    /// The name of the program that it started last, and so on down, where the system tells.
+    pub fn innermost_program(&self) -> Option<String> {
+        let last_child = |pid: &i32| children(*pid).pop();
+        let innermost = std::iter::successors(Some(self.0.as_raw_pid()), last_child).last()?;
+        base::process::inspect(innermost).filter(|_| base::process::has_proc()).map(|it| it.name)
+    }
+
     /// Gives the terminal to a program that was stopped for using it. Only its parent is told of
     /// that, so call this now and then.
     pub fn continue_stopped(&self, terminal: BorrowedFd) {
@@ -74,16 +86,20 @@ fn stopped_groups(shell: Pid, terminal: BorrowedFd) -> Vec<i32> {
 }
 
 fn stopped_below(root: i32) -> Vec<i32> {
-    let read = |path: String| std::fs::read_to_string(path).unwrap_or_default();
     let (mut pending, mut groups) = (vec![root], Vec::new());
     while let Some(pid) = pending.pop() {
-        let children = read(format!("/proc/{pid}/task/{pid}/children"));
-        pending.extend(children.split_whitespace().flat_map(str::parse::<i32>));
-        if read(format!("/proc/{pid}/stat")).contains(") T ") && has_terminal_open(pid) {
+        pending.extend(children(pid));
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+        if stat.contains(") T ") && has_terminal_open(pid) {
             groups.extend(base::process::inspect(pid).map(|stopped| stopped.group));
         }
     }
     groups
+}
+
+fn children(pid: i32) -> Vec<i32> {
+    let listed = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
+    listed.unwrap_or_default().split_whitespace().flat_map(str::parse).collect()
 }
 
 /// If not, somebody has stopped it on purpose. Another user's program, such as sudo, does not tell.

@@ -1,16 +1,15 @@
 //! Where a routed call meets the person: in the watcher, or in an ordinary window.
 
-use crate::memory::Memory;
-use crate::output::Output;
-use crate::pass;
-use crate::routed::{Call, move_session};
+use super::output::Output;
+use super::{RoutedCall, move_session};
 use anyhow::{Context, Result, ensure};
 use base::{Exit, OrExit};
 use claude::environment::is_attended;
 use claude::wrapper::Wrapper;
-use gate::{Cause, Gate, Need, Verdict};
-use handoff_exec::{Finished, Outcome, Shell};
+use gate::{Cause, Need, Verdict};
+use handoff::{Finished, Outcome, Shell};
 use inbox::Herald;
+use runner::SessionFolder;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use windows::client::End;
@@ -19,16 +18,16 @@ use windows::{Prompt, Window};
 /// A window that is going to refuse the call has done so by then.
 const AFTER_VERDICT: Duration = Duration::from_millis(300);
 
-pub fn hand_off(call: &Call) -> Result<ExitCode> {
+pub fn hand_off(call: &RoutedCall) -> Result<ExitCode> {
     let server = &call.args.server;
     ensure!(
         !server.detach && server.until.is_none(),
         "nothing was run: a handed-off command runs to its end; drop `--until` and `--detach`"
     );
-    let exports = call.memory.as_ref().and_then(|memory| memory.exports_file());
-    let exports = exports.map(|file| format!(". {}", base::quote::posix(&file.to_string_lossy())));
-    let preamble = format!("{}{}", call.wrapper.setup, exports.as_deref().unwrap_or(":"));
-    let handed = handoff_exec::Call {
+    let exports = call.folder.as_ref().and_then(SessionFolder::exports);
+    let exports = exports.map(|file| runner::loading(".", &base::quote::posix(&file.to_string_lossy())));
+    let preamble = format!("{}{}:", call.wrapper.setup, exports.unwrap_or_default());
+    let handed = handoff::Call {
         command: call.command.text(),
         shell: Shell { program: call.shell.clone().into(), preamble },
         directory: &call.session.directory,
@@ -37,53 +36,54 @@ pub fn hand_off(call: &Call) -> Result<ExitCode> {
         timeout: None,
     };
     let mut output = Output::new()?;
-    let outcome = handoff_exec::hand_off(&call.session, handed, &mut |text| output.print(text));
+    let outcome = handoff::hand_off(&call.session, handed, &mut |text| output.print(text));
     let succeeded = matches!(outcome, Ok(Outcome::Finished(Finished { code: 0, .. })));
     output.finish(!succeeded).or_exit(Exit::Lost)?;
     match outcome? {
         Outcome::Finished(finished) => Ok(keep_effects(call, &finished)),
         Outcome::NeedsNobody => {
             let line = call.wrapper.around(call.command.text());
-            pass::agents_call(line.as_ref(), &Wrapper::decode(&line).context("nothing was run")?)
+            crate::plain_call::run(&Wrapper::decode(&line).context("nothing was run")?)
         }
     }
 }
 
-fn keep_effects(call: &Call, Finished { code, effects, .. }: &Finished) -> ExitCode {
+fn keep_effects(call: &RoutedCall, Finished { code, effects, .. }: &Finished) -> ExitCode {
     if let (0, Some(directory)) = (code, &effects.directory) {
-        move_session(call, directory.as_ref());
+        move_session(&call.wrapper.cwd_file, directory);
     }
-    if let Some(memory) = &call.memory
-        && let Err(error) =
-            memory.add_exports(&call.session.project, &effects.exports(), &effects.path_before)
+    let mut changes = runner::Changes::default();
+    for (name, value) in effects.exports() {
+        if let (true, Some(path)) = (name == "PATH", &value) {
+            changes.path = runner::PathEdit::between(&effects.path_before, &path.to_string_lossy());
+        }
+        changes.set(&name, value.as_deref());
+    }
+    if let Some(folder) = &call.folder
+        && let Err(error) = folder.add_exports(&call.session.project.root, &changes)
     {
         base::note(format_args!("the command ran, but its variables are not kept: {error:#}"));
     }
     (*code).into()
 }
 
-/// Whether a handoff or the lasting window has given the calling session any variables.
-pub fn session_has_exports() -> bool {
-    Memory::of_session().is_some_and(|memory| memory.exports_file().is_some())
-}
-
 /// Follows a command in an ordinary window, to see whether it needs the person.
 pub struct Watch<'a> {
-    call: &'a Call<'a>,
+    call: &'a RoutedCall<'a>,
     /// The call that the gate would have handed off.
-    cause: Option<Cause>,
+    cause: Option<&'a Cause>,
     herald: Herald,
 }
 
 impl<'a> Watch<'a> {
     /// Refuses a login that nobody is there to complete, as it may stop at no prompt.
-    pub fn new(call: &'a Call, window: &Window) -> Result<Watch<'a>> {
-        let cause = match Gate::load().map(|gate| gate.judge(call.command.text())) {
-            Ok(Verdict::Handoff(causes)) => causes.into_iter().min_by_key(Cause::may_need_nobody),
+    pub fn new(call: &'a RoutedCall, window: &Window) -> Result<Watch<'a>> {
+        let cause = match &call.verdict {
+            Some(verdict @ Verdict::Handoff(_)) => verdict.cause(),
             _ => None,
         };
         if let Some(cause) = cause.as_ref().filter(|it| it.need == Need::Login && !is_attended()) {
-            handoff_exec::require_person(&call.session, cause)?;
+            handoff::require_person(&call.session, cause)?;
         }
         let herald = Herald::of(window);
         if let Some(cause) = cause.as_ref().filter(|cause| !cause.may_need_nobody()) {
@@ -99,7 +99,7 @@ impl<'a> Watch<'a> {
 
     pub fn deadline(&self) -> Option<Instant> {
         let logs_in = self.cause.as_ref().is_some_and(|cause| cause.need == Need::Login);
-        (logs_in && !is_attended()).then(|| Instant::now() + handoff_exec::UNANSWERED)
+        (logs_in && !is_attended()).then(|| Instant::now() + handoff::UNANSWERED)
     }
 
     pub fn on_prompt(&self, prompt: &Prompt) {
