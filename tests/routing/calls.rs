@@ -152,26 +152,6 @@ fn an_unattended_run_has_windows_of_its_own_until_it_ends() {
 }
 
 #[test]
-fn route_all_copies_calls_to_a_window_that_takes_no_keys() {
-    let mut world = world("bash");
-    world.set("CLAUDE_TERM_ROUTE", "all");
-    let piped = bash(&world, "echo piped; echo err >&2; test -t 1 || exit 3").exits(3);
-    assert_eq!(piped.stdout, "piped\nerr\n");
-    world.wait_for_screen("claude:activity", "exit 3\npiped\nerr\n");
-
-    let slow =
-        world.wrapped("true", "echo first; until [ -e gate ]; do sleep 0.02; done; printf last");
-    let call =
-        as_agent(&mut world.call(&["sh", "-c", "ct-route \"$1\" > out", "sh", &slow])).start();
-    world.wait_for_screen("claude:activity", "\nfirst\n");
-    world.tmux(&["send-keys", "-t", "claude:activity", "typed", "C-c"]);
-    world.write("project/gate", "");
-    call.finish().ok();
-    assert_eq!(world.read("project/out"), "first\nlast");
-    assert!(!world.wait_for_screen("claude:activity", "\nlast").contains("typed"));
-}
-
-#[test]
 fn a_sudo_password_serves_one_command() {
     let world = world("bash");
     let sudo = "#!/bin/sh\n[ $1 = -k ] && exec rm -f ~/stamp\n[ $1 = -n ] && exec test -e ~/stamp\ntouch ~/stamp\n";

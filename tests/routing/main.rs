@@ -1,8 +1,11 @@
 //! Routing: first with ct-route called as Claude Code calls it, then in the real Claude Code.
 
-mod assignments;
+mod activity;
 mod calls;
 mod claude_code;
 mod permissions;
+mod questions;
 mod refusals;
+mod same;
+mod variables;
 mod support;

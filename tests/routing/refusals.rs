@@ -73,18 +73,6 @@ fn without_the_prefix_ct_use_stops_its_shell() {
 }
 
 #[test]
-fn another_kind_of_shell_is_refused() {
-    let world = world("bash");
-    for shell in ["fish", "dash", "zsh"] {
-        world.call(&["claude-term", "new", shell]).env("SHELL", world.which(shell)).run().ok();
-        bash(&world, &format!("ct-use {shell} && touch ran"))
-            .exits(2)
-            .says(&format!("it runs {shell}"));
-    }
-    assert_nothing_ran(&world);
-}
-
-#[test]
 fn a_window_that_was_closed_is_refused_once() {
     let world = world("bash");
     bash(&world, "ct-use w && true").ok();

@@ -51,3 +51,32 @@ pub fn route_claude(world: &mut World, model: &Model, mut settings: Value) {
 pub fn windows(world: &World) -> String {
     world.run(&["tmux", "list-windows", "-a", "-F", "#W"]).stdout
 }
+
+/// A plain call as Claude Code makes it: with job control in bash, and its output in one file.
+pub fn plain_call(world: &World, command: &str, output: &str) -> Command {
+    let line = world.wrapped(r#"{ [ -z "${BASH_VERSION-}" ] || set -o monitor; }"#, command);
+    let mut call = world.call(&["sh", "-c", r#"exec ct-route "$1" >>"$2" 2>&1"#, "sh", &line]);
+    call.arg(world.path("tmp/tasks").join(output));
+    world.write(&format!("tmp/tasks/{output}"), "");
+    call.env("CLAUDE_CODE_CHILD_NOTES_DIR", world.path("tmp/started"));
+    as_agent(&mut call);
+    call
+}
+
+/// As [`World::wait_for_screen`], for a window that may not be open yet.
+#[track_caller]
+pub fn wait_in(world: &World, window: &str, wanted: &str) -> String {
+    let target = format!("claude:={window}");
+    let capture = ["tmux", "capture-pane", "-p", "-J", "-S", "-", "-t", &target];
+    testkit::wait_for_text(wanted, || {
+        world.run(&capture).stdout.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
+    })
+}
+
+/// Runs the real Claude Code as an editor does, which counts as attended and needs no terminal.
+pub fn attended_claude(world: &World) -> testkit::Running {
+    let mut claude = world.call(&["claude", "--input-format", "stream-json", "--output-format", "stream-json"]);
+    claude.args(["--verbose", "--permission-prompt-tool", "stdio"]).env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
+    let prompt = json!({"type": "user", "message": {"role": "user", "content": "go"}});
+    claude.start_with(format!("{prompt}\n").as_bytes())
+}

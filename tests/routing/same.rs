@@ -1,0 +1,100 @@
+//! Everyday and awkward commands through the real Claude Code: with no claude-term, plain and routed.
+
+use crate::support::*;
+use serde_json::json;
+use std::sync::mpsc::channel;
+use std::sync::{Arc, Mutex, OnceLock};
+use testkit::{Model, PATIENCE, Reply, Run, World};
+
+/// Their output holds a process id, a time or the like.
+const VARYING: &[&str] = &["git commit", "git stash", "git clone", "npm init", "node --test", "./segv", "kill -KILL", "kill $", "kill -INT $P", "rmdir"];
+/// These find a terminal on `/dev/tty`, and so leave out a complaint.
+const FINDING_A_TERMINAL: &[&str] = &["bash -ic"];
+/// These ask whether stdin or stdout is a terminal.
+const ASKING_FOR_A_TERMINAL: &[&str] = &["tty", "stty size", "nohup echo hi; ls nohup.out"];
+/// These read stdin, or may.
+const READING: &[&str] = &[
+    "rg TODO", "jq .", "git add -p", "git mergetool", "git shortlog -sn", "python3", "perl -ne 'print'", "cat", "wc -l", "xargs echo hi",
+    "input(", "breakpoint()", "process.stdin.on", "while read l", "cat $(find", "cp -i", "gzip -k", "patch -p1", "sys.stdin.read", "more ", "rm -r .git",
+];
+
+fn commands() -> Vec<String> {
+    include_str!("commands.txt").lines().map(|line| line.replace('⏎', "\n")).collect()
+}
+
+/// A single word must be the whole command.
+fn is_among(command: &str, list: &[&str]) -> bool {
+    let is_word = |text: &str| text.chars().all(char::is_alphanumeric) && text != "rmdir";
+    list.iter().any(|text| if is_word(text) { command == *text } else { command.contains(text) })
+}
+
+/// Each command's tool result, in a fresh project. `before` gives the start of the nth call.
+fn results(shell: &str, has_prefix: bool, before: fn(usize) -> String) -> Vec<String> {
+    let (world, (tell, told)) = (Arc::new(OnceLock::<World>::new()), channel());
+    let (shared, tell) = (Arc::downgrade(&world), Mutex::new(tell));
+    let model = Model::answering(move |request| {
+        // Every second call goes back to the project, which is then made anew.
+        let (index, goes_back) = (request.turn() / 2, request.turn() % 2 == 1);
+        let world = shared.upgrade().unwrap();
+        let world = world.get().unwrap();
+        if goes_back {
+            tell.lock().unwrap().send(request.tool_results().pop().unwrap()).unwrap();
+            return Reply::bash(&format!("cd {}", world.path("project").display()));
+        }
+        world.run(&["sh", "-c", "find . -mindepth 1 -delete; cp -a ../fixture/. ."]).ok();
+        commands().get(index).map_or(Reply::text("done"), |command| Reply::bash(&(before(index) + command)))
+    });
+    let mut made = self::world(shell);
+    let allow_all = r#"echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#;
+    let hooks = json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": allow_all}]}]});
+    route_claude(&mut made, &model, json!({"permissions": {"allow": ["Bash"]}, "hooks": hooks}));
+    if !has_prefix {
+        made.write("project/../home/.claude/settings.json", made.read("home/.claude/settings.json").replace("CLAUDE_CODE_SHELL_PREFIX", "UNUSED"));
+    }
+    made.call(&["bash", "-s", "../fixture"]).run_with(include_str!("fixture.sh")).ok();
+    let world = world.get_or_init(|| made);
+    let _person = world.terminal((120, 40), &["claude", "go"]);
+    let root = world.path("").display().to_string();
+    let result = |command: &String| {
+        let result = told.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("{command} hangs"));
+        result.replace(&root, "/")
+    };
+    commands().iter().map(result).collect()
+}
+
+fn exit_code(result: &str) -> u8 {
+    let code = result.strip_prefix("Exit code ").and_then(|rest| rest.lines().next());
+    code.map_or(0, |code| code.parse().unwrap())
+}
+
+fn compare(shell: &str) {
+    let [bare, plain, routed] = std::thread::scope(|scope| {
+        let ways: [(bool, fn(usize) -> String); 3] =
+            [(false, |_| String::new()), (true, |_| String::new()), (true, |n| format!("ct-use w{n} && "))];
+        let runs = ways.map(|(has_prefix, before)| scope.spawn(move || results(shell, has_prefix, before)));
+        runs.map(|run| run.join().unwrap())
+    });
+    let mut faults = Vec::new();
+    for (index, command) in commands().iter().enumerate() {
+        let (bare, plain, routed) = (&bare[index], &plain[index], &routed[index]);
+        let may_vary = is_among(command, VARYING) || is_among(command, FINDING_A_TERMINAL);
+        if exit_code(plain) != exit_code(bare) || (plain != bare && !may_vary) {
+            faults.push(format!("plain `{command}`:\n{plain:.600}\nand not:\n{bare:.600}"));
+        }
+        let waits = exit_code(routed) == 124 && is_among(command, READING);
+        if exit_code(routed) != exit_code(bare) && !waits && !is_among(command, ASKING_FOR_A_TERMINAL) {
+            faults.push(format!("routed `{command}`:\n{routed:.600}\nand not:\n{bare:.600}"));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+#[test]
+fn bash_gives_the_same_results() {
+    compare("bash");
+}
+
+#[test]
+fn zsh_gives_the_same_results() {
+    compare("zsh");
+}
