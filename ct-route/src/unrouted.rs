@@ -2,10 +2,10 @@
 //! when routing has failed, and its job is to keep the rest of the call from running.
 
 use crate::UseArgs;
-use config::availability;
 use base::Exit;
 use base::process;
 use clap::Parser;
+use config::availability;
 use rustix::process::{Pid, Signal};
 use std::io::Write;
 use std::process::ExitCode;

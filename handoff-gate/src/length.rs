@@ -21,6 +21,8 @@ pub fn warning(call: &BashCall) -> Option<Answer> {
         true => Answer::Deny(format!(
             "Nothing was run: once it is quoted, this call is over the system's limit of 128 KiB. {ADVICE}"
         )),
-        false => Answer::Inform(format!("If this call fails with E2BIG, nothing was run. {ADVICE}")),
+        false => {
+            Answer::Inform(format!("If this call fails with E2BIG, nothing was run. {ADVICE}"))
+        }
     })
 }

@@ -16,7 +16,9 @@ pub fn prepare(call: &BashCall) {
     if let Some(session) = SessionFolder::current() {
         let _ = session.note_subagent(&call.input.command, call.subagent.as_deref());
     }
-    if availability::obstacle(directory) == Some(Obstacle::SandboxEnabled) && !sandbox::is_followed() {
+    if availability::obstacle(directory) == Some(Obstacle::SandboxEnabled)
+        && !sandbox::is_followed()
+    {
         let mut follower = Command::new(router);
         follower.arg(sandbox::FOLLOW).current_dir(directory).process_group(0);
         follower.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());

@@ -15,9 +15,18 @@ fn a_call_is_shown_with_its_session_output_and_code() {
     let world = world("bash");
     let piped = bash(&world, "echo piped; echo err >&2; test -t 1 || exit 3").exits(3);
     assert_eq!((&*piped.stdout, &*piped.stderr), ("piped\n", "err\n"));
-    wait_in(&world, "activity", "#1 session one\n$ echo piped; echo err >&2; test -t 1 || exit 3\npiped\nerr\n── #1 exit 3, ");
+    wait_in(
+        &world,
+        "activity",
+        "#1 session one\n$ echo piped; echo err >&2; test -t 1 || exit 3\npiped\nerr\n── #1 exit 3, ",
+    );
 
-    let call = plain_call(&world, &format!("printf 'first\\033]0;x\\a'; {UNTIL_TOLD}; printf ' last'"), "out").start();
+    let call = plain_call(
+        &world,
+        &format!("printf 'first\\033]0;x\\a'; {UNTIL_TOLD}; printf ' last'"),
+        "out",
+    )
+    .start();
     wait_in(&world, "activity", "\nfirst\n");
     world.tmux(&["send-keys", "-t", "claude:activity", "typed", "Enter", "C-z", "C-\\"]);
     world.write("project/gate", "");
@@ -34,7 +43,9 @@ fn named_unattended_and_switched_off_calls_are_execd() {
         let call = bash_call(&world, "echo $$").env(name, value).start();
         format!("{}\n", call.pid()) == call.finish().ok()
     };
-    assert!(is_execd("CLAUDE_TERM_ROUTE", "named") && is_execd("CLAUDE_CODE_SESSION_ATTENDED", "0"));
+    assert!(
+        is_execd("CLAUDE_TERM_ROUTE", "named") && is_execd("CLAUDE_CODE_SESSION_ATTENDED", "0")
+    );
     world.write("home/.claude/claude-term/off", "/\n");
     assert!(is_execd("CLAUDE_TERM_ROUTE", "all"));
     assert_eq!((windows(&world), world.run(&["ct-log", "--json"]).stdout), Default::default());
@@ -56,7 +67,10 @@ fn parallel_calls_stay_apart_and_ctrl_c_stops_the_newest() {
         world.write("project/gate", "");
         older.finish().ok();
         let screen = wait_in(&world, "activity", "done; echo a2\na2\n── #1 exit 0");
-        assert!(screen.contains("#2 stopped by you") && screen.contains("#1 goes on: echo a1"), "{screen}");
+        assert!(
+            screen.contains("#2 stopped by you") && screen.contains("#1 goes on: echo a1"),
+            "{screen}"
+        );
         assert!(!world.path("project/ran").exists());
         journal(&world, r#""stopped_by":"person""#);
     }
@@ -70,7 +84,11 @@ fn stdin_signals_and_background_jobs_are_the_calls_own() {
         assert_eq!(as_agent(&mut world.call(&["ct-route", &line])).run_with("input").ok(), "input");
         plain_call(&world, "kill -USR1 $$", "out").run().exits(-Signal::USR1.as_raw());
 
-        let call = bash_call(&world, "trap 'echo caught; exit 9' TERM; echo started; while :; do sleep 0.02; done").start();
+        let call = bash_call(
+            &world,
+            "trap 'echo caught; exit 9' TERM; echo started; while :; do sleep 0.02; done",
+        )
+        .start();
         call.wait_for_stdout("started");
         call.signal(Signal::TERM);
         assert!(call.finish().exits(9).stdout.contains("caught"));
@@ -115,11 +133,16 @@ fn installed(model: &Model, mut settings: serde_json::Value) -> World {
 
 #[test]
 fn a_subagents_call_is_labelled_and_esc_stops_a_call() {
-    let model = Model::answering(|request| match (request.turn(), request.prompts().concat().contains("the task")) {
-        (0, true) => Reply::bash("echo from below"),
-        (0, false) => Reply::tool("Agent", json!({"description": "work", "prompt": "the task", "subagent_type": "general-purpose"})),
-        (1, false) => Reply::bash("sh -c 'echo $$ >pid; echo sleep\"\"ing; exec sleep 100'"),
-        _ => Reply::text("done"),
+    let model = Model::answering(|request| {
+        match (request.turn(), request.prompts().concat().contains("the task")) {
+            (0, true) => Reply::bash("echo from below"),
+            (0, false) => Reply::tool(
+                "Agent",
+                json!({"description": "work", "prompt": "the task", "subagent_type": "general-purpose"}),
+            ),
+            (1, false) => Reply::bash("sh -c 'echo $$ >pid; echo sleep\"\"ing; exec sleep 100'"),
+            _ => Reply::text("done"),
+        }
     });
     let world = installed(&model, json!({}));
     let person = world.terminal((120, 40), &["claude", "go"]);
@@ -141,8 +164,14 @@ fn a_sandboxed_call_is_shown_and_gets_no_terminal() {
     let world = installed(&model, json!({"sandbox": {"enabled": true}}));
     let _person = world.terminal((120, 40), &["claude", "go"]);
     let screen = wait_in(&world, "activity", "\nwaiting\n");
-    assert!(screen.contains(", sandboxed\n$ echo \"inside") && screen.contains("\ninside 1\n"), "{screen}");
-    assert!(screen.contains("/dev/tty: No such device") && screen.contains("#1 exit 4"), "{screen}");
+    assert!(
+        screen.contains(", sandboxed\n$ echo \"inside") && screen.contains("\ninside 1\n"),
+        "{screen}"
+    );
+    assert!(
+        screen.contains("/dev/tty: No such device") && screen.contains("#1 exit 4"),
+        "{screen}"
+    );
     world.tmux(&["send-keys", "-t", "claude:activity", "C-c"]);
     assert!(model.wait_for_results(2)[1].contains("the person stopped this"));
     journal(&world, r#""exit_code":4"#);
@@ -156,7 +185,10 @@ fn a_call_that_is_too_long_to_start_is_told_how_to_split() {
     let world = installed(&model, json!({}));
     attended_claude(&world).finish().ok();
     let results = model.wait_for_results(2);
-    assert!(results[0].contains("append it in several calls") && results[1].starts_with("2400"), "{results:?}");
+    assert!(
+        results[0].contains("append it in several calls") && results[1].starts_with("2400"),
+        "{results:?}"
+    );
 }
 
 #[test]
@@ -164,7 +196,10 @@ fn a_build_and_a_deploy_with_a_locked_key_need_no_ct_use() {
     let model = Model::scripted(vec![Reply::bash("make"), Reply::bash("sh deploy.sh")]);
     let world = installed(&model, json!({}));
     world.write("project/Makefile", "all:\n\t@echo built it\n");
-    world.write("project/deploy.sh", "set -e\necho signing\nssh-keygen -y -f key >public\necho deployed $(cut -c1-11 public)\n");
+    world.write(
+        "project/deploy.sh",
+        "set -e\necho signing\nssh-keygen -y -f key >public\necho deployed $(cut -c1-11 public)\n",
+    );
     world.run(&["ssh-keygen", "-q", "-t", "ed25519", "-N", "open sesame", "-f", "key"]).ok();
     let _claude = world.terminal((120, 40), &["claude", "go"]);
     wait_in(&world, "handoff", "Enter passphrase");
@@ -172,7 +207,9 @@ fn a_build_and_a_deploy_with_a_locked_key_need_no_ct_use() {
     assert!(person.wait_for("Enter passphrase").contains("sh deploy.sh"));
     person.press(&["open sesame", "Enter"]);
     assert_eq!(model.wait_for_results(2), ["built it", "signing\ndeployed ssh-ed25519"]);
-    assert!(wait_in(&world, "activity", "deployed ssh-ed25519\n── #2 exit 0").contains("\nbuilt it\n"));
+    assert!(
+        wait_in(&world, "activity", "deployed ssh-ed25519\n── #2 exit 0").contains("\nbuilt it\n")
+    );
     assert!(!format!("{:?}", model.requests()).contains("sesame"));
     world.run(&["grep", "-r", "sesame", "../home", "../tmp"]).exits(1);
 }

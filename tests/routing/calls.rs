@@ -44,28 +44,20 @@ fn a_command_runs_in_the_calls_directory_and_its_cd_lasts() {
 }
 
 #[test]
-fn a_command_is_read_with_the_hidden_shells_options() {
+fn the_options_and_aliases_of_the_windows_shell_do_not_reach_a_command() {
     let zsh = world("zsh");
-    zsh.write(
-        "home/.zshrc",
-        "setopt extendedglob rcquotes braceccl; alias -g G='| tr a b' H='| head'; alias -s txt=echo",
-    );
+    let dotfile = "setopt extendedglob rcquotes braceccl; alias -g G='| tr a b'; alias -s txt=echo";
+    zsh.write("home/.zshrc", dotfile);
     zsh.write("project/file", "");
-    assert_eq!(
-        bash(&zsh, "ct-use w && echo ^x =ls 'a''b' {ab} \"!x\"").ok(),
-        "^x =ls ab {ab} !x\n"
-    );
-    assert_eq!(bash(&zsh, "ct-use w && echo a G $(echo a G)").ok(), "a G a G\n");
+    assert_eq!(bash(&zsh, "ct-use w && echo ^x 'a''b' {ab} \"!x\" G").ok(), "^x ab {ab} !x G\n");
     bash(&zsh, "ct-use w && x.txt").exits(127);
-    assert_eq!(zsh.run(&["ct-run", "w", "a.txt G"]).ok(), "b.txt\n");
-    bash(&zsh, "ct-use w && echo *(e:'touch ran':)");
-    assert_eq!(zsh.run(&["ct-run", "w", "echo ^x 'a''b'"]).ok(), "file a'b\n");
+    assert_eq!(zsh.run(&["ct-run", "w", "echo ^x 'a''b' G"]).ok(), "file b'b\n");
 
     let world = world("bash");
-    world.write("home/.bashrc", "shopt -s extglob failglob");
-    assert_eq!(bash(&world, "ct-use w && echo no*").ok(), "no*\n");
+    world.write("home/.bashrc", "shopt -s extglob failglob; ls() { echo wrapped; }; own() { case $1 in @(a|b)) echo $1;; esac; }");
+    assert_eq!(bash(&world, "ct-use w && ls; echo no*").ok(), "no*\n");
+    assert_eq!(bash(&world, "ct-use w && own b").ok(), "b\n");
     assert!(bash(&world, "ct-use w && echo !(x)").stdout.contains("syntax error"));
-    world.run(&["ct-run", "w", "shopt -q extglob"]).ok();
 }
 
 #[test]
@@ -166,9 +158,10 @@ fn a_sudo_password_serves_one_command() {
 
 #[test]
 fn a_command_follows_its_directory_and_the_prompt_hooks_do_too() {
-    for (shell, hook) in
-        [("bash", "PROMPT_COMMAND='HERE=${PWD##*/}'"), ("zsh", "chpwd() { HERE=${PWD##*/} }")]
-    {
+    for (shell, hook) in [
+        ("bash", "PROMPT_COMMAND='export HERE=${PWD##*/}'"),
+        ("zsh", "precmd() { export HERE=${PWD##*/} }"),
+    ] {
         let world = world(shell);
         world.write(&format!("home/.{shell}rc"), hook);
         bash(&world, "ct-use w && mkdir d; set -fC").ok();

@@ -39,15 +39,15 @@ fn results_directories_and_long_failures_reach_the_model() {
 }
 
 #[test]
-fn a_window_has_the_hidden_shells_ripgrep_and_our_tools() {
-    let model = Model::scripted(vec![Reply::bash("ct-use w && rg -c b notes; ct-read --version")]);
+fn a_routed_call_has_claude_codes_own_ripgrep() {
+    let model = Model::scripted(vec![Reply::bash("ct-use w && rg -c b notes")]);
     let mut world = routed_world("bash", &model);
     world.write("project/notes", "a\nb\nbb\n");
     world.set("PATH", format!("{}:/usr/bin:/bin", world.path("bin").display()));
     std::os::unix::fs::symlink(World::new().which("tmux"), world.path("bin/tmux")).unwrap();
     world.run(&["claude", "-p", "go"]).ok();
     let result = &model.wait_for_results(1)[0];
-    assert!(result.starts_with("2\nct-read "), "{result}");
+    assert_eq!(result, "2");
 }
 
 #[test]

@@ -7,5 +7,5 @@ mod permissions;
 mod questions;
 mod refusals;
 mod same;
-mod variables;
 mod support;
+mod variables;

@@ -26,13 +26,16 @@ fn answered(world: &World, command: &str, dialogue: &[(&str, &str)]) -> String {
 #[test]
 fn whatever_waits_for_keys_reaches_the_person() {
     for world in worlds() {
-        let fill = "printf 'protocol=https\\nhost=example.test\\n\\n' | git credential fill | tail -2";
+        let fill = "printf 'protocol=https\\nhost=example.test\\n\\n' | git credential fill | tail -2 | rev";
         let dialogue = [("Username for", "me"), ("Password for", "secret")];
-        assert_eq!(answered(&world, fill, &dialogue), "username=me\npassword=secret\n");
+        assert_eq!(answered(&world, fill, &dialogue), "em=emanresu\nterces=drowssap\n");
         assert!(!world.screen("claude:handoff").contains("secret"));
 
         let silent = "echo 'Which' region; read region </dev/tty; echo \"<$region>\"";
-        assert_eq!(answered(&world, silent, &[("Which region", "north")]), "Which region\n<north>\n");
+        assert_eq!(
+            answered(&world, silent, &[("Which region", "north")]),
+            "Which region\n<north>\n"
+        );
 
         let in_own_group = "sh -c \"timeout 50 python3 -c 'import getpass; print(len(getpass.getpass(\\\"Pin\\\" + \\\": \\\")))'; true\"; head -1 /dev/tty";
         let call = plain_call(&world, in_own_group, "out").start();
@@ -44,7 +47,7 @@ fn whatever_waits_for_keys_reaches_the_person() {
         for record in world.run(&["ct-log", "--json"]).ok().lines() {
             let record: serde_json::Value = serde_json::from_str(record).unwrap();
             let shown = world.run(&["ct-log", "show", record["id"].as_str().unwrap()]).ok();
-            assert!(!shown.contains("north") && !shown.contains("=secret"), "{shown}");
+            assert!(!shown.contains("north") && !shown.contains("terces"), "{shown}");
         }
     }
 }
@@ -53,10 +56,19 @@ fn whatever_waits_for_keys_reaches_the_person() {
 fn pinentry_asks_the_person() {
     let world = world("bash");
     world.run(&["mkdir", "-m", "700", "../home/.gnupg"]).ok();
-    world.write("home/.gnupg/gpg-agent.conf", format!("pinentry-program {}\ns2k-count 65536\n", world.which("pinentry-tty").display()));
+    world.write(
+        "home/.gnupg/gpg-agent.conf",
+        format!("pinentry-program {}\ns2k-count 65536\n", world.which("pinentry-tty").display()),
+    );
     world.write("project/note", "plain text\n");
-    world.run(&["gpg", "--batch", "--no-symkey-cache", "--passphrase", "sesame", "-c", "note"]).ok();
-    let decrypted = answered(&world, "gpg -qd note.gpg; gpgconf --kill gpg-agent", &[("Passphrase:", "sesame")]);
+    world
+        .run(&["gpg", "--batch", "--no-symkey-cache", "--passphrase", "sesame", "-c", "note"])
+        .ok();
+    let decrypted = answered(
+        &world,
+        "gpg -qd note.gpg; gpgconf --kill gpg-agent",
+        &[("Passphrase:", "sesame")],
+    );
     assert_eq!(decrypted, "plain text\n");
 }
 
@@ -64,12 +76,16 @@ fn pinentry_asks_the_person() {
 fn a_declined_call_fails_as_it_would_without_a_terminal() {
     for world in worlds() {
         world.run(&["ssh-keygen", "-q", "-t", "ed25519", "-N", "sesame", "-f", "key"]).ok();
-        let command = "ssh-keygen -y -f key; echo code $?; sh -c ': </dev/tty' 2>/dev/null || exit 7";
+        let command =
+            "ssh-keygen -y -f key; echo code $?; sh -c ': </dev/tty' 2>/dev/null || exit 7";
         let call = plain_call(&world, command, "out").start();
         wait_in(&world, "handoff", "Enter passphrase");
         world.tmux(&["send-keys", "-t", "claude:handoff", "C-c"]);
         call.finish().exits(7);
-        assert_eq!(world.read("tmp/tasks/out"), "Load key \"key\": incorrect passphrase supplied to decrypt private key\ncode 255\n");
+        assert_eq!(
+            world.read("tmp/tasks/out"),
+            "Load key \"key\": incorrect passphrase supplied to decrypt private key\r\ncode 255\n"
+        );
     }
 }
 
@@ -86,7 +102,9 @@ fn a_sudo_password_typed_into_a_script_serves_that_call_only() {
 fn a_call_that_only_opens_or_writes_the_terminal_calls_nobody() {
     for world in worlds() {
         let query = "bash -c \"stty -icanon -echo; printf '\\033[6n' >&0; read -d R; stty sane\" <>/dev/tty";
-        let command = format!("bash -ic true; printf 'Working on it' >/dev/tty; sleep 0.6; printf 'Enter your name: '; sleep 0.6; {query}");
+        let command = format!(
+            "bash -ic true; printf 'Working on it' >/dev/tty; sleep 0.6; printf 'Enter your name: '; sleep 0.6; {query}"
+        );
         plain_call(&world, &command, "out").run().ok();
         wait_in(&world, "activity", "exit 0");
         assert_eq!(windows(&world), "activity\n");

@@ -45,7 +45,7 @@ fn the_sandbox_the_switch_and_an_unknown_wrapper_refuse() {
     let settings =
         world.write("project/.claude/settings.local.json", r#"{"sandbox":{"enabled":true}}"#);
     bash(&world, RUNS_ON).exits(2).says("sandbox");
-    assert!(world.run(&["ct-use", "--session-start"]).ok().contains("work in the sandboxed shell"));
+    assert!(world.run(&["ct-use", "--session-start"]).ok().contains("without `ct-use`"));
     std::fs::remove_file(settings).unwrap();
 
     world.write("home/.claude/claude-term/off", "/\n");

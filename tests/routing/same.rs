@@ -7,15 +7,45 @@ use std::sync::{Arc, Mutex, OnceLock};
 use testkit::{Model, PATIENCE, Reply, Run, World};
 
 /// Their output holds a process id, a time or the like.
-const VARYING: &[&str] = &["git commit", "git stash", "git clone", "npm init", "node --test", "./segv", "kill -KILL", "kill $", "kill -INT $P", "rmdir"];
+const VARYING: &[&str] = &[
+    "git commit",
+    "git stash",
+    "git clone",
+    "npm init",
+    "node --test",
+    "./segv",
+    "kill -KILL",
+    "kill $",
+    "kill -INT $P",
+    "rmdir",
+];
 /// These find a terminal on `/dev/tty`, and so leave out a complaint.
 const FINDING_A_TERMINAL: &[&str] = &["bash -ic"];
 /// These ask whether stdin or stdout is a terminal.
 const ASKING_FOR_A_TERMINAL: &[&str] = &["tty", "stty size", "nohup echo hi; ls nohup.out"];
 /// These read stdin, or may.
 const READING: &[&str] = &[
-    "rg TODO", "jq .", "git add -p", "git mergetool", "git shortlog -sn", "python3", "perl -ne 'print'", "cat", "wc -l", "xargs echo hi",
-    "input(", "breakpoint()", "process.stdin.on", "while read l", "cat $(find", "cp -i", "gzip -k", "patch -p1", "sys.stdin.read", "more ", "rm -r .git",
+    "rg TODO",
+    "jq .",
+    "git add -p",
+    "git mergetool",
+    "git shortlog -sn",
+    "python3",
+    "perl -ne 'print'",
+    "cat",
+    "wc -l",
+    "xargs echo hi",
+    "input(",
+    "breakpoint()",
+    "process.stdin.on",
+    "while read l",
+    "cat $(find",
+    "cp -i",
+    "gzip -k",
+    "patch -p1",
+    "sys.stdin.read",
+    "more ",
+    "rm -r .git",
 ];
 
 fn commands() -> Vec<String> {
@@ -42,14 +72,20 @@ fn results(shell: &str, has_prefix: bool, before: fn(usize) -> String) -> Vec<St
             return Reply::bash(&format!("cd {}", world.path("project").display()));
         }
         world.run(&["sh", "-c", "find . -mindepth 1 -delete; cp -a ../fixture/. ."]).ok();
-        commands().get(index).map_or(Reply::text("done"), |command| Reply::bash(&(before(index) + command)))
+        commands()
+            .get(index)
+            .map_or(Reply::text("done"), |command| Reply::bash(&(before(index) + command)))
     });
     let mut made = self::world(shell);
     let allow_all = r#"echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#;
-    let hooks = json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": allow_all}]}]});
+    let hooks =
+        json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": allow_all}]}]});
     route_claude(&mut made, &model, json!({"permissions": {"allow": ["Bash"]}, "hooks": hooks}));
     if !has_prefix {
-        made.write("project/../home/.claude/settings.json", made.read("home/.claude/settings.json").replace("CLAUDE_CODE_SHELL_PREFIX", "UNUSED"));
+        made.write(
+            "project/../home/.claude/settings.json",
+            made.read("home/.claude/settings.json").replace("CLAUDE_CODE_SHELL_PREFIX", "UNUSED"),
+        );
     }
     made.call(&["bash", "-s", "../fixture"]).run_with(include_str!("fixture.sh")).ok();
     let world = world.get_or_init(|| made);
@@ -69,9 +105,13 @@ fn exit_code(result: &str) -> u8 {
 
 fn compare(shell: &str) {
     let [bare, plain, routed] = std::thread::scope(|scope| {
-        let ways: [(bool, fn(usize) -> String); 3] =
-            [(false, |_| String::new()), (true, |_| String::new()), (true, |n| format!("ct-use w{n} && "))];
-        let runs = ways.map(|(has_prefix, before)| scope.spawn(move || results(shell, has_prefix, before)));
+        let ways: [(bool, fn(usize) -> String); 3] = [
+            (false, |_| String::new()),
+            (true, |_| String::new()),
+            (true, |n| format!("ct-use w{n} && ")),
+        ];
+        let runs = ways
+            .map(|(has_prefix, before)| scope.spawn(move || results(shell, has_prefix, before)));
         runs.map(|run| run.join().unwrap())
     });
     let mut faults = Vec::new();
@@ -82,7 +122,10 @@ fn compare(shell: &str) {
             faults.push(format!("plain `{command}`:\n{plain:.600}\nand not:\n{bare:.600}"));
         }
         let waits = exit_code(routed) == 124 && is_among(command, READING);
-        if exit_code(routed) != exit_code(bare) && !waits && !is_among(command, ASKING_FOR_A_TERMINAL) {
+        if exit_code(routed) != exit_code(bare)
+            && !waits
+            && !is_among(command, ASKING_FOR_A_TERMINAL)
+        {
             faults.push(format!("routed `{command}`:\n{routed:.600}\nand not:\n{bare:.600}"));
         }
     }

@@ -75,8 +75,11 @@ pub fn wait_in(world: &World, window: &str, wanted: &str) -> String {
 
 /// Runs the real Claude Code as an editor does, which counts as attended and needs no terminal.
 pub fn attended_claude(world: &World) -> testkit::Running {
-    let mut claude = world.call(&["claude", "--input-format", "stream-json", "--output-format", "stream-json"]);
-    claude.args(["--verbose", "--permission-prompt-tool", "stdio"]).env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
+    let mut claude =
+        world.call(&["claude", "--input-format", "stream-json", "--output-format", "stream-json"]);
+    claude
+        .args(["--verbose", "--permission-prompt-tool", "stdio"])
+        .env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
     let prompt = json!({"type": "user", "message": {"role": "user", "content": "go"}});
     claude.start_with(format!("{prompt}\n").as_bytes())
 }

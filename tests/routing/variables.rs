@@ -13,9 +13,25 @@ fn routed(world: &World, command: &str) -> Ran {
 
 /// The person types a command in window `w`, and it ends.
 fn person_runs(world: &World, command: &str) {
-    world.tmux(&["send-keys", "-t", "claude:=w", &format!("{command}; echo ${{#HOME}}-typed"), "Enter"]);
+    world.tmux(&[
+        "send-keys",
+        "-t",
+        "claude:=w",
+        &format!("{command}; echo ${{#HOME}}-typed"),
+        "Enter",
+    ]);
     wait_in(world, "w", &format!("\n{}-typed\nready$", world.var("HOME").len()));
-    world.tmux(&["send-keys", "-R", "-t", "claude:=w", "", ";", "clear-history", "-t", "claude:=w"]);
+    world.tmux(&[
+        "send-keys",
+        "-R",
+        "-t",
+        "claude:=w",
+        "",
+        ";",
+        "clear-history",
+        "-t",
+        "claude:=w",
+    ]);
 }
 
 #[test]
@@ -23,17 +39,24 @@ fn traps_options_exits_and_assignments_end_with_the_call() {
     for shell in SHELLS {
         let world = world(shell);
         world.write("project/src/file", "");
-        routed(&world, r#"export KEPT=1; D=$(mktemp -d); echo $D >dir; trap 'rm -rf "$D"' EXIT"#).ok();
+        routed(&world, r#"export KEPT=1; D=$(mktemp -d); echo $D >dir; trap 'rm -rf "$D"' EXIT"#)
+            .ok();
         assert!(!std::path::Path::new(world.read("project/dir").trim()).exists());
         routed(&world, "D=src; export ALSO=2; exit 1").exits(1);
         routed(&world, "test -f nope || exit 1").exits(1);
         assert_ne!(routed(&world, "set -u; echo $NOPE").code, 125);
         routed(&world, "export THIRD=3; KEPT=changed; PATH=/nowhere; PROMPT_COMMAND='touch ran'; set -fC; umask 077").ok();
-        assert_eq!(routed(&world, "echo $KEPT $ALSO $THIRD \"<$D>\" src/*; ls -d src").ok(), "1 2 3 <> src/file\nsrc\n");
+        assert_eq!(
+            routed(&world, "echo $KEPT $ALSO $THIRD \"<$D>\" src/*; ls -d src").ok(),
+            "1 2 3 <> src/file\nsrc\n"
+        );
         assert_eq!(world.run(&["ct-run", "w", "echo $KEPT $ALSO \"<$D>\""]).ok(), "1 2 <>\n");
         assert!(!world.path("project/ran").exists());
         let screen = world.screen("claude:w");
-        assert!(screen.contains("test -f nope || exit 1\n") && !screen.contains("--in-window"), "{screen}");
+        assert!(
+            screen.contains("test -f nope || exit 1\n") && !screen.contains("--in-window"),
+            "{screen}"
+        );
     }
 }
 
@@ -41,7 +64,10 @@ fn traps_options_exits_and_assignments_end_with_the_call() {
 fn the_window_overrides_the_call_and_the_call_the_dotfiles() {
     for shell in SHELLS {
         let world = world(shell);
-        world.write(&format!("home/.{shell}rc"), "PS1='ready$ '; export PROFILE=default REGION=home\n");
+        world.write(
+            &format!("home/.{shell}rc"),
+            "PS1='ready$ '; export PROFILE=default REGION=home\n",
+        );
         let with = |profile: &str, extra: &[(&str, &str)], command: &str| {
             let mut call = bash_call(&world, &format!("ct-use w && {command}"));
             call.env("PROFILE", profile).envs(extra.iter().copied()).run().ok()
@@ -66,12 +92,16 @@ fn activate_and_deactivate_work_for_the_agent_and_the_person() {
         world.run(&["python3", "-m", "venv", "--without-pip", "v"]).ok();
         let python = format!("{}\n", world.path("project/v/bin/python3").display());
         let path = routed(&world, "echo $PATH").ok();
-        routed(&world, "source v/bin/activate && env | grep -c PATH; greet() { echo \"hi $1\"; }").ok();
+        routed(&world, "source v/bin/activate && env | grep -c PATH; greet() { echo \"hi $1\"; }")
+            .ok();
         assert_eq!(routed(&world, "command -v python3").ok(), python);
-        assert_eq!(world.run(&["ct-run", "w", "command -v python3; greet you"]).ok(), python + "hi you\n");
+        assert_eq!(
+            world.run(&["ct-run", "w", "command -v python3; greet you"]).ok(),
+            python + "hi you\n"
+        );
         routed(&world, "deactivate").ok();
         assert_eq!(routed(&world, "echo $PATH$VIRTUAL_ENV").ok(), path);
-        assert_eq!(routed(&world, "greet me; deactivate 2>/dev/null").exits(127).stdout, "hi me\n");
+        assert_eq!(routed(&world, "greet me; typeset -f deactivate").exits(1).stdout, "hi me\n");
 
         routed(&world, ". v/bin/activate").ok();
         person_runs(&world, "deactivate");
@@ -81,14 +111,23 @@ fn activate_and_deactivate_work_for_the_agent_and_the_person() {
 
 #[test]
 fn a_window_of_any_shell_runs_the_call_and_keeps_its_exports() {
-    for (dotfile, window_shell) in [("exec zsh", "bash"), ("exec fish", "bash"), ("", "fish"), ("", "dash")] {
+    for (dotfile, window_shell) in
+        [("exec zsh", "bash"), ("exec fish", "bash"), ("", "fish"), ("", "dash")]
+    {
         let world = world("bash");
         world.write("home/.bashrc", dotfile);
         world.write("project/sub/file", "");
         world.call(&["claude-term", "new", "w"]).env("SHELL", world.which(window_shell)).run().ok();
         routed(&world, "export ODD=\"it's \\\\ \\$(a)\" PATH=/first:$PATH; f() { echo ${BASH_VERSION:+bash}; }; cd sub").ok();
-        assert_eq!(world.run(&["ct-run", "w", "ls; printenv ODD"]).ok(), "file\nit's \\ $(a)\n", "{dotfile} {window_shell}");
-        assert_eq!(routed(&world, "f; echo \"$ODD\" ${PATH%%:*}; exit 3").exits(3).stdout, "bash\nit's \\ $(a) /first\n");
+        assert_eq!(
+            world.run(&["ct-run", "w", "ls; printenv ODD"]).ok(),
+            "file\nit's \\ $(a)\n",
+            "{dotfile} {window_shell}"
+        );
+        assert_eq!(
+            routed(&world, "f; echo \"$ODD\" ${PATH%%:*}; exit 3").exits(3).stdout,
+            "bash\nit's \\ $(a) /first\n"
+        );
         routed(&world, "no-such-program").exits(127);
     }
 }
@@ -109,7 +148,10 @@ fn a_server_in_the_background_serves_on_and_a_program_behind_timeout_can_ask() {
         let mut world = world(shell);
         world.set("VITE", tools_dir().join("web/node_modules/.bin/vite"));
         world.write("project/index.html", "served");
-        world.write("project/package.json", r#"{"scripts": {"dev": "$VITE --host 127.0.0.1 --port 0"}}"#);
+        world.write(
+            "project/package.json",
+            r#"{"scripts": {"dev": "$VITE --host 127.0.0.1 --port 0"}}"#,
+        );
         routed(&world, "NO_COLOR=1 npm run dev >log 2>&1 &").ok();
         let log = wait_for_text("http://127.0.0.1:", || world.read("project/log"));
         let url = log.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
@@ -117,7 +159,9 @@ fn a_server_in_the_background_serves_on_and_a_program_behind_timeout_can_ask() {
         assert!(routed(&world, &format!("curl -s --noproxy '*' {url}")).ok().contains("served"));
 
         routed(&world, "sh -c 'sleep 100; :' & kill -0 $! && kill %1").ok();
-        routed(&world, "timeout 50 sh -c 'printf \"Name: \"; read name; echo hi $name'; true").exits(124).says("Name:");
+        routed(&world, "timeout 50 sh -c 'printf \"Name: \"; read name; echo hi $name'; true")
+            .exits(124)
+            .says("Name:");
         world.run(&["ct-send", "w", "you", "Enter"]).ok();
         assert!(world.run(&["ct-read", "w", "--wait"]).ok().contains("hi you"));
     }
@@ -130,18 +174,25 @@ fn results(mut world: World, settings: serde_json::Value, commands: &[&str]) -> 
     let allow = r#"echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#;
     let mut settings = settings;
     settings["permissions"] = json!({"allow": ["Bash"], "defaultMode": "default"});
-    settings["hooks"]["PermissionRequest"] = json!([{"hooks": [{"type": "command", "command": allow}]}]);
+    settings["hooks"]["PermissionRequest"] =
+        json!([{"hooks": [{"type": "command", "command": allow}]}]);
     world.write("home/.claude/settings.json", settings.to_string());
     world.run(&["claude-term", "install"]).ok();
     let _person = world.terminal((120, 40), &["claude", "go"]);
     let results = model.wait_for_results(commands.len());
-    results.iter().map(|result| result.split("\n\n<system-reminder>").next().unwrap().to_owned()).collect()
+    results
+        .iter()
+        .map(|result| result.split("\n\n<system-reminder>").next().unwrap().to_owned())
+        .collect()
 }
 
 /// As most are written: only an interactive shell reads on.
 fn with_dotfile(shell: &str, text: &str) -> World {
     let world = world(shell);
-    world.write(&format!("home/.{shell}rc"), format!("case $- in *i*) ;; *) return ;; esac\n{text}\n"));
+    world.write(
+        &format!("home/.{shell}rc"),
+        format!("case $- in *i*) ;; *) return ;; esac\n{text}\n"),
+    );
     world.run(&["git", "init", "-q"]).ok();
     world
 }
@@ -151,12 +202,17 @@ fn a_routed_call_has_the_sessions_own_environment() {
     for shell in SHELLS {
         let mut world = with_dotfile(shell, "export AWS_PROFILE=default PATH=/usr/bin:$PATH");
         world.run(&["python3", "-m", "venv", "--without-pip", "v"]).ok();
-        let path = format!("{}:{}", world.path("project/v/bin").display(), world.var("PATH").display());
+        let path =
+            format!("{}:{}", world.path("project/v/bin").display(), world.var("PATH").display());
         world.set("PATH", path);
         world.set("AWS_PROFILE", "staging");
         let hook = json!({"type": "command", "command": "echo 'export PATH=/hooked:$PATH FROM=hook' >>$CLAUDE_ENV_FILE"});
         let probe = "command -v python3; echo $AWS_PROFILE $FROM $PATH; ulimit -n; umask";
-        let results = results(world, json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}), &[probe, &format!("ct-use w && {probe}")]);
+        let results = results(
+            world,
+            json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}),
+            &[probe, &format!("ct-use w && {probe}")],
+        );
         assert!(results[0].contains("v/bin/python3\nstaging hook /hooked:"), "{results:?}");
         assert_eq!(results[0], results[1]);
     }
@@ -171,10 +227,28 @@ fn conda_and_a_lone_activate_reach_later_calls() {
         let venv = world.path("project/.venv/bin/python3").display().to_string();
         let probe = "echo \"<$CONDA_DEFAULT_ENV>\" $(command -v python3)";
         let routed_probe = format!("ct-use w && {probe}");
-        let calls = [probe, "conda activate base", probe, &routed_probe, "conda deactivate", probe, "source .venv/bin/activate", probe, "deactivate", probe];
+        let calls = [
+            probe,
+            "conda activate base",
+            probe,
+            &routed_probe,
+            "conda deactivate",
+            probe,
+            "source .venv/bin/activate",
+            probe,
+            "deactivate",
+            probe,
+        ];
         let results = results(world, json!({}), &calls);
-        assert!(results[2].starts_with("<base> ") && results[2].ends_with("conda/bin/python3"), "{results:#?}");
-        assert_eq!([&results[3], &results[5], &results[7], &results[9]], [&results[2], &results[0], &format!("<> {venv}"), &results[0]], "{results:#?}");
+        assert!(
+            results[2].starts_with("<base> ") && results[2].ends_with("conda/bin/python3"),
+            "{results:#?}"
+        );
+        assert_eq!(
+            [&results[3], &results[5], &results[7], &results[9]],
+            [&results[2], &results[0], &format!("<> {venv}"), &results[0]],
+            "{results:#?}"
+        );
     }
 }
 
@@ -185,11 +259,30 @@ fn a_directorys_variables_never_serve_another() {
         world.write("project/prod/.envrc", "export STAGE=prod ONLY_PROD=1");
         world.write("project/dev/.envrc", "export STAGE=dev");
         world.run(&["direnv", "allow", "dev"]).ok();
-        let (probe, routed_probe) = ("echo \"<$STAGE$ONLY_PROD>\"", "ct-use w && echo \"<$STAGE$ONLY_PROD>\"");
-        let (back, routed_back) = (format!("cd ../prod && {probe}"), format!("ct-use w && cd ../dev && {probe}"));
-        let calls = ["cd prod", "direnv allow", probe, routed_probe, "cd ../dev", probe, routed_probe, &back, &routed_back, "cd ..", probe, routed_probe];
+        let (probe, routed_probe) =
+            ("echo \"<$STAGE$ONLY_PROD>\"", "ct-use w && echo \"<$STAGE$ONLY_PROD>\"");
+        let (back, routed_back) =
+            (format!("cd ../prod && {probe}"), format!("ct-use w && cd ../dev && {probe}"));
+        let calls = [
+            "cd prod",
+            "direnv allow",
+            probe,
+            routed_probe,
+            "cd ../dev",
+            probe,
+            routed_probe,
+            &back,
+            &routed_back,
+            "cd ..",
+            probe,
+            routed_probe,
+        ];
         let results = results(world, json!({}), &calls);
         let seen: Vec<_> = results.iter().filter(|result| result.starts_with('<')).collect();
-        assert_eq!(seen, ["<prod1>", "<prod1>", "<dev>", "<dev>", "<prod1>", "<dev>", "<>", "<>"], "{results:#?}");
+        assert_eq!(
+            seen,
+            ["<prod1>", "<prod1>", "<dev>", "<dev>", "<prod1>", "<dev>", "<>", "<>"],
+            "{results:#?}"
+        );
     }
 }

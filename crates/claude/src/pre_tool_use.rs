@@ -57,8 +57,11 @@ impl BashCall {
             let kind = wire.agent_type.unwrap_or_default();
             format!("{kind} {}", &id[..id.floor_char_boundary(6)]).trim().to_owned()
         });
-        (ours && wire.tool_name == "Bash")
-            .then_some(BashCall { cwd: wire.cwd, input: wire.tool_input, subagent })
+        (ours && wire.tool_name == "Bash").then_some(BashCall {
+            cwd: wire.cwd,
+            input: wire.tool_input,
+            subagent,
+        })
     }
 }
 

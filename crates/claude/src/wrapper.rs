@@ -6,6 +6,8 @@ use std::path::PathBuf;
 
 const QUOTE: &str = r#"'"'"'"#;
 
+const LISTING_VARIABLES: &str = r#"\builtin echo; if \builtin test -n "${ZSH_VERSION-}"; then \builtin typeset +x; else \builtin compgen -e || \builtin export -p | while IFS== \builtin read -r line _; do case $line in 'declare -'*|'export '*) \builtin echo "${line##* }";; esac; done; fi && \builtin echo '--- claude-code-env-keys ---'"#;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Wrapper<'a> {
     /// Shell text that loads the user's aliases and options. It ends in `&& `, or is empty.
@@ -26,6 +28,11 @@ impl Wrapper<'_> {
             .strip_suffix("eval ")
             .filter(|setup| setup.is_empty() || setup.ends_with(" && "))?;
         Some(Wrapper { setup, rest: &line[setup.len()..], command, cwd_file: cwd_file.into() })
+    }
+
+    /// Whether Claude Code makes this call for itself, to learn the names of the sandbox's variables.
+    pub fn is_claudes_own(&self) -> bool {
+        self.command == LISTING_VARIABLES
     }
 
     /// The line that this call would have been for another command.
@@ -77,7 +84,8 @@ pub fn length_with_prefix(command: &str) -> usize {
 pub fn temporary_folder() -> PathBuf {
     let chosen = std::env::var_os("CLAUDE_CODE_TMPDIR").map(PathBuf::from);
     let default = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
-    let (folder, own) = (chosen.unwrap_or(default), format!("claude-{}", rustix::process::getuid().as_raw()));
+    let (folder, own) =
+        (chosen.unwrap_or(default), format!("claude-{}", rustix::process::getuid().as_raw()));
     // Inside the sandbox, the variables name the folder itself.
     if folder.ends_with(&own) { folder } else { folder.join(own) }
 }

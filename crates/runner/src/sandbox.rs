@@ -15,14 +15,16 @@ pub const ARRIVALS: &str = "calls";
 pub fn fifo(name: &str) -> Option<PathBuf> {
     let claude: u32 = std::env::var("CLAUDE_PID").ok()?.parse().ok()?;
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    is_plain.then(|| claude::wrapper::temporary_folder().join(format!("claude-term-{claude}-{name}")))
+    is_plain
+        .then(|| claude::wrapper::temporary_folder().join(format!("claude-term-{claude}-{name}")))
 }
 
 /// Never waits, follows a link or opens another kind of file, as the sandbox can plant any. Opening
 /// for writing alone fails if nobody reads.
 pub fn open(name: &str, access: OFlags) -> io::Result<File> {
     let flags = access | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let file = rustix::fs::open(fifo(name).ok_or(io::ErrorKind::InvalidInput)?, flags, Mode::empty())?;
+    let file =
+        rustix::fs::open(fifo(name).ok_or(io::ErrorKind::InvalidInput)?, flags, Mode::empty())?;
     match FileType::from_raw_mode(rustix::fs::fstat(&file)?.st_mode) {
         FileType::Fifo => Ok(file.into()),
         _ => Err(io::ErrorKind::InvalidInput.into()),
@@ -34,7 +36,11 @@ pub fn create(name: &str) -> io::Result<()> {
     let path = fifo(name).ok_or(io::ErrorKind::InvalidInput)?;
     let path = std::ffi::CString::new(path.into_os_string().into_encoded_bytes())?;
     // SAFETY: the path is a C string that outlives the call.
-    if unsafe { libc::mkfifo(path.as_ptr(), 0o600) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if unsafe { libc::mkfifo(path.as_ptr(), 0o600) } == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 pub fn remove(name: &str) {

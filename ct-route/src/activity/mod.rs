@@ -28,9 +28,16 @@ const LONGEST_COMMAND: usize = 16 << 10;
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     Started(CallStart),
-    Output { skipped: u64, text: String },
+    Output {
+        skipped: u64,
+        text: String,
+    },
     /// `was_answered`: the person typed into it, so its output may hold what they typed.
-    Ended { code: u8, stopped_by: Option<Caller>, was_answered: bool },
+    Ended {
+        code: u8,
+        stopped_by: Option<Caller>,
+        was_answered: bool,
+    },
     /// From whoever opened the window: the socket that comes with this is a call's.
     Adopt,
 }
@@ -73,7 +80,11 @@ pub struct Viewers {
 }
 
 enum Way {
-    Direct { window: Option<ipc::Connection>, record: Option<journal::Entry>, tail: journal::Tail },
+    Direct {
+        window: Option<ipc::Connection>,
+        record: Option<journal::Entry>,
+        tail: journal::Tail,
+    },
     /// From inside the sandbox, through a process outside it.
     Sandboxed(Option<Pipes>),
 }
@@ -118,7 +129,8 @@ impl Viewers {
             self.skipped += bytes.len() as u64;
         } else if !bytes.is_empty() {
             self.unfinished.extend_from_slice(bytes);
-            let whole = Vec::from_iter(self.unfinished.drain(..plain::whole_characters(&self.unfinished)));
+            let whole =
+                Vec::from_iter(self.unfinished.drain(..plain::whole_characters(&self.unfinished)));
             let text = String::from_utf8_lossy(&whole).into_owned();
             let skipped = std::mem::take(&mut self.skipped);
             self.tell(&Event::Output { skipped, text });
@@ -156,7 +168,8 @@ impl Viewers {
     /// The call went away without telling its end.
     pub fn lose(mut self) {
         if let Way::Direct { record, tail, .. } = &mut self.way
- && let Some(record) = record.take() {
+            && let Some(record) = record.take()
+        {
             record.finish(journal::End { exit_code: None, stopped_by: None, output: tail.bytes() });
         }
     }

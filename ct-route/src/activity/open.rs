@@ -45,7 +45,8 @@ fn socket_of(root: &Path) -> PathBuf {
 /// Outside a repository, a folder belongs to the project of any folder above it.
 fn connect(project: &Project) -> Option<Connection> {
     let mut roots = project.root.ancestors().take_while(|root| project.belongs_to(root));
-    let connection = roots.find_map(|root| Connection::connect(&socket_of(root), Instant::now()).ok())?;
+    let connection =
+        roots.find_map(|root| Connection::connect(&socket_of(root), Instant::now()).ok())?;
     private_dir(state().root()).ok().map(|()| connection)
 }
 
@@ -59,7 +60,8 @@ pub fn open_for_stdin() -> Result<ExitCode> {
         window.attach([std::io::stdin().as_fd().try_clone_to_owned()?]);
         Ok(window.send(&Event::Adopt, Instant::now() + PATIENCE)?)
     });
-    opened.inspect_err(|error| base::log::write(format_args!("cannot open the window: {error:#}")))?;
+    opened
+        .inspect_err(|error| base::log::write(format_args!("cannot open the window: {error:#}")))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -52,7 +52,9 @@ impl Screen {
         match event {
             Event::Started(call) => self.on_start(id, &call),
             Event::Output { skipped, text } => self.on_output(id, skipped, &text),
-            Event::Ended { stopped_by: Some(Caller::Person), .. } => self.on_end(id, RED, "stopped by you"),
+            Event::Ended { stopped_by: Some(Caller::Person), .. } => {
+                self.on_end(id, RED, "stopped by you")
+            }
             Event::Ended { code: 0, .. } => self.on_end(id, GREEN, "exit 0"),
             Event::Ended { code, .. } => self.on_end(id, RED, &format!("exit {code}")),
             Event::Adopt => {}

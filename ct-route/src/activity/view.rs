@@ -20,7 +20,8 @@ pub fn view(socket: &Path) -> Result<ExitCode> {
     loop {
         io::stdout().write_all(screen.take().as_bytes())?;
         io::stdout().flush()?;
-        let mut fds = vec![PollFd::new(&interrupts, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
+        let mut fds =
+            vec![PollFd::new(&interrupts, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
         fds.extend(calls.iter().map(|(_, call)| call.poll_fd()));
         base::time::poll_until(&mut fds, None)?;
 
@@ -31,7 +32,8 @@ pub fn view(socket: &Path) -> Result<ExitCode> {
                 match frame {
                     Frame::Message(Event::Adopt) => {
                         let sockets = call.take_descriptors().into_iter();
-                        arrived.extend(sockets.flat_map(|it| Connection::serving(it.into(), VERSION)));
+                        arrived
+                            .extend(sockets.flat_map(|it| Connection::serving(it.into(), VERSION)));
                     }
                     Frame::Message(event) => screen.on_event(*id, event),
                     _ => {}
@@ -45,7 +47,10 @@ pub fn view(socket: &Path) -> Result<ExitCode> {
         calls.extend(arrived.into_iter().zip(&mut ids).map(|(call, id)| (id, call)));
         if interrupts.take() {
             let newest = screen.on_interrupt();
-            calls.iter_mut().filter(|(id, _)| Some(*id) == newest).for_each(|(_, call)| call.queue(&Order::Stop));
+            calls
+                .iter_mut()
+                .filter(|(id, _)| Some(*id) == newest)
+                .for_each(|(_, call)| call.queue(&Order::Stop));
         }
     }
 }

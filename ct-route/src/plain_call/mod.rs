@@ -24,7 +24,8 @@ pub fn run(call: &Wrapper) -> Result<ExitCode> {
     let exports = exports.map(|file| runner::loading(".", &posix(&file.to_string_lossy())));
     let setup = call.setup.to_owned() + &exports.unwrap_or_default();
 
-    if let Some(directory) = directory.filter(|_| runner::shows_plain_calls())
+    if let Some(directory) =
+        directory.filter(|_| runner::shows_plain_calls() && !call.is_claudes_own())
         && let Ok(started) = start::start(&setup, call.rest)
     {
         let subagent = session.and_then(|session| session.subagent_of(&call.command));

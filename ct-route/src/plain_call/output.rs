@@ -32,7 +32,10 @@ pub struct Relay {
 impl Output {
     /// Also gives the call's stdout and stderr.
     pub fn prepare() -> io::Result<(Output, [OwnedFd; 2])> {
-        let mut ends = [io::stdout().as_fd().try_clone_to_owned()?, io::stderr().as_fd().try_clone_to_owned()?];
+        let mut ends = [
+            io::stdout().as_fd().try_clone_to_owned()?,
+            io::stderr().as_fd().try_clone_to_owned()?,
+        ];
         let [out, err] = [rustix::fs::fstat(&ends[0])?, rustix::fs::fstat(&ends[1])?];
         let mut relays = Vec::new();
         match FileType::from_raw_mode(out.st_mode) {
@@ -44,7 +47,9 @@ impl Output {
                 relays.push(Relay::in_place_of(&mut ends[0])?);
                 if (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino) {
                     ends[1] = ends[0].try_clone()?;
-                } else if FileType::from_raw_mode(err.st_mode) == FileType::from_raw_mode(out.st_mode) {
+                } else if FileType::from_raw_mode(err.st_mode)
+                    == FileType::from_raw_mode(out.st_mode)
+                {
                     relays.push(Relay::in_place_of(&mut ends[1])?);
                 }
             }
@@ -93,7 +98,8 @@ impl Output {
             let _ = rustix::io::ioctl_fionbio(&from_call, false);
             let mut cat = std::process::Command::new("/bin/cat");
             std::os::unix::process::CommandExt::process_group(&mut cat, 0);
-            let _ = cat.stdin(from_call).stdout(to_caller).stderr(std::process::Stdio::null()).spawn();
+            let _ =
+                cat.stdin(from_call).stdout(to_caller).stderr(std::process::Stdio::null()).spawn();
         }
     }
 }
@@ -132,9 +138,11 @@ impl Relay {
 /// Our own descriptor can only write.
 fn open_for_reading(written: &Stat) -> Option<File> {
     #[cfg(target_os = "macos")]
-    let by_descriptor = File::open(&*rustix::fs::getpath(io::stdout()).ok()?.to_string_lossy()).ok();
+    let by_descriptor =
+        File::open(&*rustix::fs::getpath(io::stdout()).ok()?.to_string_lossy()).ok();
     #[cfg(not(target_os = "macos"))]
-    let by_descriptor = base::process::has_proc().then(|| File::open("/proc/self/fd/1").ok()).flatten();
+    let by_descriptor =
+        base::process::has_proc().then(|| File::open("/proc/self/fd/1").ok()).flatten();
     by_descriptor.or_else(|| {
         let mut outputs = std::fs::read_dir(claude::wrapper::outputs_folder()?).ok()?.flatten();
         File::open(outputs.find(|file| file.ino() == written.st_ino)?.path()).ok()

@@ -84,7 +84,9 @@ impl<'a> Questions<'a> {
         while let Some(answer) = self.open.as_ref().and_then(Question::next) {
             match answer {
                 Answer::Keys(keys) => {
-                    self.is_typing = !keys.ends_with(b"\r") && !keys.ends_with(b"\n") && !keys.ends_with(b"\x04");
+                    self.is_typing = !keys.ends_with(b"\r")
+                        && !keys.ends_with(b"\n")
+                        && !keys.ends_with(b"\x04");
                     self.was_answered = true;
                     self.unsent.extend(keys);
                     self.on_event();
@@ -155,7 +157,8 @@ impl<'a> Questions<'a> {
         let is_full_screen = screen.is_alternate();
         let mut text = plain::render(&self.printed, ROOMY);
         // Asking the terminal would hand a half-typed line to its reader.
-        let may_hide_reader = activity.hidden && !self.is_typing && !(base::process::has_proc() && text.is_empty());
+        let may_hide_reader =
+            activity.hidden && !self.is_typing && !(base::process::has_proc() && text.is_empty());
         let has_reader = may_hide_reader.then(|| self.terminal.has_blocked_reader());
         if activity.reads || self.is_typing || has_reader == Some(Some(true)) {
             return Evidence::Reads;

@@ -23,7 +23,8 @@ pub struct Started {
 pub fn start(setup: &str, rest: &str) -> io::Result<Started> {
     let (output, [stdout, stderr]) = Output::prepare()?;
     // A way to ask the person for a password is more than the sandbox grants.
-    let terminal = (!claude::environment::is_sandboxed()).then(SpareTerminal::take).and_then(Result::ok);
+    let terminal =
+        (!claude::environment::is_sandboxed()).then(SpareTerminal::take).and_then(Result::ok);
     let program = pass::agents_shell();
     let has_jobs = terminal.is_some() && !runner::is_zsh(&program);
     let line = format!("{setup}{}{rest}", if has_jobs { JOBS_NEED_THE_TERMINAL } else { "" });

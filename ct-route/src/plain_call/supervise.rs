@@ -4,8 +4,8 @@ use super::questions::Questions;
 use super::start::Started;
 use crate::activity::{CallStart, Event, Viewers};
 use anyhow::Result;
-use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use base::Exit;
+use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use claude::Caller;
 use runner::Shell;
 use rustix::event::{PollFd, PollFlags};
@@ -59,7 +59,8 @@ pub fn until_ended(
         }
         if viewers.want_it_stopped() && stopping.is_none() {
             stopped_by = Some(Caller::Person);
-            stopping = Some(Stopping::begin(&shell, terminal.and_then(|terminal| terminal.front())));
+            stopping =
+                Some(Stopping::begin(&shell, terminal.and_then(|terminal| terminal.front())));
         }
         stopping.iter().for_each(Stopping::kill_if_overdue);
 
@@ -87,6 +88,8 @@ pub fn until_ended(
         base::time::poll_until(&mut fds, Some(wake))?;
     };
 
+    // On Esc, Claude Code signals each of a call's processes, and may get to the shell first.
+    let stopped_by = stopped_by.or((status.signal() == Some(SIGTERM)).then_some(Caller::Agent));
     stopping.iter().for_each(Stopping::finish);
     output.relay();
     let news = output.take();
@@ -100,7 +103,9 @@ pub fn until_ended(
     let code = if stopping.is_some() { Exit::Interrupted as u8 } else { runner::exit_code(status) };
     viewers.tell(&Event::Ended { code, stopped_by, was_answered });
     if stopping.is_some() {
-        return Err(Exit::Interrupted.because("the person stopped this command; ask them what to do"));
+        return Err(
+            Exit::Interrupted.because("the person stopped this command; ask them what to do")
+        );
     }
     Ok(status.signal().map_or(code.into(), end_by_signal))
 }

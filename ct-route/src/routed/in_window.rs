@@ -43,7 +43,12 @@ pub fn run_in_window(arguments: &[OsString]) -> Result<ExitCode> {
     let functions = path.with_file_name("functions");
     let wanted = wanted_functions(&order);
     if !wanted.is_empty() && arguments.len() == 2 {
-        return reply.ask_for_functions(&order.shell, &wanted, &functions, &order::line_for(path, &format!(" {AGAIN}"))?);
+        return reply.ask_for_functions(
+            &order.shell,
+            &wanted,
+            &functions,
+            &order::line_for(path, &format!(" {AGAIN}"))?,
+        );
     }
     if fs::remove_file(path).is_err() {
         return withdrawn();
@@ -64,8 +69,12 @@ pub fn run_in_window(arguments: &[OsString]) -> Result<ExitCode> {
 
     let caller = Pid::from_raw(order.caller as i32);
     if caller.is_some_and(|caller| process::test_kill_process(caller).is_ok()) {
-        effects.directory.iter().for_each(|directory| super::move_session(&order.cwd_file, directory));
-        let _ = status.signal().map(|signal| fs::write(order::signal_file(path), signal.to_string()));
+        effects
+            .directory
+            .iter()
+            .for_each(|directory| super::move_session(&order.cwd_file, directory));
+        let _ =
+            status.signal().map(|signal| fs::write(order::signal_file(path), signal.to_string()));
     }
     if let Err(error) = variables.keep(&order, &effects) {
         base::note(format_args!("the command ran, but its variables are not all kept: {error:#}"));
@@ -84,7 +93,12 @@ fn wanted_functions(order: &Order) -> Vec<String> {
 }
 
 /// Claude Code's set-up, then what the session and the window have added, each over the last.
-fn setup(order: &Order, variables: &WindowVariables, wanted: &[String], functions: &Path) -> String {
+fn setup(
+    order: &Order,
+    variables: &WindowVariables,
+    wanted: &[String],
+    functions: &Path,
+) -> String {
     let word = |path: &Path| posix(&path.to_string_lossy());
     let mut setup = order.setup.clone();
     setup.extend(order.session_exports.iter().map(|file| runner::loading(".", &word(file))));
@@ -101,7 +115,8 @@ fn setup(order: &Order, variables: &WindowVariables, wanted: &[String], function
                 r"\builtin shopt -s expand_aliases; \builtin shopt -u extglob",
             ),
         };
-        setup += &format!(r"{{ {before}; \builtin . {}; {after}; }} 2>/dev/null && ", word(functions));
+        setup +=
+            &format!(r"{{ {before}; \builtin . {}; {after}; }} 2>/dev/null && ", word(functions));
     }
     if !variables.own.is_empty() {
         setup += &runner::loading("eval", &format!("\"${CARRIER}\""));
@@ -109,21 +124,36 @@ fn setup(order: &Order, variables: &WindowVariables, wanted: &[String], function
     setup
 }
 
-fn run(order: &Order, variables: &WindowVariables, setup: &str, report: &Path, signals: &Signals) -> Result<ExitStatus> {
+fn run(
+    order: &Order,
+    variables: &WindowVariables,
+    setup: &str,
+    report: &Path,
+    signals: &Signals,
+) -> Result<ExitStatus> {
     let lent = lending::lent_to(&order.command);
-    let script = Script { shell: &order.shell, setup, command: order.command.text(), lent: &lent, umask: order.umask, report };
+    let script = Script {
+        shell: &order.shell,
+        setup,
+        command: order.command.text(),
+        lent: &lent,
+        umask: order.umask,
+        report,
+    };
     let mut command = Command::new(&order.shell);
     command.args(script.arguments()).env_clear().envs(variables.for_process(order));
     if !variables.own.is_empty() {
         command.env(CARRIER, format!("\\builtin unset {CARRIER}\n{}", variables.own.script()));
     }
-    env::set_current_dir(&order.directory).context("nothing was run: the call's directory is gone")?;
+    env::set_current_dir(&order.directory)
+        .context("nothing was run: the call's directory is gone")?;
     let maximum = process::getrlimit(Resource::Nofile).maximum;
     let _ = process::setrlimit(Resource::Nofile, Rlimit { current: order.open_files, maximum });
 
     let (terminal, started) = (io::stdin(), Instant::now());
     let modes = termios::tcgetattr(&terminal);
-    let shell = Shell::start(&mut command).with_context(|| format!("nothing was run: cannot start {}", order.shell.display()))?;
+    let shell = Shell::start(&mut command)
+        .with_context(|| format!("nothing was run: cannot start {}", order.shell.display()))?;
     let status = loop {
         signals.take();
         if let Some(status) = shell.status(Some(terminal.as_fd()))? {

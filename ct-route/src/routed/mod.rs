@@ -128,7 +128,12 @@ fn in_window(call: &RoutedCall) -> Result<ExitCode> {
     Ok(signal.map_or(code, crate::plain_call::end_by_signal))
 }
 
-fn follow(window: &mut Window, call: &RoutedCall, line: Command, output: &mut Output) -> Result<Outcome> {
+fn follow(
+    window: &mut Window,
+    call: &RoutedCall,
+    line: Command,
+    output: &mut Output,
+) -> Result<Outcome> {
     let RoutedCall { args, session, .. } = call;
     let watch = person::Watch::new(call, window)?;
     let signals = Signals::catch(&[SIGINT, SIGTERM, SIGHUP])?;

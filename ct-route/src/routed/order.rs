@@ -57,8 +57,13 @@ impl Order {
             open_files: getrlimit(Resource::Nofile).current,
             cwd_file: call.wrapper.cwd_file.clone(),
             caller: std::process::id(),
-            session_exports: call.folder.as_ref().zip(project).and_then(|(it, root)| it.exports_of(root)),
-            lasts_for: lasting.map(|folder| (folder, project.unwrap_or(&call.session.project.root).into())),
+            session_exports: call
+                .folder
+                .as_ref()
+                .zip(project)
+                .and_then(|(it, root)| it.exports_of(root)),
+            lasts_for: lasting
+                .map(|folder| (folder, project.unwrap_or(&call.session.project.root).into())),
             needs_functions: matches!(call.verdict, Some(Verdict::Window(_) | Verdict::Undo(_))),
         }
     }
@@ -80,9 +85,13 @@ impl Order {
 
 /// bash reads `.bashrc` for a plain call, because Claude Code gives it a socket as its stdin.
 fn reading_bashrc(shell: &Path) -> &'static str {
-    let is_socket = |stdin: rustix::fs::Stat| rustix::fs::FileType::from_raw_mode(stdin.st_mode).is_socket();
+    let is_socket =
+        |stdin: rustix::fs::Stat| rustix::fs::FileType::from_raw_mode(stdin.st_mode).is_socket();
     let is_outermost = std::env::var_os("SHLVL").is_none_or(|level| level == "0");
-    match !runner::is_zsh(shell) && is_outermost && rustix::fs::fstat(std::io::stdin()).is_ok_and(is_socket) {
+    match !runner::is_zsh(shell)
+        && is_outermost
+        && rustix::fs::fstat(std::io::stdin()).is_ok_and(is_socket)
+    {
         true => r"{ \builtin . ~/.bashrc; } </dev/null >/dev/null 2>&1; ",
         false => "",
     }
@@ -98,7 +107,12 @@ pub fn signal_file(order: &Path) -> PathBuf {
 pub fn line_for(order: &Path, extra: &str) -> Result<String> {
     let word = |path: &Path| posix(&path.to_string_lossy());
     let program = word(&crate::this_program()?);
-    Ok(format!("{program} {} {} $0{extra}; . {}", in_window::IN_WINDOW, word(order), word(&reply::path_beside(order))))
+    Ok(format!(
+        "{program} {} {} $0{extra}; . {}",
+        in_window::IN_WINDOW,
+        word(order),
+        word(&reply::path_beside(order))
+    ))
 }
 
 impl Posted {

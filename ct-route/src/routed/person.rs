@@ -25,7 +25,8 @@ pub fn hand_off(call: &RoutedCall) -> Result<ExitCode> {
         "nothing was run: a handed-off command runs to its end; drop `--until` and `--detach`"
     );
     let exports = call.folder.as_ref().and_then(SessionFolder::exports);
-    let exports = exports.map(|file| runner::loading(".", &base::quote::posix(&file.to_string_lossy())));
+    let exports =
+        exports.map(|file| runner::loading(".", &base::quote::posix(&file.to_string_lossy())));
     let preamble = format!("{}{}:", call.wrapper.setup, exports.unwrap_or_default());
     let handed = handoff::Call {
         command: call.command.text(),

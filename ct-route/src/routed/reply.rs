@@ -39,10 +39,23 @@ impl Reply {
 
     /// Has the shell write `file`, and then run `line`. If the shell has a function among `names`,
     /// the file defines all of its functions for a shell that lacks that one.
-    pub fn ask_for_functions(&self, shell: &Path, names: &[String], file: &Path, line: &str) -> Result<ExitCode> {
-        let is_defined = |name: &String| format!(r"\builtin typeset -f -- {} >/dev/null 2>&1", posix(name));
+    pub fn ask_for_functions(
+        &self,
+        shell: &Path,
+        names: &[String],
+        file: &Path,
+        line: &str,
+    ) -> Result<ExitCode> {
+        let is_defined =
+            |name: &String| format!(r"\builtin typeset -f -- {} >/dev/null 2>&1", posix(name));
         let any = Vec::from_iter(names.iter().map(is_defined)).join(" || ");
-        let require = |name| format!("! {0} || \\builtin echo {1}\n", is_defined(name), posix(&(is_defined(name) + " &&")));
+        let require = |name| {
+            format!(
+                "! {0} || \\builtin echo {1}\n",
+                is_defined(name),
+                posix(&(is_defined(name) + " &&"))
+            )
+        };
         self.write(&format!(
             "{{\n{reset}if {same} && {{ {any}; }}; then\n{required}\\builtin echo return; \\builtin typeset -f\nfi >| {file}\n{line}\nreturn\n}}\n",
             reset = self.resetting(),
@@ -54,7 +67,8 @@ impl Reply {
     }
 
     fn write(&self, text: &str) -> Result<()> {
-        std::fs::write(&self.path, text).context("the window keeps nothing of this call; make room on its disk")
+        std::fs::write(&self.path, text)
+            .context("the window keeps nothing of this call; make room on its disk")
     }
 
     fn passing_on(&self) -> &'static str {
@@ -64,20 +78,30 @@ impl Reply {
     /// The steps may hold credentials, and must not be taken twice.
     fn resetting(&self) -> String {
         let over = if self.is_fish { ">" } else { ">|" };
-        format!("echo '{}' {over} {}\n", self.passing_on(), self.quote(&self.path.to_string_lossy()))
+        format!(
+            "echo '{}' {over} {}\n",
+            self.passing_on(),
+            self.quote(&self.path.to_string_lossy())
+        )
     }
 
     fn quote(&self, text: &str) -> String {
         if self.is_fish { fish(text) } else { posix(text) }
     }
 
-    fn steps(&self, order: &Order, Effects { directory, changes, definitions }: &Effects) -> String {
+    fn steps(
+        &self,
+        order: &Order,
+        Effects { directory, changes, definitions }: &Effects,
+    ) -> String {
         let mut steps = String::new();
         if !definitions.is_empty() && !self.is_fish {
-            steps += &format!("if {}; then\n{definitions}fi 2>/dev/null\n", is_same_kind(&order.shell));
+            steps +=
+                &format!("if {}; then\n{definitions}fi 2>/dev/null\n", is_same_kind(&order.shell));
         }
         let before = std::env::var("PATH").unwrap_or_default();
-        let path = (changes.path != Default::default()).then(|| Some(changes.path.applied_to(&before)));
+        let path =
+            (changes.path != Default::default()).then(|| Some(changes.path.applied_to(&before)));
         let variables = changes.variables.iter().map(|(name, value)| (name.as_str(), value));
         for (name, value) in variables.chain(path.iter().map(|path| ("PATH", path))) {
             steps += &match (value, self.is_fish) {
@@ -103,5 +127,9 @@ impl Reply {
 
 /// A condition: the window's shell can read what the call's shell defines, and the other way round.
 fn is_same_kind(shell: &Path) -> &'static str {
-    if runner::is_zsh(shell) { r#"[ -n "${ZSH_VERSION-}" ]"# } else { r#"[ -n "${BASH_VERSION-}" ]"# }
+    if runner::is_zsh(shell) {
+        r#"[ -n "${ZSH_VERSION-}" ]"#
+    } else {
+        r#"[ -n "${BASH_VERSION-}" ]"#
+    }
 }

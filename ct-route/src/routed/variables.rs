@@ -57,7 +57,9 @@ impl WindowVariables {
                 from_dotfiles.push(name.clone());
             }
         }
-        for gone in initial.names().filter(|name| !present.contains_key(*name) && is_the_users(name)) {
+        for gone in
+            initial.names().filter(|name| !present.contains_key(*name) && is_the_users(name))
+        {
             if !is_adopted {
                 own.set(gone, None);
             }
@@ -66,20 +68,33 @@ impl WindowVariables {
             own.set(name, present.get(name).map(OsString::as_os_str));
         }
 
-        let path = present.get(OsStr::new("PATH")).map(|path| path.to_string_lossy()).unwrap_or_default();
-        let mut since_opening = PathEdit::between(&initial.path().unwrap_or_default().to_string_lossy(), &path);
+        let path =
+            present.get(OsStr::new("PATH")).map(|path| path.to_string_lossy()).unwrap_or_default();
+        let mut since_opening =
+            PathEdit::between(&initial.path().unwrap_or_default().to_string_lossy(), &path);
         if is_adopted {
             since_opening.removed.clear();
         }
         by_agent.path = by_agent.path.still_in(&path);
         own.path = by_agent.path.then(&since_opening);
-        WindowVariables { folder: folder.to_owned(), present, from_dotfiles, own, by_agent, is_adopted }
+        WindowVariables {
+            folder: folder.to_owned(),
+            present,
+            from_dotfiles,
+            own,
+            by_agent,
+            is_adopted,
+        }
     }
 
     /// The environment that the call's shell starts with. [`WindowVariables::own`] comes later, as
     /// Claude Code's set-up would override it.
-    pub fn for_process<'a>(&'a self, order: &'a Order) -> impl Iterator<Item = (&'a OsString, &'a OsString)> {
-        let dotfiles = self.from_dotfiles.iter().filter_map(|name| self.present.get_key_value(name));
+    pub fn for_process<'a>(
+        &'a self,
+        order: &'a Order,
+    ) -> impl Iterator<Item = (&'a OsString, &'a OsString)> {
+        let dotfiles =
+            self.from_dotfiles.iter().filter_map(|name| self.present.get_key_value(name));
         let calls = order.environment.iter().map(|(name, value)| (name, value));
         let terminals = self.present.iter().filter(|(name, _)| is_of_the_terminal(name));
         dotfiles.chain(calls.filter(|(name, _)| !is_of_the_terminal(name))).chain(terminals)
@@ -93,20 +108,29 @@ impl WindowVariables {
     pub fn keep(&mut self, order: &Order, effects: &Effects) -> Result<()> {
         if let Some((session, project)) = &order.lasts_for {
             // A session that finds an environment already active gets it all the same.
-            let given = self.folder.join("given").with_extension(session.path().file_name().unwrap_or_default());
+            let given = self
+                .folder
+                .join("given")
+                .with_extension(session.path().file_name().unwrap_or_default());
             if fs::File::create_new(given).is_ok() {
                 session.add_exports(project.as_ref(), &self.activated())?;
             }
             session.add_exports(project.as_ref(), &effects.changes)?;
         }
         if !effects.definitions.is_empty() {
-            let mut file = fs::File::options().append(true).create(true).open(self.definitions_file(&order.shell))?;
+            let mut file = fs::File::options()
+                .append(true)
+                .create(true)
+                .open(self.definitions_file(&order.shell))?;
             file.write_all(effects.definitions.as_bytes())?;
         }
         if !effects.changes.is_empty() {
             self.by_agent.names.extend(effects.changes.variables.keys().cloned());
             self.by_agent.path = self.by_agent.path.then(&effects.changes.path);
-            base::files::write_atomically(&self.folder.join(EXPORTED), &serde_json::to_vec(&self.by_agent)?)?;
+            base::files::write_atomically(
+                &self.folder.join(EXPORTED),
+                &serde_json::to_vec(&self.by_agent)?,
+            )?;
         }
         Ok(())
     }

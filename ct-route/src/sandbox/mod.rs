@@ -38,10 +38,17 @@ impl Pipes {
     pub fn to_outside() -> Option<Pipes> {
         let mut arrivals = sandbox::open(ARRIVALS, OFlags::WRONLY).ok()?;
         let name = format!("{:x}", fastrand::u64(..));
-        let make = |fifo: String| sandbox::create(&fifo).and_then(|()| sandbox::open(&fifo, OFlags::RDWR));
+        let make =
+            |fifo: String| sandbox::create(&fifo).and_then(|()| sandbox::open(&fifo, OFlags::RDWR));
         let [events, orders] = fifos_of(&name).map(make);
         arrivals.write_all(format!("{name}\n").as_bytes()).ok()?;
-        Some(Pipes { events: events.ok()?, orders: orders.ok()?, unsent: Vec::new(), name, is_met: false })
+        Some(Pipes {
+            events: events.ok()?,
+            orders: orders.ok()?,
+            unsent: Vec::new(),
+            name,
+            is_met: false,
+        })
     }
 
     pub fn send(&mut self, event: &Event) {
@@ -78,7 +85,10 @@ impl Drop for Pipes {
         let deadline = Instant::now() + LAST_WORDS;
         while (!self.is_met || !self.unsent.is_empty()) && Instant::now() < deadline {
             let room = PollFd::new(&self.events, PollFlags::OUT);
-            let _ = base::time::poll_until(&mut [if self.is_met { room } else { self.poll_fd() }], Some(deadline));
+            let _ = base::time::poll_until(
+                &mut [if self.is_met { room } else { self.poll_fd() }],
+                Some(deadline),
+            );
             self.was_told_to_stop();
         }
         fifos_of(&self.name).iter().for_each(|fifo| sandbox::remove(fifo));

@@ -21,7 +21,8 @@ const LOOK: Duration = Duration::from_secs(5);
 
 /// The gate's hook starts it, and waits until its stdout closes. It ends with Claude Code.
 pub fn follow_from_outside() -> Result<ExitCode> {
-    let claude = claude::environment::claude_process().context("only Claude Code's hook starts this")?;
+    let claude =
+        claude::environment::claude_process().context("only Claude Code's hook starts this")?;
     let exit = claude.exit_descriptor();
     base::files::private_dir(&claude::wrapper::temporary_folder())?;
     let _ = sandbox::create(ARRIVALS);
@@ -31,7 +32,10 @@ pub fn follow_from_outside() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     rustix::stdio::dup2_stdout(File::open("/dev/null")?)?;
-    base::log::start(config::paths::ServerState::beside(tmux::Server::users().socket()).log(), "sandbox");
+    base::log::start(
+        config::paths::ServerState::beside(tmux::Server::users().socket()).log(),
+        "sandbox",
+    );
 
     let mut calls: Vec<SandboxedCall> = Vec::new();
     while claude.is_alive() {
@@ -59,9 +63,11 @@ struct SandboxedCall {
 impl SandboxedCall {
     fn meet(name: &str) -> Result<SandboxedCall> {
         let [events, orders] = fifos_of(name);
-        let opened = (sandbox::open(&events, OFlags::RDONLY), sandbox::open(&orders, OFlags::WRONLY));
+        let opened =
+            (sandbox::open(&events, OFlags::RDONLY), sandbox::open(&orders, OFlags::WRONLY));
         [events, orders].iter().for_each(|fifo| sandbox::remove(fifo));
-        let mut call = SandboxedCall { events: Lines::new(opened.0?), orders: opened.1?, viewers: None };
+        let mut call =
+            SandboxedCall { events: Lines::new(opened.0?), orders: opened.1?, viewers: None };
         call.orders.write_all(&[MET])?;
         Ok(call)
     }
@@ -80,7 +86,10 @@ impl SandboxedCall {
         for event in lines.iter().flat_map(|line| serde_json::from_str(line)) {
             match (event, &mut self.viewers) {
                 (Event::Started(call), None) => self.viewers = Some(Viewers::of(confined(call))),
-                (Event::Output { skipped, text }, Some(viewers)) => { viewers.show(skipped.min(1 << 50), text.as_bytes()); viewers.share_tail(); }
+                (Event::Output { skipped, text }, Some(viewers)) => {
+                    viewers.show(skipped.min(1 << 50), text.as_bytes());
+                    viewers.share_tail();
+                }
                 (ended @ Event::Ended { .. }, Some(viewers)) => viewers.tell(&ended),
                 _ => {}
             }
@@ -99,7 +108,12 @@ fn confined(call: CallStart) -> CallStart {
     let claimed = std::path::Path::new(&call.directory).canonicalize().ok();
     let directory = claimed.filter(|claimed| claimed.starts_with(project)).unwrap_or(ours);
     let subagent = SessionFolder::current().and_then(|session| session.subagent_of(&call.command));
-    CallStart { directory: directory.to_string_lossy().into_owned(), is_sandboxed: true, subagent, ..call }
+    CallStart {
+        directory: directory.to_string_lossy().into_owned(),
+        is_sandboxed: true,
+        subagent,
+        ..call
+    }
 }
 
 struct Lines {
@@ -121,7 +135,8 @@ impl Lines {
             _ => return None,
         }
         let whole = self.unfinished.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-        let lines = String::from_utf8_lossy(&self.unfinished[..whole]).lines().map(str::to_owned).collect();
+        let lines =
+            String::from_utf8_lossy(&self.unfinished[..whole]).lines().map(str::to_owned).collect();
         self.unfinished.drain(..whole);
         if self.unfinished.len() > LONGEST_LINE {
             self.unfinished.clear();
