@@ -5,9 +5,6 @@ mod control;
 mod service;
 mod watcher;
 
-mod for_ct_route;
-
-pub use for_ct_route::*;
 pub use service::uninstall_with;
 
 use anyhow::Result;

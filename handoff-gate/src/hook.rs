@@ -15,9 +15,11 @@ const NO_DODGING: &str = "do not dodge the prompt with a flag such as an empty p
 pub fn run() {
     let mut input = Vec::new();
     let read = io::stdin().take(MAX_INPUT).read_to_end(&mut input);
-    if let Some(answer) = read.ok().and_then(|_| answer(BashCall::parse(&input)?)) {
+    let to_json = |json: &[u8]| Some(answer(BashCall::parse(json)?)?.to_json());
+    // With the mod, the user's own hooks get their turn before this answer is used.
+    if let Some(answer) = read.ok().and_then(|_| bridge::pre_tool_use::relay(&input, to_json)) {
         // If Claude Code has gone, so has the call.
-        let _ = io::stdout().write_all((answer.to_json() + "\n").as_bytes());
+        let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
 }
 

@@ -20,25 +20,5 @@ mod line;
 pub use act::{Action, act};
 pub use entry::{Entry, Source};
 pub use feed::{Feed, read};
-pub use handoff::AttachHint;
 pub use line::{cut, line};
 pub use waiting::{Item, Kind, Location};
-
-/// What ct-route called before the recorder told the person.
-pub struct Herald(AttachHint);
-
-impl Herald {
-    pub fn of(window: &windows::Window) -> Herald {
-        Herald(AttachHint::of(window))
-    }
-    pub fn call_after(&self, delay: std::time::Duration, _: &str) {
-        self.0.give_after(delay)
-    }
-    pub fn on_prompt(&self, _: &windows::Prompt) {
-        self.0.give_after(std::time::Duration::ZERO)
-    }
-    pub fn on_output(&self, text: &str) {
-        self.0.on_output(text)
-    }
-    pub fn on_end(&self, _: &windows::client::End) {}
-}

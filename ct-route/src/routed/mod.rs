@@ -153,12 +153,10 @@ fn follow(
         signals: Some(&signals),
         ..Plan::default()
     };
-    let outcome = client::follow(window, &Request::Run(job), &plan, &mut |text| {
+    client::follow(window, &Request::Run(job), &plan, &mut |text| {
         watch.on_output(text);
         output.print(text)
-    })?;
-    watch.on_end(&outcome.end);
-    Ok(outcome)
+    })
 }
 
 /// Makes a `cd` last, as it does after a plain call that succeeds.

@@ -7,12 +7,10 @@ use base::{Exit, OrExit};
 use claude::environment::is_attended;
 use claude::wrapper::Wrapper;
 use gate::{Cause, Need, Verdict};
-use handoff::{Finished, Outcome, Shell};
-use inbox::Herald;
+use handoff::{AttachHint, Finished, Handoff, Outcome};
 use runner::SessionFolder;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use windows::client::End;
 use windows::{Prompt, Window};
 
 /// A window that is going to refuse the call has done so by then.
@@ -27,10 +25,11 @@ pub fn hand_off(call: &RoutedCall) -> Result<ExitCode> {
     let exports = call.folder.as_ref().and_then(SessionFolder::exports);
     let exports =
         exports.map(|file| runner::loading(".", &base::quote::posix(&file.to_string_lossy())));
-    let preamble = format!("{}{}:", call.wrapper.setup, exports.unwrap_or_default());
-    let handed = handoff::Call {
+    let setup = call.wrapper.setup.to_owned() + &exports.unwrap_or_default();
+    let handed = Handoff {
         command: call.command.text(),
-        shell: Shell { program: call.shell.clone().into(), preamble },
+        shell: &call.shell,
+        setup: &setup,
         directory: &call.session.directory,
         environment: std::env::vars_os().collect(),
         attended: is_attended(),
@@ -53,15 +52,8 @@ fn keep_effects(call: &RoutedCall, Finished { code, effects, .. }: &Finished) ->
     if let (0, Some(directory)) = (code, &effects.directory) {
         move_session(&call.wrapper.cwd_file, directory);
     }
-    let mut changes = runner::Changes::default();
-    for (name, value) in effects.exports() {
-        if let (true, Some(path)) = (name == "PATH", &value) {
-            changes.path = runner::PathEdit::between(&effects.path_before, &path.to_string_lossy());
-        }
-        changes.set(&name, value.as_deref());
-    }
     if let Some(folder) = &call.folder
-        && let Err(error) = folder.add_exports(&call.session.project.root, &changes)
+        && let Err(error) = folder.add_exports(&call.session.project.root, &effects.changes)
     {
         base::note(format_args!("the command ran, but its variables are not kept: {error:#}"));
     }
@@ -73,7 +65,7 @@ pub struct Watch<'a> {
     call: &'a RoutedCall<'a>,
     /// The call that the gate would have handed off.
     cause: Option<&'a Cause>,
-    herald: Herald,
+    hint: AttachHint,
 }
 
 impl<'a> Watch<'a> {
@@ -86,11 +78,11 @@ impl<'a> Watch<'a> {
         if let Some(cause) = cause.as_ref().filter(|it| it.need == Need::Login && !is_attended()) {
             handoff::require_person(&call.session, cause)?;
         }
-        let herald = Herald::of(window);
-        if let Some(cause) = cause.as_ref().filter(|cause| !cause.may_need_nobody()) {
-            herald.call_after(AFTER_VERDICT, &cause.call);
+        let hint = AttachHint::of(window);
+        if cause.is_some_and(|cause| !cause.may_need_nobody()) {
+            hint.give_after(AFTER_VERDICT);
         }
-        Ok(Watch { call, cause, herald })
+        Ok(Watch { call, cause, hint })
     }
 
     /// Whether the call stays open at a prompt.
@@ -105,22 +97,10 @@ impl<'a> Watch<'a> {
 
     pub fn on_prompt(&self, prompt: &Prompt) {
         base::note(format_args!("window {} is {prompt}", self.call.args.window));
-        self.herald.on_prompt(prompt);
+        self.hint.give_after(Duration::ZERO);
     }
 
     pub fn on_output(&self, text: &str) {
-        self.herald.on_output(text);
-    }
-
-    pub fn on_end(&self, end: &End) {
-        // An interpreter or a pager that the agent opened is for the agent to type into.
-        let is_agents = |prompt: &Prompt| {
-            !prompt.secret && (prompt.full_screen || windows::waiting::is_repl_prompt(&prompt.text))
-        };
-        match end {
-            End::Waiting(prompt) if !is_agents(prompt) => self.herald.on_prompt(prompt),
-            _ => {}
-        }
-        self.herald.on_end(end);
+        self.hint.on_output(text);
     }
 }
