@@ -2,7 +2,7 @@
 
 use crate::{length, routing, viewing};
 use claude::pre_tool_use::{Answer, BashCall};
-use gate::{Elevation, Gate, Kind, Verdict};
+use gate::{Elevation, Gate, Kind, Need, Verdict};
 use runner::SessionFolder;
 use std::io::{self, Read, Write};
 use syntax::{Word, routed};
@@ -78,8 +78,14 @@ fn route(call: BashCall) -> Option<Answer> {
         return (verdict.kind() == Kind::Handoff).then(waits);
     }
     if let Some(obstacle) = routing::obstacle(&call) {
-        let needs_nobody = matches!(&verdict, Verdict::Handoff(causes)
-            if causes.iter().all(|cause| handoff::is_exempt(cause, call.cwd.as_deref())));
+        let needs_nobody = match &verdict {
+            Verdict::Handoff(causes) => {
+                causes.iter().all(|cause| handoff::is_exempt(cause, call.cwd.as_deref()))
+            }
+            // It does no harm that an activation ends with its call.
+            Verdict::Window(cause) => cause.need == Need::Activation,
+            _ => false,
+        };
         return (!needs_nobody).then(|| deny(&with_sudo_hint(&verdict), obstacle, command));
     }
     // It is for ct-route to refuse, not for us to wrap in another.

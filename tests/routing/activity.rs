@@ -211,5 +211,5 @@ fn a_build_and_a_deploy_with_a_locked_key_need_no_ct_use() {
         wait_in(&world, "activity", "deployed ssh-ed25519\n── #2 exit 0").contains("\nbuilt it\n")
     );
     assert!(!format!("{:?}", model.requests()).contains("sesame"));
-    world.run(&["grep", "-r", "sesame", "../home", "../tmp"]).exits(1);
+    assert_eq!(world.run(&["grep", "-rl", "sesame", "../home", "../tmp"]).stdout, "");
 }

@@ -37,12 +37,11 @@ fn whatever_waits_for_keys_reaches_the_person() {
             "Which region\n<north>\n"
         );
 
-        let in_own_group = "sh -c \"timeout 50 python3 -c 'import getpass; print(len(getpass.getpass(\\\"Pin\\\" + \\\": \\\")))'; true\"; head -1 /dev/tty";
-        let call = plain_call(&world, in_own_group, "out").start();
-        wait_in(&world, "handoff", "Pin:");
-        world.tmux(&["send-keys", "-t", "claude:handoff", "1234", "Enter", "next", "Enter"]);
-        call.finish().ok();
-        assert_eq!(world.read("tmp/tasks/out"), "4\nnext\n");
+        let in_own_group = "sh -c \"timeout 50 python3 -c 'import getpass; print(len(getpass.getpass(\\\"Pin\\\" + \\\": \\\")))'; true\"; printf 'Then''%s' : >/dev/tty; head -1 /dev/tty";
+        assert_eq!(
+            answered(&world, in_own_group, &[("Pin:", "1234"), ("Then:", "next")]),
+            "4\nnext\n"
+        );
 
         for record in world.run(&["ct-log", "--json"]).ok().lines() {
             let record: serde_json::Value = serde_json::from_str(record).unwrap();
@@ -109,4 +108,11 @@ fn a_call_that_only_opens_or_writes_the_terminal_calls_nobody() {
         wait_in(&world, "activity", "exit 0");
         assert_eq!(windows(&world), "activity\n");
     }
+}
+
+#[test]
+fn answers_that_are_piped_in_are_used() {
+    let world = world("bash");
+    plain_call(&world, r"printf '\n\n' | ssh-keygen -q -t ed25519 -f key", "out").run().ok();
+    assert!(world.read("project/key.pub").starts_with("ssh-ed25519 "));
 }

@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::json;
 use std::sync::mpsc::channel;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use testkit::{Model, PATIENCE, Reply, Run, World};
 
 /// Their output holds a process id, a time or the like.
@@ -17,7 +17,8 @@ const VARYING: &[&str] = &[
     "kill -KILL",
     "kill $",
     "kill -INT $P",
-    "rmdir",
+    "time sleep",
+    "-m pydoc",
 ];
 /// These find a terminal on `/dev/tty`, and so leave out a complaint.
 const FINDING_A_TERMINAL: &[&str] = &["bash -ic"];
@@ -54,27 +55,40 @@ fn commands() -> Vec<String> {
 
 /// A single word must be the whole command.
 fn is_among(command: &str, list: &[&str]) -> bool {
-    let is_word = |text: &str| text.chars().all(char::is_alphanumeric) && text != "rmdir";
+    let is_word = |text: &str| text.chars().all(char::is_alphanumeric);
     list.iter().any(|text| if is_word(text) { command == *text } else { command.contains(text) })
 }
 
-/// Each command's tool result, in a fresh project. `before` gives the start of the nth call.
-fn results(shell: &str, has_prefix: bool, before: fn(usize) -> String) -> Vec<String> {
+/// Each command's tool result, in a fresh project.
+fn results(shell: &str, has_prefix: bool, is_routed: bool) -> Vec<String> {
     let (world, (tell, told)) = (Arc::new(OnceLock::<World>::new()), channel());
-    let (shared, tell) = (Arc::downgrade(&world), Mutex::new(tell));
+    let shared = Arc::downgrade(&world);
+    // None stands for a call that only goes back to the project.
+    let with_way_back = |command: String| {
+        let moves = command.contains("cd ") || command.contains("pushd");
+        [Some(command)].into_iter().chain(moves.then_some(None))
+    };
+    let calls = Vec::from_iter(commands().into_iter().flat_map(with_way_back));
     let model = Model::answering(move |request| {
-        // Every second call goes back to the project, which is then made anew.
-        let (index, goes_back) = (request.turn() / 2, request.turn() % 2 == 1);
         let world = shared.upgrade().unwrap();
-        let world = world.get().unwrap();
-        if goes_back {
-            tell.lock().unwrap().send(request.tool_results().pop().unwrap()).unwrap();
-            return Reply::bash(&format!("cd {}", world.path("project").display()));
+        let (world, results) = (world.get().unwrap(), request.tool_results());
+        if request.turn() > 0 && calls[request.turn() - 1].is_some() {
+            tell.send(results.last().unwrap().clone()).unwrap();
         }
-        world.run(&["sh", "-c", "find . -mindepth 1 -delete; cp -a ../fixture/. ."]).ok();
-        commands()
-            .get(index)
-            .map_or(Reply::text("done"), |command| Reply::bash(&(before(index) + command)))
+        // A command that waits keeps its window.
+        let window = results.iter().filter(|result| exit_code(result) == 124).count();
+        match calls.get(request.turn()) {
+            None => Reply::text("done"),
+            Some(None) => Reply::bash(&format!("cd {}", world.path("project").display())),
+            Some(Some(command)) => {
+                world.run(&["sh", "-c", "find . -mindepth 1 -delete; cp -a ../fixture/. ."]).ok();
+                Reply::bash(&if is_routed {
+                    format!("ct-use w{window} && {command}")
+                } else {
+                    command.clone()
+                })
+            }
+        }
     });
     let mut made = self::world(shell);
     let allow_all = r#"echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#;
@@ -83,7 +97,7 @@ fn results(shell: &str, has_prefix: bool, before: fn(usize) -> String) -> Vec<St
     route_claude(&mut made, &model, json!({"permissions": {"allow": ["Bash"]}, "hooks": hooks}));
     if !has_prefix {
         made.write(
-            "project/../home/.claude/settings.json",
+            "home/.claude/settings.json",
             made.read("home/.claude/settings.json").replace("CLAUDE_CODE_SHELL_PREFIX", "UNUSED"),
         );
     }
@@ -93,7 +107,8 @@ fn results(shell: &str, has_prefix: bool, before: fn(usize) -> String) -> Vec<St
     let root = world.path("").display().to_string();
     let result = |command: &String| {
         let result = told.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("{command} hangs"));
-        result.replace(&root, "/")
+        let lines = result.lines().filter(|line| !line.starts_with("Output too large"));
+        Vec::from_iter(lines).join("\n").replace(&root, "/")
     };
     commands().iter().map(result).collect()
 }
@@ -105,13 +120,10 @@ fn exit_code(result: &str) -> u8 {
 
 fn compare(shell: &str) {
     let [bare, plain, routed] = std::thread::scope(|scope| {
-        let ways: [(bool, fn(usize) -> String); 3] = [
-            (false, |_| String::new()),
-            (true, |_| String::new()),
-            (true, |n| format!("ct-use w{n} && ")),
-        ];
-        let runs = ways
-            .map(|(has_prefix, before)| scope.spawn(move || results(shell, has_prefix, before)));
+        let ways = [(false, false), (true, false), (true, true)];
+        let runs = ways.map(|(has_prefix, is_routed)| {
+            scope.spawn(move || results(shell, has_prefix, is_routed))
+        });
         runs.map(|run| run.join().unwrap())
     });
     let mut faults = Vec::new();

@@ -2,7 +2,7 @@
 
 use crate::DirectoryTool;
 use std::collections::BTreeSet;
-use syntax::{Call, Coverage};
+use syntax::{Call, Coverage, Word};
 
 /// Builtins that export or define.
 const KEEPING: &str = "export unset declare typeset readonly alias unalias unfunction set setopt";
@@ -21,7 +21,7 @@ pub struct Outline {
     pub(crate) loads_text: bool,
     /// The names that it gives to `export` or `unset`.
     pub(crate) exported: BTreeSet<String>,
-    /// It addresses a job, or a job's process group.
+    /// It addresses a job or its process group, or sends SIGINT, whose effect job control changes.
     pub(crate) controls_jobs: bool,
     pub(crate) directory_tools: BTreeSet<DirectoryTool>,
 }
@@ -42,6 +42,9 @@ impl Outline {
     }
 
     fn note(&mut self, call: &Call) {
+        let interrupts =
+            |word: &Word| matches!(word.text.trim_start_matches('-'), "INT" | "SIGINT" | "2");
+        self.controls_jobs |= call.program == "kill" && call.arguments.iter().any(interrupts);
         if call.in_child_shell {
             return;
         }

@@ -31,8 +31,8 @@ impl Script<'_> {
         let report = posix(&self.report.to_string_lossy());
         let lend =
             |(name, value): &(&str, &str)| format!(r"\builtin export {name}={}; ", posix(value));
-        // As in the wrapper, `set -e` does not act on what stands before `&&`.
-        let then = if self.setup.is_empty() { "" } else { " && :" };
+        // As in the wrapper: `set -e` does not act before `&&`, and a directory that is gone fails.
+        let then = if self.setup.is_empty() { "" } else { " && pwd -P >/dev/null" };
         // The trap reports after an `exit`, and the last line after a command that set its own trap.
         // Without a trap on INT, a shell goes on after a program that catches Ctrl-C.
         let line = format!(
@@ -41,7 +41,7 @@ impl Script<'_> {
              }} >>{report}; }}; \\builtin umask {umask:03o}; {setup}{options}; {lent}__ct_keeps=; \
              if {{ {keeps}; }} >/dev/null 2>&1; then __ct_keeps=1; {{ __ct_state >>{report}; }} 2>/dev/null; fi; \
              \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; \\builtin trap 'exit 130' INT; \
-             \\builtin eval {command}{then}; \
+             eval {command}{then}; \
              {{ __ct_code=$?; __ct_finish $__ct_code; }} 2>/dev/null; \\builtin exit $__ct_code",
             state = one_line(state),
             umask = self.umask,

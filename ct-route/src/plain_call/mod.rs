@@ -26,7 +26,7 @@ pub fn run(call: &Wrapper) -> Result<ExitCode> {
 
     if let Some(directory) =
         directory.filter(|_| runner::shows_plain_calls() && !call.is_claudes_own())
-        && let Ok(started) = start::start(&setup, call.rest)
+        && let Ok(started) = start::start(&setup, call)
     {
         let subagent = session.and_then(|session| session.subagent_of(&call.command));
         return supervise::until_ended(started, &call.command, directory, subagent);

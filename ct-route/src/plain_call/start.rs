@@ -2,6 +2,7 @@
 
 use super::output::Output;
 use crate::pass;
+use claude::wrapper::Wrapper;
 use runner::{Shell, SpareTerminal};
 use std::io;
 use std::os::fd::AsRawFd;
@@ -20,14 +21,16 @@ pub struct Started {
 }
 
 /// An error means that nothing has run.
-pub fn start(setup: &str, rest: &str) -> io::Result<Started> {
+pub fn start(setup: &str, call: &Wrapper) -> io::Result<Started> {
     let (output, [stdout, stderr]) = Output::prepare()?;
-    // A way to ask the person for a password is more than the sandbox grants.
-    let terminal =
-        (!claude::environment::is_sandboxed()).then(SpareTerminal::take).and_then(Result::ok);
+    // A way to ask the person for a password is more than the sandbox grants. And a program such
+    // as ssh-keygen reads the answers that are piped to it only if it finds no terminal.
+    let may_ask = !claude::environment::is_sandboxed() && !gate::answers_on_stdin(&call.command);
+    let terminal = may_ask.then(SpareTerminal::take).and_then(Result::ok);
     let program = pass::agents_shell();
     let has_jobs = terminal.is_some() && !runner::is_zsh(&program);
-    let line = format!("{setup}{}{rest}", if has_jobs { JOBS_NEED_THE_TERMINAL } else { "" });
+    let line =
+        format!("{setup}{}{}", if has_jobs { JOBS_NEED_THE_TERMINAL } else { "" }, call.rest);
 
     let (out, err) = (stdout.as_raw_fd(), stderr.as_raw_fd());
     // zsh can name no higher descriptor.

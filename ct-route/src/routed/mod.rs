@@ -84,7 +84,7 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
     if let Some(obstacle) = availability::obstacle_under(&directory, &layers) {
         bail!("nothing was run: {}; {}", obstacle.cause(), obstacle.advice());
     }
-    rules::require_unmatched(routed.command, layers)?;
+    rules::require_allowed(&wrapper.command, routed.command, &directory, layers)?;
     let shell = crate::pass::agents_shell();
     if !matches!(Dialect::of(&shell.to_string_lossy()), Some(Dialect::Bash | Dialect::Zsh)) {
         bail!(
