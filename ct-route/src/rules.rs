@@ -28,10 +28,6 @@ struct Found<'a> {
     source: &'a str,
 }
 
-pub fn require_unmatched(command: &str, layers: Vec<Result<Layer>>) -> Result<()> {
-    require_allowed("", command, &std::env::current_dir()?, layers)
-}
-
 /// `line` is the whole call, and `command` what follows its `&&`.
 pub fn require_allowed(
     line: &str,

@@ -54,7 +54,7 @@ fn the_options_and_aliases_of_the_windows_shell_do_not_reach_a_command() {
     assert_eq!(zsh.run(&["ct-run", "w", "echo ^x 'a''b' G"]).ok(), "file b'b\n");
 
     let world = world("bash");
-    world.write("home/.bashrc", "shopt -s extglob failglob\nls() { echo wrapped; }; own() { case $1 in @(a|b)) echo $1;; esac; }");
+    world.write("home/.bashrc", "shopt -s extglob failglob\nls() { echo wrapped; }; own() { case $1 in @(x|y)) ;; *) echo $1;; esac; }");
     assert_eq!(bash(&world, "ct-use w && ls; echo no*").ok(), "no*\n");
     assert_eq!(bash(&world, "ct-use w && own b").ok(), "b\n");
     assert!(bash(&world, "ct-use w && echo !(x)").stdout.contains("syntax error"));
