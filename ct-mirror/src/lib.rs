@@ -6,4 +6,3 @@ mod bridge;
 mod commands;
 
 pub use commands::{Args, run};
-pub use sessions::stream;

@@ -8,4 +8,3 @@ mod command;
 mod places;
 
 pub use command::{Args, run};
-pub use follow::{Follower, Line, Lines, Start, Watcher};

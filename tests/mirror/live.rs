@@ -98,15 +98,19 @@ impl Live<'_> {
         self.world.call(&["ct-mirror", verb, &self.pid]).args(more).run()
     }
 
-    /// Gives a verdict from a child of the tmux server, which has no terminal, and no agent among
-    /// its ancestors even when an agent runs the tests.
     pub fn verdict(&self, request: &Value, more: &[&str]) -> Ran {
-        let id = request["request_id"].as_str().unwrap();
+        self.as_person("verdict", &[&[request["request_id"].as_str().unwrap()], more].concat())
+    }
+
+    /// Runs `ct-mirror VERB S MORE…` as a child of the tmux server, which has no terminal, and no
+    /// agent among its ancestors even when an agent runs the tests.
+    pub fn as_person(&self, verb: &str, more: &[&str]) -> Ran {
         let words: Vec<_> = more.iter().map(|word| base::quote::posix(word)).collect();
         let dir = self.world.command("mktemp").arg("-d").run().ok();
         let (dir, pid, words) = (dir.trim(), &self.pid, words.join(" "));
-        let line =
-            format!("cd {dir}; ct-mirror verdict {pid} {id} {words} >out 2>err; echo $? >code");
+        let script = format!("ct-mirror {verb} {pid} {words} >out 2>err; echo $? >code");
+        self.world.write(&format!("{dir}/script"), script);
+        let line = format!("cd {dir}; sh script");
         self.terminal.tmux().args(["run-shell", &line]).run().ok();
         let read = |name: &str| self.world.read(&format!("{dir}/{name}"));
         Ran { code: read("code").trim().parse().unwrap(), stdout: read("out"), stderr: read("err") }

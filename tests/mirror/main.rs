@@ -9,3 +9,4 @@ mod stored;
 mod tail;
 mod verdicts;
 mod watching;
+mod with_mod;

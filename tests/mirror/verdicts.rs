@@ -52,10 +52,37 @@ fn a_verdict_counts_though_its_giver_is_gone_and_its_record_cannot_be_saved() {
     let request = format!("{}-{}", live.pid, live.pending(1)[0]["request_id"].as_str().unwrap());
     let record = stage.world.path(&format!("home/.claude/claude-term/mirror/{request}.json"));
     std::fs::remove_file(&record).and_then(|()| std::fs::create_dir(&record)).unwrap();
-    let giver = std::os::unix::net::UnixStream::connect(record.with_extension("sock"));
-    serde_json::to_writer(giver.unwrap(), "Allow").unwrap();
+    let deadline = std::time::Instant::now() + testkit::PATIENCE;
+    let giver = ipc::Connection::connect(&record.with_extension("sock"), deadline);
+    giver.unwrap().send(&"Allow", deadline).unwrap();
     stage.model.wait_for_results(1);
     assert!(stage.world.path("project/a").exists());
+}
+
+#[test]
+fn always_makes_the_change_that_was_shown() {
+    let stage = Stage::new(vec![("work", vec![Reply::bash("make one"), Reply::bash("make one")])]);
+    let live = stage.start();
+    live.say("work");
+    let request = &live.pending(1)[0];
+    let change = request["always"][0].as_str().unwrap();
+    assert!(change.starts_with("allow Bash(make") && change.ends_with("for you"), "{change}");
+    assert!(stage.world.run(&["ct-mirror", "pending"]).ok().contains(change));
+    live.verdict(request, &["always"]).ok();
+    stage.model.wait_for_results(2);
+    assert!(stage.world.read("project/.claude/settings.local.json").contains("Bash(make"));
+}
+
+#[test]
+fn a_plan_takes_feedback_and_then_approval() {
+    let plan = || Reply::tool("ExitPlanMode", json!({"plan": "Paint it."}));
+    let stage = Stage::new(vec![("think", vec![plan(), plan()])]);
+    let live = stage.start_with(&["--permission-mode", "plan"]);
+    live.say("think");
+    live.verdict(&live.pending(1)[0], &["deny", "sand it first"]).ok();
+    assert!(stage.model.wait_for_results(1)[0].contains("sand it first"));
+    live.verdict(&live.pending(1)[0], &["allow"]).ok();
+    assert!(stage.model.wait_for_results(2)[1].contains("approved"));
 }
 
 #[test]

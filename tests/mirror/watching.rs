@@ -2,8 +2,10 @@
 
 use crate::live::{Stage, events, pick, subagent, wait_for_count};
 use serde_json::{Value, json};
+use std::io::Read;
+use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
-use testkit::{Model, Reply, Signal};
+use testkit::{Model, Reply, Signal, World};
 
 fn kinds(events: &[Value]) -> String {
     let word =
@@ -88,30 +90,72 @@ fn a_subagent_is_tagged_and_in_its_place_in_history() {
 }
 
 #[test]
-fn a_cursor_bridges_a_restart_and_a_clear() {
-    let stage = Stage::new(["alpha", "bravo", "charlie"].map(|cue| (cue, vec![])).to_vec());
-    let live = stage.start();
+fn a_cursor_bridges_a_restart_and_every_conversation_since() {
+    let cues = ["alpha", "bravo", "charlie", "delta", "echo"];
+    let stage = Stage::new(cues.map(|cue| (cue, vec![])).to_vec());
+    // A resumed conversation counts its time differently.
+    let earlier = stage.world.run(&["claude", "-p", "--output-format", "json", "alpha"]).json();
+    let id = earlier["session_id"].as_str().unwrap();
+    let (live, bystander) = (stage.start_with(&["--resume", id]), stage.start());
     let (witness, first) = (live.watch(&[]), live.watch(&["--cursor", "place"]));
     live.say("alpha");
     first.wait_for_stdout("turn_end");
     first.signal(Signal::TERM);
-    let mut printed = first.finish().stdout;
-    for (typed, sign, count) in
-        [("bravo", "turn_end", 2), ("/clear", "/clear", 1), ("charlie", "turn_end", 3)]
-    {
+    let before = first.finish().stdout;
+    stage.world.write("project/copy", stage.world.read("project/place"));
+    for (typed, sign, count) in [
+        ("bravo", "turn_end", 2),
+        ("/clear", "/clear", 1),
+        ("charlie", "turn_end", 3),
+        ("/branch", "Branched", 1),
+        ("delta", "turn_end", 4),
+        ("/clear", "/clear", 2),
+        ("/clear", "/clear", 3),
+        ("echo", "turn_end", 5),
+    ] {
         live.wait_for_status("idle");
+        if (typed, count) == ("/clear", 2) {
+            bystander.say("/clear");
+        }
         live.say(typed);
         wait_for_count(&witness, sign, count);
     }
     let second = live.watch(&["--from-start", "--cursor", "place"]);
+    let last = live.listed()["session_id"].as_str().unwrap().to_owned();
     live.kill();
-    printed += &second.finish().ok();
-    let (bridged, whole) = (events(&printed), events(&witness.finish().ok()));
-    for kind in ["prompt", "text", "usage", "turn_end", "command"] {
-        assert_eq!(pick(&bridged, kind, &["timestamp"]), pick(&whole, kind, &["timestamp"]));
+    let whole = events(&witness.finish().ok());
+    let after_its_end = stage.world.run(&["ct-mirror", "watch", &last, "--cursor", "copy"]);
+    for after in [second.finish().ok(), after_its_end.ok()] {
+        let bridged = events(&(before.clone() + &after));
+        for kind in ["prompt", "text", "usage", "turn_end", "command"] {
+            assert_eq!(pick(&bridged, kind, &["timestamp"]), pick(&whole, kind, &["timestamp"]));
+        }
     }
-    let other = stage.start();
-    other.mirror("watch", &["--cursor", "place"]).exits(2).says("belongs to session");
+    bystander.mirror("watch", &["--cursor", "place"]).exits(2).says("belongs to session");
+}
+
+#[test]
+fn after_sigkill_a_cursor_repeats_at_most_one_row() {
+    let (world, id) = (World::new(), "11111111-1111-4111-8111-111111111111");
+    let row = |number| {
+        let text = format!("{number} {}", "x".repeat(200));
+        format!("{}\n", json!({"type": "user", "sessionId": id, "message": {"content": text}}))
+    };
+    world.write(
+        &format!("home/.claude/projects/p/{id}.jsonl"),
+        String::from_iter((0..3000).map(row)),
+    );
+    let words = ["ct-mirror", "watch", id, "--from-start", "--cursor", "place"];
+    // The pipe holds only a part of the history, so the kill comes in its middle.
+    let mut first = world.call(&words).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut pipe, mut printed) = (first.stdout.take().unwrap(), vec![0; 100_000]);
+    pipe.read_exact(&mut printed).unwrap();
+    first.kill().and_then(|()| first.wait()).and_then(|_| pipe.read_to_end(&mut printed)).unwrap();
+    let printed = String::from_utf8(printed).unwrap() + &world.run(&words).ok();
+    let mut prompts = pick(&events(&printed), "prompt", &["text"]).as_array().unwrap().clone();
+    assert!(prompts.len() <= 3001, "{}", prompts.len());
+    prompts.dedup();
+    assert_eq!(prompts.len(), 3000);
 }
 
 #[test]

@@ -7,6 +7,19 @@
 const LONGEST_SEND = 1 << 20
 const NO_PROMPT = 'claude-term did not get the prompt that this line stands for.'
 const FAILED = 'Nothing was run: claude-term could not check this call. Make it again.'
+const INTERRUPTED = 'The user interrupted this command.'
+const WITHDRAWN = 'claude-term withdrew this call, to make it again with a verdict.'
+/** Hooking a web tool would keep it from moving to the background. */
+const SUBAGENTS = { agentId: /./, tool: /^(?!WebFetch$|WebSearch$)/ }
+
+/** @type {Set<() => Promise<unknown>>} A way to stop each of the main agent's running commands. */
+const running = new Set()
+/** @type {Map<string, () => void>} A way to withdraw each subagent's call that has not started. */
+const unstarted = new Map()
+/** @type {Set<string>} */
+const withdrawn = new Set()
+/** @type {Promise<unknown> | undefined} No request goes to the model while a turn is being aborted. */
+let aborting
 
 /** @type {Register} */
 export const register = (on) => {
@@ -15,26 +28,33 @@ export const register = (on) => {
 
   on('session.start', async ($, e, next) => {
     bridge = connect($, e.isInteractive)
-    if (!e.isInteractive) return next(e)
     const { ask, tell, restart } = bridge
-    await ask('start')
+    if ((await $.env.get('CLAUDE_CODE_SHELL_PREFIX')) === undefined) {
+      const prefix = await ask('no_prefix')
+      if (prefix) await $.env.set('CLAUDE_CODE_SHELL_PREFIX', prefix)
+    }
+    if (!e.isInteractive) return next(e)
 
-    on('prompt.submit', { text: /^claude-term-prompt / }, async (_, e, next) => {
-      const prompt = await ask('stand_in', e.text)
-      if (!prompt) return { drop: NO_PROMPT }
-      const value = await next({ ...e, text: prompt.text })
-      tell('done', { id: prompt.id, value })
-      return value
-    }).catch((_, e, next) => (next.called ? next(e) : { drop: NO_PROMPT }))
+    if (await ask('start')) {
+      on('prompt.submit', { text: /^claude-term-prompt / }, async (_, e, next) => {
+        const prompt = await ask('stand_in', e.text)
+        if (!prompt) return { drop: NO_PROMPT }
+        const value = await next({ ...e, text: prompt.text })
+        tell('done', { id: prompt.id, value })
+        return value
+      }).catch((_, e, next) => (next.called ? next(e) : { drop: NO_PROMPT }))
+    }
+
     on('turn.start', (_, e, next) => (tell('turn_start', e), next(e)))
-    on('turn.step', async function* (_, e, next) {
-      const model = await ask('step', e)
+    on('turn.step', async function* ($, e, next) {
+      await aborting
+      const model = await ask('step', { step: e, chosen: await $.session.model() })
       for await (const chunk of next(model ? { ...e, model } : e)) {
         if (chunk.kind !== 'engine') tell('chunk', { turnId: e.turnId, chunk })
         yield chunk
       }
     }).catch(async function* (_, e, next) {
-      if (!next.called) restart()
+      if (next.error.kind === 'timeout') restart()
       return yield* next(e)
     })
     on('turn.complete', async ($, e, next) => {
@@ -43,6 +63,42 @@ export const register = (on) => {
     })
     on('session.measure', (_, e, next) => (tell('usage', e), next(e)))
     on('session.end', (_, e, next) => (tell('conversation_end'), next(e)))
+
+    // An aborted turn would leave its command running in the background, so `abort` ends it first.
+    on('tool.run', { tool: 'Bash' }, (_, e, next) => {
+      if (e.agentId) return next(e)
+      const run = next(e)
+      return new Promise((resolve, reject) => {
+        const stop = () => (resolve({ deny: INTERRUPTED }), run)
+        running.add(stop)
+        run.then(resolve, reject).finally(() => running.delete(stop))
+      })
+    })
+
+    // For `retry`: the inner hook withdraws a call by answering it, and the outer makes it again.
+    on('tool.call', SUBAGENTS, async (_, e, next) => {
+      const { tool, tool_use_id, agentId } = e
+      tell('subagent_call', { tool, tool_use_id, agentId })
+      try {
+        for (;;) {
+          const result = await next(e).finally(() => withdrawn.delete(tool_use_id))
+          if (result.deny !== WITHDRAWN) return result
+        }
+      } finally {
+        unstarted.delete(tool_use_id)
+        tell('call_decided', tool_use_id)
+      }
+    })
+    on('tool.call', SUBAGENTS, (_, e, next) => new Promise((resolve, reject) => {
+      unstarted.set(e.tool_use_id, () => (withdrawn.add(e.tool_use_id), resolve({ deny: WITHDRAWN })))
+      next(e).then(resolve, reject)
+    }))
+    on('tool.run', SUBAGENTS, (_, e, next) => {
+      if (withdrawn.has(e.tool_use_id)) return { deny: WITHDRAWN }
+      unstarted.delete(e.tool_use_id)
+      tell('call_decided', e.tool_use_id)
+      return next(e)
+    })
     return next(e)
   })
 
@@ -53,7 +109,7 @@ export const register = (on) => {
     const hooks = await next(shown)
     return (await bridge?.ask('after_hooks', { call: e, hooks })) ?? { deny: FAILED }
   }).catch((_, e, next) => {
-    bridge?.restart()
+    if (next.error.kind === 'timeout') bridge?.restart()
     return next.called ? { deny: FAILED } : next(e)
   })
 
@@ -72,10 +128,17 @@ export const register = (on) => {
  */
 async function obey($, order) {
   switch (order.do) {
-    case 'submit': return $.prompt.submit({ text: order.text, asUser: true })
+    case 'submit': return $.prompt.submit({ text: order.text, asUser: true, wait: order.wait })
     case 'command': return $.command.run({ command: order.name, args: order.args })
     case 'commands': return $.command.list()
-    case 'abort': return $.turn.abort({ turnId: order.turn_id })
+    case 'abort': {
+      const stopped = Promise.allSettled([...running].map((stop) => stop()))
+      const aborted = stopped.then(() => $.turn.abort({ turnId: order.turn_id }))
+      aborting = Promise.allSettled([aborted])
+      return aborted
+    }
+    case 'retry': return unstarted.get(order.tool_use_id)?.()
+    case 'model': return $.session.model()
     case 'usage': return $.session.usage()
     case 'pin': return $.ui.status(order.text ?? undefined)
     case 'log': return $.ui.log(order.text)
@@ -91,12 +154,12 @@ async function obey($, order) {
 function connect($, isInteractive) {
   /** @type {ReturnType<typeof start> | undefined} */
   let child
-  const running = () => (child = child?.isAlive() ? child : start($, isInteractive))
+  const current = () => (child = child?.isAlive() ? child : start($, isInteractive))
   return {
     /** @type {(event: string, data?: unknown) => void} */
-    tell: (event, data) => running().send({ event, data }),
+    tell: (event, data) => current().send({ event, data }),
     /** @type {(event: string, data?: unknown) => Promise<Json>} */
-    ask: (event, data) => running().ask({ event, data }),
+    ask: (event, data) => current().ask({ event, data }),
     restart: () => child?.stop(),
   }
 }

@@ -40,7 +40,13 @@ impl Bridge {
     /// Sends a prompt as the person's own words, byte for byte. It gets a turn of its own once the
     /// session is idle. `@file` stays text, and a leading `/` is refused.
     pub fn submit(self, text: &str) -> Result<Events> {
-        self.follow(&Request::Submit { text: text.to_owned() })
+        self.follow(&Request::Submit { text: text.to_owned(), joins_turn: false })
+    }
+
+    /// As [`Bridge::submit`], but a running turn reads it at its next step, as it would a typed
+    /// prompt. No [`Event::Answering`] follows.
+    pub fn interject(self, text: &str) -> Result<Events> {
+        self.follow(&Request::Submit { text: text.to_owned(), joins_turn: true })
     }
 
     /// Gives the prompt for a stand-in, which the caller types or starts the session with. Call it
@@ -90,6 +96,12 @@ impl Bridge {
     /// The user's default stays as it is.
     pub fn set_model(&mut self, model: Option<&str>) -> Result<()> {
         self.call(&Request::SetModel(model.map(str::to_owned))).map(drop)
+    }
+
+    /// For the PermissionRequest hook. The bridge takes the request over (`Yes`), cannot (`No`), or
+    /// has its verdict already.
+    pub fn subagent_asks(&mut self, input: claude::permission_request::Input) -> Result<Reply> {
+        self.call(&Request::SubagentAsks(input))
     }
 
     fn follow(mut self, request: &Request) -> Result<Events> {

@@ -2,6 +2,7 @@
 
 use claude::mods::Usage;
 use config::paths::UserState;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// The mod's name in the plugin's `hooks` folder.
@@ -17,11 +18,26 @@ pub fn socket(config: &Path, session_pid: u32) -> PathBuf {
     UserState::under(config).bridges().join(format!("{session_pid}.sock"))
 }
 
-pub fn usage_file(config: &Path, session_pid: u32) -> PathBuf {
+pub fn summary_file(config: &Path, session_pid: u32) -> PathBuf {
     socket(config, session_pid).with_extension("json")
 }
 
-/// What a session had used at the end of its last turn. It wakes no process, so it suits a list.
+/// What a bridge keeps on file. Reading it wakes no process, so it suits a list of sessions.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// As of the last turn's end.
+    pub usage: Usage,
+    /// Whether the main agent's latest turn was cut short. The transcript does not always tell.
+    pub was_interrupted: bool,
+}
+
+impl Summary {
+    pub fn read(config: &Path, session_pid: u32) -> Option<Summary> {
+        serde_json::from_slice(&std::fs::read(summary_file(config, session_pid)).ok()?).ok()
+    }
+}
+
 pub fn last_usage(config: &Path, session_pid: u32) -> Option<Usage> {
-    serde_json::from_slice(&std::fs::read(usage_file(config, session_pid)).ok()?).ok()
+    Summary::read(config, session_pid).map(|summary| summary.usage)
 }

@@ -11,6 +11,7 @@ pub enum Request {
     Subscribe,
     Submit {
         text: String,
+        joins_turn: bool,
     },
     Replace {
         stand_in: String,
@@ -25,6 +26,7 @@ pub enum Request {
     Usage,
     Commands,
     SetModel(Option<String>),
+    SubagentAsks(claude::permission_request::Input),
     HasJudged {
         line: String,
     },
@@ -45,6 +47,7 @@ pub enum Reply {
     Usage(Usage),
     Commands(Vec<String>),
     CallInput(serde_json::Value),
+    HookOutput(serde_json::Value),
     Refused(String),
 }
 

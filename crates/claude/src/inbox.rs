@@ -9,18 +9,30 @@ use std::time::Duration;
 /// Claude Code drops a line of more UTF-16 units than about this.
 const LONGEST_LINE: usize = 1_000_000;
 
-fn line(text: &str) -> String {
-    format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": text}}))
+/// When a busy session reads a message.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Timing {
+    AfterRunningTool,
+    /// In a turn of its own.
+    AfterTurn,
+}
+
+fn line(text: &str, timing: Timing) -> String {
+    let mut message = json!({"type": "user", "message": {"role": "user", "content": text}});
+    if timing == Timing::AfterTurn {
+        message["priority"] = "later".into();
+    }
+    format!("{message}\n")
 }
 
 pub fn fits(text: &str) -> bool {
-    line(text).encode_utf16().count() <= LONGEST_LINE
+    line(text, Timing::AfterTurn).encode_utf16().count() <= LONGEST_LINE
 }
 
-pub fn post(inbox: &Path, text: &str, patience: Duration) -> io::Result<()> {
+pub fn post(inbox: &Path, text: &str, timing: Timing, patience: Duration) -> io::Result<()> {
     let mut socket = base::socket::at(inbox, |path| UnixStream::connect(path))?;
     socket.set_write_timeout(Some(patience))?;
-    socket.write_all(line(text).as_bytes())
+    socket.write_all(line(text, timing).as_bytes())
 }
 
 /// Whether a notice says that a message waits for the person's approval.

@@ -1,7 +1,9 @@
 //! Finds running sessions through the status files that they keep.
 
+mod successor;
 mod transcripts;
 
+pub use successor::successor;
 pub use transcripts::{subagent_folder, subagent_transcript, subagents};
 
 use crate::environment::config_dir;
@@ -22,6 +24,10 @@ pub struct Session {
     pub cwd: PathBuf,
     pub status: Status,
     pub waiting_for: Option<String>,
+    /// When its status last changed, in milliseconds since 1970.
+    pub status_since: Option<u64>,
+    /// The tmux pane that it runs in, as `SESSION:@WINDOW.%PANE`.
+    pub tmux_pane: Option<String>,
     /// When it last got a prompt, in milliseconds since 1970.
     pub prompted_at: Option<u64>,
     /// The socket that takes messages from other programs.
@@ -138,6 +144,8 @@ impl Sessions {
             cwd: text("cwd").unwrap_or_default().into(),
             waiting_for: text("waitingFor").filter(|_| status == Status::Waiting),
             status,
+            status_since: fields["statusUpdatedAt"].as_u64(),
+            tmux_pane: text("tmux"),
             prompted_at: fields["promptedAt"].as_u64(),
             inbox: text("messagingSocketPath").filter(|path| !path.is_empty()).map(PathBuf::from),
             interactive: text("kind").is_none_or(|kind| kind == "interactive"),

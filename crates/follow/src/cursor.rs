@@ -16,12 +16,7 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// Gives what was saved too, unless the file is missing or empty.
-    pub fn open<T: DeserializeOwned>(path: impl Into<PathBuf>) -> Result<(Cursor, Option<T>)> {
-        Cursor::with_amendments(path.into()).map(|(cursor, mut states)| (cursor, states.pop()))
-    }
-
-    /// Gives what was saved, and then each amendment.
+    /// Gives what was saved, and then each amendment. A file that is missing or empty has none.
     pub fn with_amendments<T: DeserializeOwned>(path: PathBuf) -> Result<(Cursor, Vec<T>)> {
         let shown = path.display();
         let saved = match std::fs::read(&path) {

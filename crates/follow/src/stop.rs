@@ -49,14 +49,15 @@ impl Stop {
     }
 
     /// Waits on `watcher`, or for a signal to obey. False if nobody reads stdout any more.
-    pub fn wait(
-        &self,
+    pub fn wait<'a>(
+        &'a self,
         watcher: &mut Watcher,
-        also: Option<BorrowedFd>,
+        also: impl IntoIterator<Item = BorrowedFd<'a>>,
         deadline: Option<Instant>,
     ) -> io::Result<bool> {
         let stdout = io::stdout();
-        let mut fds = vec![PollFd::new(&stdout, PollFlags::empty())];
+        // macOS ignores a descriptor for which no event is asked.
+        let mut fds = vec![PollFd::new(&stdout, PollFlags::HUP)];
         let readable = self.bell.as_ref().map(AsFd::as_fd).into_iter().chain(also);
         fds.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         watcher.wait(&mut fds, deadline)?;

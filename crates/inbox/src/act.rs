@@ -31,7 +31,7 @@ pub fn act(entry: &Entry, action: Action, caller: Caller) -> Result<()> {
     match (&entry.source, action) {
         (Source::Request { session, .. }, Action::Decide(decision)) => {
             let decide = |_: &_| Ok(decision.clone());
-            sessions::permission::give_verdict(session, id, &decide, VERDICT_PATIENCE)?;
+            sessions::permission::give_verdict(session, caller, id, &decide, VERDICT_PATIENCE)?;
         }
         (Source::Handoff { .. }, Action::Approve) => {
             handoff::act(&server, id, handoff::Action::Approve, caller)?;

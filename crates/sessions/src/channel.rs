@@ -1,17 +1,23 @@
 //! `ct-mirror channel`: a second way in for prompts and verdicts, for a session launched with it.
 
-use crate::permission::serve::{Asking, serve};
-use crate::permission::{Route, Store};
+use crate::permission::{Asking, Route, Store, Waiter};
 use anyhow::{Context, Result, ensure};
 use claude::channel::{self, Incoming, PermissionRequest};
 use claude::sessions::Sessions;
 use claude::transcript::Behavior;
+use ipc::Listener;
+use rustix::event::{PollFd, PollFlags};
 use serde_json::Value;
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Write};
 use std::os::fd::AsFd;
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::thread;
+use std::time::{Duration, Instant};
+
+const VERSION: ipc::Version = 2;
+/// How long a sender gets to send its prompt.
+const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Serves the client on stdin and stdout until it hangs up.
 pub fn run(sessions: &Sessions) -> Result<()> {
@@ -56,16 +62,12 @@ fn take_prompts(sessions: &Sessions) -> Result<PathBuf> {
     let store = Store::under(sessions.config());
     let _lock = store.lock()?;
     let socket = store.channel(session.unwrap_or_else(std::os::unix::process::parent_id));
-    let _ = std::fs::remove_file(&socket);
-    let listener = base::socket::at(&socket, |path| UnixListener::bind(path))?;
+    let listener = Listener::bind(&socket, VERSION)?;
     thread::spawn(move || {
-        for mut sender in listener.incoming().flatten() {
-            let mut bytes = Vec::new();
-            // JSON, so that a sender killed halfway sends nothing.
-            if sender.read_to_end(&mut bytes).is_ok()
-                && let Ok(text) = serde_json::from_slice::<String>(&bytes)
-            {
-                let _ = send(&channel::prompt(&text));
+        while base::time::poll_until(&mut [PollFd::new(&listener, PollFlags::IN)], None).is_ok() {
+            let Some(mut sender) = listener.accept() else { continue };
+            if let Ok(text) = sender.receive_message::<String>(Some(Instant::now() + PATIENCE)) {
+                send(&channel::prompt(&text)).unwrap_or_else(base::note);
             }
         }
     });
@@ -84,9 +86,11 @@ fn relay(sessions: &Sessions, request: PermissionRequest, hung_up: &UnixStream) 
         agent_id: None,
         input: request.input(),
         name: request.tool_name,
+        suggestions: Vec::new(),
         transcript: session.transcript().context("the session has no transcript")?,
     };
-    serve(&session, asking, hung_up.as_fd(), |request, decision| {
+    let Some(waiter) = Waiter::file(&session, asking, hung_up.as_fd())? else { return Ok(()) };
+    waiter.wait(hung_up.as_fd(), |request, decision| {
         Ok(send(&channel::verdict(&request.id, decision.behavior() == Behavior::Allow))?)
     })
 }

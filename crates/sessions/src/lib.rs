@@ -11,3 +11,15 @@ pub mod channel;
 pub mod driver;
 pub mod permission;
 pub mod stream;
+
+use claude::Caller;
+
+/// `things` names what is being guarded, in the plural.
+pub fn require_person(caller: Caller, things: &str) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        caller == Caller::Person,
+        "{things} are the person's, and this call comes from Claude Code or an agent window; run \
+         it from a terminal of your own"
+    );
+    Ok(())
+}

@@ -3,23 +3,29 @@
 
 mod clients;
 mod hooks;
+mod pinned_line;
 mod port;
 mod stand_ins;
 mod state;
 mod steering;
+mod subagents;
 mod verdicts;
 
 use anyhow::Result;
 use bridge::protocol::{Reply, Request};
 use claude::mods::{FromMod, Heard};
+use claude::sessions::Sessions;
 use clients::{ClientId, Clients};
+use config::paths::UserState;
 use follow::Lines;
 use hooks::Hooks;
 use port::Port;
 use rustix::event::{PollFd, PollFlags};
 use serde_json::{Value, json};
 use state::StateFiles;
+use std::path::Path;
 use steering::Steering;
+use subagents::Subagents;
 use verdicts::Verdicts;
 
 struct Server {
@@ -27,6 +33,7 @@ struct Server {
     clients: Clients,
     hooks: Hooks,
     verdicts: Verdicts,
+    subagents: Subagents,
     /// A session with no terminal has none.
     steering: Option<Steering>,
 }
@@ -37,8 +44,12 @@ pub fn run(is_interactive: bool) -> Result<()> {
         clients: Clients::default(),
         hooks: Hooks::default(),
         verdicts: Verdicts::default(),
+        subagents: Subagents::default(),
         steering: is_interactive.then(Steering::default),
     };
+    if is_interactive {
+        pinned_line::start(Sessions::under(&server.files.config), server.files.session_pid);
+    }
     let (stdin, mut lines) = (std::io::stdin(), Lines::default());
     loop {
         let mut fds = vec![PollFd::new(&stdin, PollFlags::IN)];
@@ -79,7 +90,13 @@ impl Server {
             Some(Heard::StandIn(line)) => {
                 return self.steering.iter_mut().for_each(|it| it.stand_ins.typed(id, &line));
             }
-            Some(Heard::Start) | None => Value::Null,
+            Some(Heard::SubagentCall(call)) => return self.subagents.call_made(call),
+            Some(Heard::CallDecided(id)) => return self.subagents.call_decided(&id),
+            // A hook on prompts keeps queued ones out of the transcript, and only claude-tmux
+            // types stand-ins.
+            Some(Heard::Start) => json!(std::env::var_os(held::FOLDER_VARIABLE).is_some()),
+            Some(Heard::NoPrefix) => json!(installed_prefix(&self.files.config)),
+            None => Value::Null,
             Some(heard) => {
                 if matches!(heard, Heard::TurnStart(_)) {
                     self.files.restore();
@@ -103,6 +120,9 @@ impl Server {
             (Request::GateAnswer { tool_use_id, run }, _) => {
                 yes_if(self.hooks.take_gate_answer(&tool_use_id, run))
             }
+            (Request::SubagentAsks(input), _) => {
+                Some(self.subagents.hook_asks(input, self.files.session()))
+            }
             (request, Some(steering)) => steering.serve(client, request, &mut self.clients),
             (_, None) => Some(Reply::Refused(
                 "the session has no terminal, and takes orders from the program that started it"
@@ -110,4 +130,13 @@ impl Server {
             )),
         }
     }
+}
+
+/// The installer sets the prefix in a file that people reset, which would end all routing unseen.
+fn installed_prefix(config: &Path) -> Option<String> {
+    let prefix = config.join("bin/ct-route");
+    let is_installed = prefix.exists()
+        && UserState::under(config).receipt().exists()
+        && bridge::is_installed(config);
+    is_installed.then(|| prefix.to_str().map(str::to_owned))?
 }

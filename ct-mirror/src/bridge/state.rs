@@ -1,11 +1,11 @@
-//! A bridge's socket and usage file, which are named after its session's pid.
+//! A bridge's socket and summary file, which are named after its session's pid.
 
 use anyhow::Result;
 use base::log::OrLog;
 use base::process::Process;
 use bridge::files;
-use claude::mods::Usage;
-use config::paths::UserState;
+use claude::sessions::{Session, Sessions};
+use config::paths::{ServerState, UserState};
 use ipc::Listener;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ impl StateFiles {
         let config = claude::environment::config_dir()?;
         let session_pid = std::os::unix::process::parent_id();
         let folder = UserState::under(&config).bridges();
-        base::log::start(folder.join("log"), "bridge");
+        base::log::start(ServerState::beside(tmux::Server::users().socket()).log(), "bridge");
         remove_files(&folder, |pid| {
             pid == session_pid || !Process { pid, started: None }.is_alive()
         });
@@ -37,10 +37,14 @@ impl StateFiles {
         }
     }
 
-    pub fn save_usage(&self, usage: &Usage) {
-        let json = serde_json::to_vec(usage).expect("usage is plain data");
-        let file = files::usage_file(&self.config, self.session_pid);
-        base::files::write_atomically(&file, &json).or_log("save the usage");
+    pub fn session(&self) -> Option<Session> {
+        Sessions::under(&self.config).of_pid(self.session_pid)
+    }
+
+    pub fn save(&self, summary: &files::Summary) {
+        let json = serde_json::to_vec(summary).expect("a summary is plain data");
+        let file = files::summary_file(&self.config, self.session_pid);
+        base::files::write_atomically(&file, &json).or_log("save the session's usage");
     }
 }
 

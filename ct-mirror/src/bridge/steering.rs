@@ -4,8 +4,9 @@ use super::clients::{ClientId, Clients};
 use super::port::Port;
 use super::stand_ins::StandIns;
 use super::state::StateFiles;
+use bridge::files::Summary;
 use bridge::protocol::{Event, Reply, Request};
-use claude::mods::{Done, Heard, Order, Step, Turn, Usage};
+use claude::mods::{Done, EndReason, Heard, Order, Step, Turn, Usage};
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Default)]
@@ -19,8 +20,9 @@ pub struct Steering {
     turn: Option<Turn>,
     /// The latest request to the model, for each running turn.
     steps: HashMap<String, Step>,
-    model: ModelChoice,
-    usage: Usage,
+    model: Option<ModelOverride>,
+    summary: Summary,
+    saved: Summary,
 }
 
 enum Errand {
@@ -29,23 +31,14 @@ enum Errand {
     Interrupt,
     Usage,
     Commands,
+    SetModel(Option<String>),
 }
 
-/// A model that was set from outside holds until the person picks one in the session.
-#[derive(Default)]
-struct ModelChoice {
-    ours: Option<String>,
-    /// The session's own, as of its first request since ours was set.
-    replaces: Option<String>,
-}
-
-impl ModelChoice {
-    fn instead_of(&mut self, sessions_own: &str) -> Option<String> {
-        if self.replaces.get_or_insert_with(|| sessions_own.to_owned()) != sessions_own {
-            *self = ModelChoice::default();
-        }
-        self.ours.clone()
-    }
+/// A model that was set from outside holds until the person picks another in the session.
+struct ModelOverride {
+    ours: String,
+    /// The session's own at the time.
+    replaces: String,
 }
 
 impl Steering {
@@ -68,7 +61,9 @@ impl Steering {
         }
         let (id, errand) = match &request {
             Request::Subscribe => return None,
-            Request::Submit { text } => (Port::order(Order::Submit { text }), Errand::Submit),
+            Request::Submit { text, joins_turn } => {
+                (Port::order(Order::Submit { text, wait: !joins_turn }), Errand::Submit)
+            }
             Request::Replace { stand_in, text } => {
                 (self.stand_ins.stands_for(stand_in, text), Errand::Submit)
             }
@@ -84,14 +79,14 @@ impl Steering {
             Request::Usage => (Port::order(Order::Usage), Errand::Usage),
             Request::Commands => (Port::order(Order::Commands), Errand::Commands),
             Request::SetModel(model) => {
-                self.model = ModelChoice { ours: model.clone(), replaces: None };
-                return Some(Reply::Yes);
+                (Port::order(Order::Model), Errand::SetModel(model.clone()))
             }
             Request::CanSteer => return Some(Reply::Yes),
             _ => return Some(Reply::No),
         };
         self.orders.insert(id, (client, errand));
-        if let Request::Submit { text } | Request::Replace { text, .. } = request {
+        if let Request::Submit { text, joins_turn: false } | Request::Replace { text, .. } = request
+        {
             self.prompts.insert(id, (client, text));
         }
         None
@@ -104,43 +99,52 @@ impl Steering {
         clients: &mut Clients,
         files: &StateFiles,
     ) -> Option<String> {
+        let mut instead = None;
         match heard {
             Heard::TurnStart(turn) => {
                 clients.publish(&Event::TurnStarted(turn.clone()));
                 if turn.agent_id.is_none() {
-                    self.turn = Some(turn);
+                    (self.turn, self.summary.was_interrupted) = (Some(turn), false);
                     self.match_prompt(clients);
                 }
             }
-            Heard::Step(step) => return self.begin_step(step, clients),
+            Heard::Step { step, chosen } => instead = self.begin_step(step, &chosen, clients),
             Heard::Chunk { turn_id, chunk } => {
                 clients.publish(&Event::Chunk { step: self.steps.get(&turn_id)?.clone(), chunk });
             }
             Heard::TurnEnd { mut end, usage } => {
                 self.steps.remove(&end.turn_id);
-                self.turn.take_if(|turn| turn.turn_id == end.turn_id);
-                let usage = Usage::read(&usage);
-                end.cost_usd = usage.cost_usd;
+                if self.turn.take_if(|turn| turn.turn_id == end.turn_id).is_some() {
+                    self.summary.was_interrupted = end.reason == EndReason::Aborted;
+                }
+                self.summary.usage = self.with_model(Usage::read(&usage));
+                end.cost_usd = self.summary.usage.cost_usd;
                 clients.publish(&Event::TurnEnded(end));
-                self.note_usage(usage, files);
             }
-            Heard::Usage(usage) => self.note_usage(Usage::read(&usage), files),
-            Heard::ConversationEnd => {
-                let context_window = self.usage.context_window;
-                self.note_usage(Usage { context_window, ..Usage::default() }, files);
-            }
+            Heard::Usage(usage) => self.summary.usage = self.with_model(Usage::read(&usage)),
+            Heard::ConversationEnd => self.summary.usage = self.with_model(Usage::default()),
             Heard::Done(done) => self.report(&done, clients),
             _ => {}
         }
-        None
+        if self.summary != self.saved {
+            files.save(&self.summary);
+            self.saved = self.summary.clone();
+        }
+        instead
     }
 
-    fn begin_step(&mut self, mut step: Step, clients: &mut Clients) -> Option<String> {
+    fn begin_step(
+        &mut self,
+        mut step: Step,
+        chosen: &str,
+        clients: &mut Clients,
+    ) -> Option<String> {
         let mut instead = None;
         if step.agent_id.is_none() {
-            instead = self.model.instead_of(&step.model);
+            self.model.take_if(|model| model.replaces != chosen);
+            instead = self.model.as_ref().map(|model| model.ours.clone());
             step.model = instead.clone().unwrap_or(step.model);
-            self.usage.model = Some(step.model.clone());
+            self.summary.usage.model = Some(step.model.clone());
             // A bridge that started during the turn has not heard of it.
             let turn_id = step.turn_id.clone();
             self.turn.get_or_insert(Turn { turn_id, agent_id: None, text: String::new() });
@@ -187,17 +191,20 @@ impl Steering {
                 clients.send(client, &Reply::Commands(done.command_names()))
             }
             (Errand::Usage, None) => {
-                let usage = Usage { model: self.usage.model.clone(), ..done.usage() };
-                clients.send(client, &Reply::Usage(usage))
+                clients.send(client, &Reply::Usage(self.with_model(done.usage())))
+            }
+            (Errand::SetModel(ours), None) => {
+                let replaces = done.model().unwrap_or_default().to_owned();
+                let model = base::text::harmless(ours.as_ref().unwrap_or(&replaces));
+                Port::order(Order::Log { text: &format!("This session now asks {model}.") });
+                self.summary.usage.model = Some(model);
+                self.model = ours.map(|ours| ModelOverride { ours, replaces });
+                clients.send(client, &Reply::Yes)
             }
         };
     }
 
-    fn note_usage(&mut self, usage: Usage, files: &StateFiles) {
-        let usage = Usage { model: self.usage.model.clone(), ..usage };
-        if usage != self.usage {
-            files.save_usage(&usage);
-            self.usage = usage;
-        }
+    fn with_model(&self, usage: Usage) -> Usage {
+        Usage { model: self.summary.usage.model.clone(), ..usage }
     }
 }

@@ -61,7 +61,7 @@ pub enum Command {
     },
     /// Follow a session until it ends: a conversation on a terminal, JSON lines in a pipe
     Watch(Watch),
-    /// Send text to a session; a mirrored one gets it as a peer's message
+    /// Send text to a session; an agent's arrives as a peer's message
     Prompt {
         #[arg(value_name = "S")]
         session: String,
@@ -84,24 +84,24 @@ pub enum Command {
         #[command(flatten)]
         wait: Wait,
     },
-    /// Stop the current turn (held sessions only)
+    /// Stop the current turn
     Interrupt {
         #[arg(value_name = "S")]
         session: String,
     },
-    /// Set the permission mode (held sessions only)
+    /// Set the permission mode; in a session that a terminal has, only `plan`
     Mode {
         #[arg(value_name = "S")]
         session: String,
         mode: String,
     },
-    /// Set the model (held sessions only)
+    /// Set the model for this session, and leave your default as it is
     Model {
         #[arg(value_name = "S")]
         session: String,
         model: String,
     },
-    /// Run a slash command (held sessions only)
+    /// Run a slash command
     #[command(name = "command")]
     Slash {
         #[arg(value_name = "S")]
@@ -147,6 +147,9 @@ pub struct Watch {
     /// Remember the place in FILE; if it exists, start there instead
     #[arg(long, value_name = "FILE")]
     pub cursor: Option<PathBuf>,
+    /// Print the reply as it comes, as `text_delta` events
+    #[arg(long)]
+    pub stream: bool,
     /// Print JSON lines on a terminal too
     #[arg(long)]
     pub json: bool,
@@ -163,5 +166,7 @@ pub struct Wait {
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Answer {
     Allow,
+    /// Allow, and make the changes that `pending` lists
+    Always,
     Deny,
 }

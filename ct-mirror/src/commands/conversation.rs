@@ -4,7 +4,7 @@
 use base::text::harmless;
 use clap::builder::styling::{AnsiColor, Style};
 use claude::transcript::{Behavior, Ruler};
-use serde_json::Value;
+use sessions::permission::fields;
 use sessions::stream::{Ending, Event, Kind};
 use std::io::{self, Write};
 
@@ -16,16 +16,29 @@ pub struct Conversation {
     colour: bool,
     /// What the last heading said.
     heading: String,
+    /// The reply whose pieces are being printed, while its last line is unfinished.
+    streaming: Option<String>,
 }
 
 impl Conversation {
     pub fn new() -> Conversation {
         let colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        Conversation { colour, heading: String::new() }
+        Conversation { colour, heading: String::new(), streaming: None }
     }
 
     pub fn print(&mut self, event: &Event, out: &mut dyn Write) -> io::Result<()> {
+        if let (Kind::TextDelta { text, message_id }, None) = (&event.kind, event.stamp.agent_id) {
+            match self.streaming.replace((*message_id).to_owned()) {
+                Some(before) if before == *message_id => {}
+                Some(_) => write!(out, "\n● ")?,
+                None => write!(out, "● ")?,
+            }
+            return write!(out, "{}", harmless(text).replace('\n', "\n  "));
+        }
         let Some((mark, style, text)) = self.describe(event) else { return Ok(()) };
+        if self.streaming.take().is_some() {
+            writeln!(out)?;
+        }
         let style = if self.colour { style } else { Style::new() };
         let short = |id: &str| one_line(&id.chars().take(8).collect::<String>());
         let agent = event.stamp.agent_id.map(|id| format!("  [{}] ", short(id)));
@@ -63,6 +76,9 @@ impl Conversation {
                 (">", bold, format!("({origin}) {}", text.decoded()))
             }
             Kind::Command { text } => ("$", dim, excerpt(&untagged(&text.decoded()))),
+            // Subagents speak at the same time, so their replies are shown whole.
+            Kind::TextDelta { .. } => None?,
+            Kind::Text { stream_id: Some(_), .. } if event.stamp.agent_id.is_none() => None?,
             Kind::Text { text, .. } => ("●", plain, text.decoded().into()),
             Kind::Thinking { text, .. } => ("~", dim, excerpt(&text.decoded())),
             Kind::ToolUse { name, input, .. } => {
@@ -96,16 +112,6 @@ impl Conversation {
             Kind::Notice { text, .. } => ("-", dim, excerpt(&text.decoded())),
         })
     }
-}
-
-/// A tool's input, a field a line, with strings as they are.
-pub fn fields(input: &Value) -> String {
-    let Some(fields) = input.as_object() else { return input.to_string() };
-    let field = |(name, value): (&String, &Value)| match value {
-        Value::String(text) => format!("{name}: {}", text.replace('\n', "\n  ")),
-        _ => format!("{name}: {value}"),
-    };
-    fields.iter().map(field).collect::<Vec<_>>().join("\n")
 }
 
 pub fn one_line(text: &str) -> String {

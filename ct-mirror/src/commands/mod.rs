@@ -11,7 +11,8 @@ pub use args::Args;
 use anyhow::{Context, Result, bail, ensure};
 use args::{Answer, Command};
 use base::{Exit, OrExit};
-use claude::permission_request::{Decision, questions};
+use claude::Caller;
+use claude::permission_request::Decision;
 use claude::sessions::{Found, Session, Sessions};
 use sessions::driver::{self, Action};
 use sessions::permission::{Request, Route, answer, hook};
@@ -23,7 +24,6 @@ use std::process::ExitCode;
 const LONGEST_STDIN: usize = 4 << 20;
 
 pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
-    let act = |name: &str, action| driver::act(&live(name)?, action);
     match command {
         Command::List { json } => report::list(&Sessions::users()?, json, out),
         Command::Pending { json } => pending::run(&Sessions::users()?, json, out),
@@ -36,19 +36,19 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
                 "-" => base::text::read_stdin(LONGEST_STDIN)?,
                 _ => text,
             };
-            driver::act(&live(&session)?, Action::Prompt { text: &text, patience: wait.timeout })
+            act(out, &session, Action::Prompt { text: &text, patience: wait.timeout })
         }
         Command::Verdict { session, request, answer, message, wait } => {
-            sessions::permission::require_person(&Sessions::users()?, "verdicts")?;
+            Caller::require_person("verdicts")?;
             let decide = &|request: &Request| decide(request, answer, message.as_deref());
             let action = Action::Verdict { request_id: &request, decide, patience: wait.timeout };
-            driver::act(&live(&session)?, action)
+            act(out, &session, action)
         }
-        Command::Interrupt { session } => act(&session, Action::Interrupt),
-        Command::Mode { session, mode } => act(&session, Action::Mode(&mode)),
-        Command::Model { session, model } => act(&session, Action::Model(&model)),
-        Command::Slash { session, words } => act(&session, Action::Command(&words.join(" "))),
-        Command::Attach { session } => act(&session, Action::Attach),
+        Command::Interrupt { session } => act(out, &session, Action::Interrupt),
+        Command::Mode { session, mode } => act(out, &session, Action::Mode(&mode)),
+        Command::Model { session, model } => act(out, &session, Action::Model(&model)),
+        Command::Slash { session, words } => act(out, &session, Action::Command(&words.join(" "))),
+        Command::Attach { session } => act(out, &session, Action::Attach),
         Command::Resume { session } => resume(&session, out),
         Command::Channel => sessions::channel::run(&Sessions::users()?).or_exit(Exit::Failed),
         Command::Bridge { interactive } => crate::bridge::run(interactive).or_exit(Exit::Failed),
@@ -56,6 +56,18 @@ pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Command::Hook { .. } => hook::run(out).or_exit(Exit::Failed),
     }?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn act(out: &mut dyn Write, name: &str, action: Action) -> Result<()> {
+    // All that a person may do here speaks for them, so any doubt counts against the caller.
+    let caller = Caller::require_person("controls").unwrap_or(Caller::Agent);
+    let report = driver::act(&live(name)?, caller, action)?;
+    report.note.into_iter().for_each(base::note);
+    if let Some(output) = report.output.filter(|output| !output.trim().is_empty()) {
+        let size = plain::Size { columns: 200, rows: 50 };
+        writeln!(out, "{}", plain::render(output.as_bytes(), size).trim_end())?;
+    }
+    Ok(())
 }
 
 fn live(name: &str) -> Result<Session> {
@@ -70,7 +82,7 @@ fn live(name: &str) -> Result<Session> {
 fn resume(name: &str, out: &mut dyn Write) -> Result<()> {
     let sessions = Sessions::users()?;
     match sessions.find(name)? {
-        Found::Live(session) => driver::act(&session, Action::Resume),
+        Found::Live(_) => act(out, name, Action::Resume),
         Found::Ended { id, transcript } => {
             Ok(writeln!(out, "{}", driver::resume(&sessions, &id, &transcript)?.id)?)
         }
@@ -89,17 +101,18 @@ fn path(name: &str, out: &mut dyn Write) -> Result<()> {
 }
 
 fn decide(request: &Request, answer: Answer, message: Option<&str>) -> Result<Decision> {
-    let questions = questions(&request.name, &request.input);
-    let by_hook = request.route == Route::Hook;
+    let questions = request.questions();
+    let by_hook = request.route != Route::Channel;
     if answer == Answer::Allow && !questions.is_empty() {
         ensure!(by_hook, "a channel cannot carry a question's answer; answer in the terminal");
         return Ok(Decision::Answer(answer::all(&questions, message)?));
     }
-    if message.is_some() && (answer == Answer::Allow || !by_hook) {
+    if message.is_some() && (answer != Answer::Deny || !by_hook) {
         base::note("this verdict cannot carry a message; send that with `ct-mirror prompt`");
     }
     Ok(match answer {
         Answer::Allow => Decision::Allow,
+        Answer::Always => Decision::AllowAlways,
         Answer::Deny => Decision::Deny(message.filter(|text| !text.is_empty()).map(str::to_owned)),
     })
 }

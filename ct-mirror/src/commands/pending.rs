@@ -1,21 +1,24 @@
 //! `pending`: shows every open request in full, and on a terminal asks for each verdict.
 
 use super::args::PATIENCE;
-use super::conversation::{fields, one_line};
+use super::conversation::one_line;
 use anyhow::Result;
 use base::Exit;
 use base::text::harmless;
-use claude::permission_request::{Decision, Question, questions};
+use claude::Caller;
+use claude::permission_request::Decision;
 use claude::sessions::{Session, Sessions};
+use follow::Watcher;
 use sessions::driver::{self, Action};
-use sessions::permission::{Request, Route, Store, answer, require_person};
+use sessions::permission::{Request, RequestKind, Route, Store, answer};
 use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
 
 pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     let store = Store::under(sessions.config());
     store.sweep();
     let live = sessions.live();
-    let open = store.open(&live);
+    let open = with_calls_known(&store, &live)?;
     for session in
         live.iter().filter(|one| open.iter().all(|(asks, _)| asks.process != one.process))
     {
@@ -33,21 +36,25 @@ pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     }
     let interactive = io::stdin().is_terminal()
         && io::stdout().is_terminal()
-        && require_person(sessions, "verdicts").inspect_err(|error| base::note(error)).is_ok();
+        && Caller::require_person("verdicts").inspect_err(|error| base::note(error)).is_ok();
     let mut failed = false;
     for (session, request) in &open {
         show(session, request, out)?;
-        let asks = !questions(&request.name, &request.input).is_empty();
+        let asks = request.kind() == RequestKind::Question;
         if !request.is_answerable() || asks && request.route == Route::Channel {
             writeln!(out, "Answer it in the session's terminal.")?;
         } else if !interactive {
-            let choices = if asks { "allow ANSWER | deny" } else { "allow|deny" };
+            let choices = match request.can_allow_always() {
+                _ if asks => "allow ANSWER | deny",
+                true => "allow|deny|always",
+                false => "allow|deny",
+            };
             writeln!(out, "ct-mirror verdict {} {} {choices}", session.process.pid, request.id)?;
         } else if let Some(decision) = ask(request, out)? {
             let decide = &|_: &Request| Ok(decision.clone());
             let action = Action::Verdict { request_id: &request.id, decide, patience: PATIENCE };
-            match (driver::act(session, action), &decision) {
-                (Ok(()), Decision::Allow) => writeln!(out, "Allowed.")?,
+            match (driver::act(session, Caller::Person, action).map(drop), &decision) {
+                (Ok(()), Decision::Allow | Decision::AllowAlways) => writeln!(out, "Allowed.")?,
                 (Ok(()), Decision::Answer(_)) => writeln!(out, "Answered.")?,
                 (Ok(()), Decision::Deny(_)) => writeln!(out, "Denied.")?,
                 (Err(error), _) => {
@@ -62,6 +69,19 @@ pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     if failed { Err(Exit::Failed.because("not every verdict took effect")) } else { Ok(()) }
 }
 
+/// The open requests, once the newest have their `tool_use_id`. That takes a moment.
+fn with_calls_known<'a>(store: &Store, live: &'a [Session]) -> Result<Vec<(&'a Session, Request)>> {
+    let (deadline, mut watcher) = (Instant::now() + Duration::from_secs(2), Watcher::default());
+    loop {
+        let open = store.open(live);
+        if open.iter().all(|(_, request)| !request.awaits_row) || Instant::now() >= deadline {
+            return Ok(open);
+        }
+        watcher.watch(store.folder());
+        watcher.wait(&mut [], Some(deadline))?;
+    }
+}
+
 fn title(session: &Session) -> String {
     one_line(session.name.as_deref().unwrap_or(&session.id))
 }
@@ -71,24 +91,17 @@ fn show(session: &Session, request: &Request, out: &mut dyn Write) -> Result<()>
     let place = one_line(&format!("{} in {}{agent}", session.id, session.cwd.display()));
     writeln!(out, "{} ({place})", title(session))?;
     writeln!(out, "{}, request {}, since {}", one_line(&request.name), request.id, request.raised)?;
-    let questions = questions(&request.name, &request.input);
-    let listed = |question: &Question| {
-        let choices = question.options.iter().zip(1..).map(|(choice, number)| {
-            format!("\n  {number}. {}  {}", choice.label, choice.description)
-        });
-        question.question.clone() + &choices.collect::<String>()
-    };
-    let body = match questions.is_empty() {
-        true => fields(&request.input),
-        false => questions.iter().map(listed).collect::<Vec<_>>().join("\n"),
-    };
-    harmless(&body).lines().try_for_each(|line| Ok(writeln!(out, "    {line}")?))
+    harmless(&request.text()).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+    for change in request.suggestions.iter().filter(|_| request.can_allow_always()) {
+        writeln!(out, "Always would {}.", one_line(&change.describe()))?;
+    }
+    Ok(())
 }
 
 /// `None` leaves the request open.
 fn ask(request: &Request, out: &mut dyn Write) -> Result<Option<Decision>> {
     let mut answers = Vec::new();
-    for question in questions(&request.name, &request.input) {
+    for question in request.questions() {
         let number = if question.several { "numbers with commas" } else { "a number" };
         let asked = one_line(&question.question);
         loop {
@@ -103,11 +116,15 @@ fn ask(request: &Request, out: &mut dyn Write) -> Result<Option<Decision>> {
         }
     }
     while answers.is_empty() {
-        let typed = read_line("Allow? [y/n; n REASON; Enter skips]", out)?;
+        let always = if request.can_allow_always() { "; always" } else { "" };
+        let typed = read_line(&format!("Allow? [y/n; n REASON{always}; Enter skips]"), out)?;
         let (word, reason) = typed.split_once(' ').map_or((&*typed, None), |(a, b)| (a, Some(b)));
         match (&*word.to_lowercase(), reason) {
             ("", _) => return Ok(None),
             ("y" | "yes", None) => return Ok(Some(Decision::Allow)),
+            ("always", None) if request.can_allow_always() => {
+                return Ok(Some(Decision::AllowAlways));
+            }
             ("n" | "no", _) => return Ok(Some(Decision::Deny(reason.map(str::to_owned)))),
             _ => {}
         }

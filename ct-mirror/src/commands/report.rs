@@ -2,6 +2,7 @@
 
 use super::conversation::one_line;
 use anyhow::Result;
+use claude::mods::Usage;
 use claude::sessions::{Session, Sessions};
 use serde::Serialize;
 use sessions::driver::{self, Control};
@@ -17,6 +18,9 @@ struct Listed<'a> {
     status: &'a str,
     driver: &'static str,
     waiting_for: Option<&'a str>,
+    /// Only the mod tells it.
+    #[serde(flatten)]
+    usage: Usage,
 }
 
 pub fn list(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
@@ -30,6 +34,7 @@ pub fn list(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> 
         status: session.status.as_str(),
         driver: driver::of(session).name(),
         waiting_for: session.waiting_for.as_deref(),
+        usage: bridge::last_usage(&session.config, session.process.pid).unwrap_or_default(),
     });
     if json {
         return array(listed, out);
@@ -38,11 +43,17 @@ pub fn list(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> 
         base::note("no session is running");
         return Ok(());
     }
-    let heading = ["ID", "NAME", "PID", "STATUS", "DRIVER", "WAITING FOR", "DIRECTORY"];
+    let heading =
+        ["ID", "NAME", "PID", "STATUS", "DRIVER", "CONTEXT", "COST", "WAITING FOR", "DIRECTORY"];
     let rows = listed.map(|one| {
         let (name, waits) = (one.name.unwrap_or("-"), one.waiting_for.unwrap_or("-"));
         let pid = one.pid.to_string();
-        [one.session_id, name, &pid, one.status, one.driver, waits, &one.cwd].map(one_line)
+        let Usage { context_tokens, context_window, cost_usd, .. } = one.usage;
+        let percent = |(used, size): (u64, u64)| format!("{}%", (100 * used).div_ceil(size.max(1)));
+        let context = context_tokens.zip(context_window).map_or("-".to_owned(), percent);
+        let cost = cost_usd.map_or("-".to_owned(), |cost| format!("${cost:.2}"));
+        [one.session_id, name, &pid, one.status, one.driver, &context, &cost, waits, &one.cwd]
+            .map(one_line)
     });
     table([heading.map(str::to_owned)].into_iter().chain(rows).collect(), out)
 }
@@ -52,20 +63,26 @@ struct Availability {
     control: &'static str,
     available: bool,
     reason: Option<String>,
+    limit: Option<&'static str>,
 }
 
 pub fn controls(session: &Session, json: bool, out: &mut dyn Write) -> Result<()> {
     let driver = driver::of(session);
     let controls = Control::ALL.into_iter().map(|control| {
         let reason = driver.lacks(control);
-        Availability { control: control.name(), available: reason.is_none(), reason }
+        let limit = reason.is_none().then(|| driver.limit(control)).flatten();
+        Availability { control: control.name(), available: reason.is_none(), reason, limit }
     });
     if json {
         return array(controls, out);
     }
     let row = |one: Availability| {
         let has = if one.available { "yes" } else { "no" };
-        [one.control.to_owned(), has.to_owned(), one.reason.unwrap_or_default()]
+        [
+            one.control.to_owned(),
+            has.to_owned(),
+            one.reason.or(one.limit.map(Into::into)).unwrap_or_default(),
+        ]
     };
     table(controls.map(row).collect(), out)
 }

@@ -2,12 +2,14 @@
 
 use super::args::Watch;
 use super::conversation::Conversation;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use base::{Exit, OrExit};
+use bridge::Bridge;
 use claude::sessions::Sessions;
 use follow::{Cursor, Line, Lines, Stop, Watcher};
 use sessions::permission::Listening;
-use sessions::stream::{Begin, Event, Feed, Mapper, Place, Pumped};
+use sessions::stream::{Begin, Event, Feed, Mapper, Place, Pumped, Step};
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -57,21 +59,35 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
     let sessions = Sessions::users()?;
     let found = sessions.find(&args.session)?;
     let stop = if args.cursor.is_some() { Stop::deferring_signals()? } else { Stop::default() };
-    let (mut cursor, place) = args.cursor.map(Cursor::open::<Box<Place>>).transpose()?.unzip();
+    let (cursor, place) = args.cursor.map(open_cursor).transpose()?.unzip();
+    let cursor = cursor.map(RefCell::new);
     let begin = if args.from_start { Begin::Start } else { Begin::Now };
     let mut feed = Feed::open(sessions, found, place.flatten().map_or(begin, Begin::After))?;
-    let mut save =
-        |feed: &Feed| cursor.as_mut().map_or(Ok(()), |cursor| cursor.save(&feed.place()));
+    if args.stream {
+        feed.stream();
+        if feed.session().is_some_and(|it| Bridge::connect(&it.config, it.process.pid).is_none()) {
+            base::note("the session has not loaded the mod, so its replies come whole");
+        }
+    }
+    let save = |feed: &Feed| {
+        cursor.as_ref().map_or(Ok(()), |cursor| cursor.borrow_mut().save(&feed.place()))
+    };
     save(&feed)?;
     let _listening = feed.session().and_then(Listening::to);
     let mut conversation = (!args.json && io::stdout().is_terminal()).then(Conversation::new);
-    let (mut out, mut watcher) = (JsonLines::new(out), Watcher::default());
+    let (out, mut watcher) = (RefCell::new(JsonLines::new(out)), Watcher::default());
+    let mut print = |event: &Event| match &mut conversation {
+        Some(conversation) => Ok(conversation.print(event, &mut out.borrow_mut().0)?),
+        None => out.borrow_mut().print(event),
+    };
+    // The output goes first, so that a kill in between repeats one row and skips none.
+    let mut note = |step: &Step<&Mapper>| {
+        out.borrow_mut().0.flush()?;
+        cursor.iter().try_for_each(|cursor| cursor.borrow_mut().amend(step).map(drop))
+    };
     let mut follow = || loop {
-        let pumped = feed.pump(&mut |event| match &mut conversation {
-            Some(conversation) => Ok(conversation.print(event, &mut out.0)?),
-            None => out.print(event),
-        })?;
-        out.0.flush()?;
+        let pumped = feed.pump_in_steps(&mut print, cursor.is_some().then_some(&mut note))?;
+        out.borrow_mut().0.flush()?;
         save(&feed)?;
         stop.obey_signal();
         match pumped {
@@ -79,9 +95,18 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
             Pumped::Ended => return anyhow::Ok(()),
             Pumped::CaughtUp => feed.watch(&mut watcher),
         }
-        if !stop.wait(&mut watcher, feed.exit_descriptor(), feed.deadline())? {
+        if !stop.wait(&mut watcher, feed.descriptors(), feed.deadline())? {
             return Ok(());
         }
     };
     follow().or_exit(Exit::Failed)
+}
+
+fn open_cursor(path: PathBuf) -> Result<(Cursor, Option<Box<Place>>)> {
+    let name = path.display().to_string();
+    let (cursor, saved) = Cursor::with_amendments(path)?;
+    let place = Place::read(saved).map_err(|error| {
+        anyhow!("{name} is not a cursor of this tool ({error}); name another, or remove it")
+    })?;
+    Ok((cursor, place.map(Box::new)))
 }

@@ -1,4 +1,4 @@
-//! A Bash or Monitor call on its way through the hooks and the permission rules. Fields that we do
+//! A tool call on its way through the hooks and the permission rules. Fields that we do
 //! not know are carried along, since these go back to Claude Code.
 
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,14 @@ impl HookResults {
         self.additional_context.extend(text(&said["additionalContext"]));
         text(&printed["systemMessage"])
     }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct SubagentCall {
+    pub tool: String,
+    pub tool_use_id: String,
+    #[serde(rename = "agentId")]
+    pub agent_id: String,
 }
 
 /// The event `tool.check`.

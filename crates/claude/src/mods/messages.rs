@@ -1,6 +1,6 @@
 //! The JSON lines between the mod, crates/bridge/mod/register.js, and its bridge.
 
-use super::{Check, Chunk, HookResults, ShellCall, Step, Turn, TurnEnd, Verdict};
+use super::{Check, Chunk, HookResults, ShellCall, Step, SubagentCall, Turn, TurnEnd, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,13 +14,19 @@ pub struct FromMod {
 #[derive(Debug, Deserialize)]
 #[serde(tag = "event", content = "data", rename_all = "snake_case")]
 pub enum Heard {
-    /// A question, so that the session waits until the bridge listens.
+    /// A question, so that the session waits until the bridge listens. The answer is whether to
+    /// look out for stand-ins.
     Start,
+    /// The session has no shell prefix. The answer is the one to give it.
+    NoPrefix,
     /// A line that takes a prompt's place. The answer is the prompt, and an id for its [`Done`].
     StandIn(String),
     TurnStart(Turn),
-    /// The answer is the model to ask in its place.
-    Step(Step),
+    /// The answer is the model to ask instead. `chosen` is the one that the session has.
+    Step {
+        step: Step,
+        chosen: String,
+    },
     Chunk {
         #[serde(rename = "turnId")]
         turn_id: String,
@@ -48,6 +54,9 @@ pub enum Heard {
         line: Verdict,
         bare: Verdict,
     },
+    SubagentCall(SubagentCall),
+    /// A subagent's call has started, or has been refused.
+    CallDecided(String),
     Done(Done),
 }
 
@@ -70,8 +79,10 @@ pub enum ToMod<'a> {
 #[derive(Serialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 pub enum Order<'a> {
+    /// Without `wait`, it joins a running turn.
     Submit {
         text: &'a str,
+        wait: bool,
     },
     Command {
         name: &'a str,
@@ -82,6 +93,11 @@ pub enum Order<'a> {
         turn_id: &'a str,
     },
     Usage,
+    Model,
+    /// Withdraws a subagent's call that has not started, and makes it again.
+    Retry {
+        tool_use_id: &'a str,
+    },
     /// The line under the input box.
     Pin {
         text: Option<&'a str>,
@@ -111,6 +127,10 @@ impl Done {
         self.value["text"].as_str()
     }
 
+    pub fn model(&self) -> Option<&str> {
+        self.value.as_str()
+    }
+
     pub fn usage(&self) -> super::Usage {
         super::Usage::read(&self.value)
     }
@@ -119,4 +139,8 @@ impl Done {
         let commands = self.value.as_array().into_iter().flatten();
         commands.filter_map(|command| Some(command["name"].as_str()?.to_owned())).collect()
     }
+}
+
+pub fn is_unknown_command(refusal: &str) -> bool {
+    refusal.contains("no command named")
 }

@@ -4,6 +4,6 @@ mod calls;
 mod messages;
 mod turns;
 
-pub use calls::{Check, Decision, HookResults, ShellCall, ShellInput, Verdict};
-pub use messages::{Done, FromMod, Heard, Order, ToMod};
+pub use calls::{Check, Decision, HookResults, ShellCall, ShellInput, SubagentCall, Verdict};
+pub use messages::{Done, FromMod, Heard, Order, ToMod, is_unknown_command};
 pub use turns::{Chunk, EndReason, Step, Turn, TurnEnd, TurnUsage, Usage};

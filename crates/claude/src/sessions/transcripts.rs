@@ -76,6 +76,6 @@ pub fn subagents(transcript: &Path) -> impl Iterator<Item = (String, PathBuf)> +
     entries(&subagent_folder(transcript)).filter_map(named)
 }
 
-fn stem(file: &Path) -> Option<String> {
+pub(super) fn stem(file: &Path) -> Option<String> {
     Some(file.file_name()?.to_str()?.strip_suffix(".jsonl")?.to_owned())
 }

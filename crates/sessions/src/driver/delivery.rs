@@ -1,5 +1,6 @@
 //! Looks in the transcript for a prompt that was just sent.
 
+use super::Report;
 use crate::stream::{Begin, Feed, Kind, Pumped};
 use anyhow::{Result, bail};
 use base::Exit;
@@ -21,7 +22,7 @@ impl Delivery {
         Feed::open(Sessions::under(&session.config), found, Begin::Now).map(Delivery)
     }
 
-    pub fn confirm(self, sent: &str, patience: Duration) -> Result<()> {
+    pub fn confirm(self, sent: &str, patience: Duration) -> Result<Report> {
         let (Delivery(mut feed), mut watcher) = (self, Watcher::default());
         let mut deadline = Instant::now() + patience;
         let is_ours = |text: &Text| claude::inbox::is_same_message(sent, &text.decoded());
@@ -45,12 +46,11 @@ impl Delivery {
             })?;
             let late = Instant::now() >= deadline;
             match pumped {
-                _ if arrived => return Ok(()),
+                _ if arrived => return Ok(Report::default()),
                 Pumped::More => continue,
                 Pumped::Ended => bail!("the session ended before it read the prompt"),
                 _ if queued && late => {
-                    base::note("the session is busy and has queued the prompt");
-                    return Ok(());
+                    return Ok(Report::noting("the session is busy and has queued the prompt"));
                 }
                 _ if held && !queued => bail!(
                     "the session holds the prompt for approval (crossSessionInbound); \
@@ -65,7 +65,7 @@ impl Delivery {
                 Pumped::CaughtUp => {}
             }
             feed.watch(&mut watcher);
-            let exit = feed.exit_descriptor().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            let exit = feed.descriptors().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
             let until = feed.deadline().into_iter().chain([deadline]).min();
             watcher.wait(&mut Vec::from_iter(exit), until)?;
         }

@@ -1,15 +1,17 @@
 //! The driver of a session that claude-tmux holds. It has the keyboard, and so every control.
 
 use super::mirror::Mirror;
-use super::{Action, Control, Driver};
-use crate::permission::require_person;
+use super::{Action, Control, Driver, Report, through_mod};
+use crate::require_person;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base::{Exit, OrExit};
+use claude::Caller;
+use claude::inbox::Timing;
 use claude::interactive::flags::Flag;
 use claude::interactive::prompt;
 use claude::interactive::screen::MODES;
 use claude::session_settings::SessionSettings;
-use claude::sessions::{Session, Sessions, Status};
+use claude::sessions::{Session, Status};
 use held::keyboard::Keyboard;
 use held::{Held, Lease};
 use std::io::IsTerminal;
@@ -26,12 +28,12 @@ impl Driver for Holder<'_> {
     fn lacks(&self, control: Control) -> Option<String> {
         match control {
             Control::Prompt if SessionSettings::of(self.0).refuses_messages() => {
-                Mirror(self.0).lacks(control)
+                Mirror::of(self.0).lacks(control)
             }
             Control::Verdict if self.1.is_unattended() => Some(
                 "the run is unattended, and denies requests itself; start it with --ask".to_owned(),
             ),
-            Control::Verdict => Mirror(self.0).lacks(control),
+            Control::Verdict => Mirror::of(self.0).lacks(control),
             Control::Resume => {
                 Some("the session is held already; use `ct-mirror attach`".to_owned())
             }
@@ -39,18 +41,18 @@ impl Driver for Holder<'_> {
         }
     }
 
-    fn perform(&self, action: Action) -> Result<()> {
+    fn perform(&self, caller: Caller, action: Action) -> Result<Report> {
         // These can widen what the session may do.
         if matches!(action, Action::Mode(_) | Action::Command(_) | Action::Attach) {
-            require_person(&Sessions::under(&self.0.config), "held sessions' controls")?;
+            require_person(caller, "held sessions' controls")?;
         }
         match action {
-            Action::Prompt { text, patience } => self.prompt(text, patience),
-            Action::Verdict { .. } => Mirror(self.0).perform(action),
+            Action::Prompt { text, patience } => return self.prompt(caller, text, patience),
+            Action::Verdict { .. } => return Mirror::of(self.0).perform(caller, action),
             Action::Interrupt => Keyboard::take(&self.1)?.interrupt(),
             Action::Mode(mode) => Keyboard::take(&self.1)?.set_mode(known_mode(mode)?),
             Action::Model(model) => self.model(model),
-            Action::Command(line) => self.command(line),
+            Action::Command(line) => return self.command(line),
             Action::Attach => {
                 ensure!(
                     std::io::stdin().is_terminal(),
@@ -59,21 +61,26 @@ impl Driver for Holder<'_> {
                 Err(anyhow!("cannot start tmux: {}", self.1.attach().exec()))
             }
             Action::Resume => bail!("a held session has no resume"),
-        }
+        }?;
+        Ok(Report::default())
     }
 }
 
 impl Holder<'_> {
-    /// The person's prompt is typed, as their own. Any other goes to the inbox, as a peer's.
-    fn prompt(&self, text: &str, patience: Duration) -> Result<()> {
+    /// Without the mod the person's prompt is typed, as their own.
+    fn prompt(&self, caller: Caller, text: &str, patience: Duration) -> Result<Report> {
+        // A prompt that joined a run's turn would change that run's result.
+        let timing = if self.1.is_leased() { Timing::AfterTurn } else { Timing::AfterRunningTool };
         let typed = &*prompt::with_plain_line_ends(text.trim_end());
-        let can_type = self.0.status != Status::Waiting
+        let must_type = caller == Caller::Person
+            && timing == Timing::AfterRunningTool
+            && self.0.status != Status::Waiting
             && prompt::is_plain_in_box(typed)
             && prompt::check(typed).is_ok()
-            && require_person(&Sessions::under(&self.0.config), "").is_ok();
-        if !can_type {
-            let mirror = Mirror(self.0);
-            return super::act_through(&mirror, Action::Prompt { text, patience });
+            // Only a typed prompt has its `@file` read.
+            && (typed.contains('@') || through_mod::connect(self.0).is_none());
+        if !must_type {
+            return Mirror::of(self.0).prompt(caller, text, timing, patience);
         }
         let delivery = super::delivery::Delivery::expect(self.0)?;
         Keyboard::take(&self.1)?.enter(typed)?;
@@ -97,20 +104,28 @@ impl Holder<'_> {
         Ok(())
     }
 
-    fn command(&self, line: &str) -> Result<()> {
+    fn command(&self, line: &str) -> Result<Report> {
+        if let Some(bridge) = through_mod::connect(self.0) {
+            ensure!(
+                self.0.status != Status::Waiting,
+                "a dialog is open in the session; answer it with `ct-mirror attach`"
+            );
+            return through_mod::command(self.0, bridge, line);
+        }
         let name = prompt::command(line)
             .context("a command starts with /NAME; use `ct-mirror prompt` for text")?;
         Keyboard::take(&self.1)?.enter(line)?;
-        let Some(session) = self.0.refreshed() else { return Ok(()) };
-        if session.status == Status::Waiting {
-            base::note(format_args!("/{name} opened a dialog; answer it with `ct-mirror attach`"));
+        if self.1.screen().is_ok_and(|screen| screen.rejects_command(name)) {
+            return Err(
+                Exit::Failed.because(format!("the session has no command /{name}; try /help"))
+            );
         }
-        match self.1.screen().is_ok_and(|screen| screen.rejects_command(name)) {
-            true => {
-                Err(Exit::Failed.because(format!("the session has no command /{name}; try /help")))
-            }
-            false => Ok(()),
-        }
+        Ok(match self.0.refreshed().is_some_and(|now| now.status == Status::Waiting) {
+            true => Report::noting(format!(
+                "/{name} opened a dialog; answer it with `ct-mirror attach`"
+            )),
+            false => Report::default(),
+        })
     }
 }
 

@@ -1,19 +1,24 @@
 //! The driver of a session that someone's terminal has. It never types into that terminal.
 
 use super::delivery::Delivery;
-use super::{Action, Control, Driver};
+use super::{Action, Control, Driver, Report, through_mod};
 use crate::permission::{Request, Store, give_verdict};
+use crate::require_person;
 use anyhow::{Context, Result, bail, ensure};
 use base::{Exit, OrExit};
-use claude::inbox;
+use bridge::Bridge;
+use claude::Caller;
+use claude::inbox::{self, Timing};
 use claude::session_settings::SessionSettings;
 use claude::sessions::Session;
-use std::io::Write;
-use std::os::unix::net::UnixStream;
+use ipc::Connection;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub struct Mirror<'a>(pub &'a Session);
+const ONLY_PLAN: &str = "only plan mode can be set from outside; for another, press Shift-Tab in \
+                         the session's terminal";
+
+pub struct Mirror<'a>(&'a Session);
 
 impl Driver for Mirror<'_> {
     fn name(&self) -> &'static str {
@@ -27,10 +32,7 @@ impl Driver for Mirror<'_> {
             Control::Prompt => self.lacks_prompt(),
             Control::Verdict => self.lacks_verdict(),
             Control::Interrupt | Control::Mode | Control::Model | Control::Command => {
-                Some(format!(
-                    "{mirrored}, and only prompts and verdicts reach it from outside; use that \
-                 terminal, or start a held session with claude-tmux"
-                ))
+                self.lacks_mod().map(|why| format!("{mirrored}, and {why}"))
             }
             Control::Attach => Some(format!("{mirrored}; go there, or use `ct-mirror watch`")),
             Control::Resume => Some(format!(
@@ -39,32 +41,83 @@ impl Driver for Mirror<'_> {
         }
     }
 
-    fn perform(&self, action: Action) -> Result<()> {
-        match action {
-            Action::Prompt { text, patience } => self.prompt(text, patience),
-            Action::Verdict { request_id, decide, patience } => {
-                give_verdict(self.0, request_id, decide, patience)
+    fn limit(&self, control: Control) -> Option<&'static str> {
+        match control {
+            Control::Mode => Some(ONLY_PLAN),
+            Control::Prompt if self.lacks_mod().is_some() => {
+                Some("without the mod, a prompt arrives as a peer's message")
             }
-            _ => bail!("a mirrored session has no {}", action.control().name()),
+            _ => None,
+        }
+    }
+
+    fn perform(&self, caller: Caller, action: Action) -> Result<Report> {
+        let bridge = || -> Result<Bridge> {
+            require_person(caller, "a session's controls")?;
+            through_mod::connect(self.0).context("the session's bridge has ended; try again")
+        };
+        match action {
+            Action::Prompt { text, patience } => {
+                self.prompt(caller, text, Timing::AfterRunningTool, patience)
+            }
+            Action::Verdict { request_id, decide, patience } => {
+                give_verdict(self.0, caller, request_id, decide, patience)
+                    .map(|()| Report::default())
+            }
+            Action::Interrupt => through_mod::interrupt(bridge()?),
+            Action::Command(line) => through_mod::command(self.0, bridge()?, line),
+            Action::Mode(mode) => {
+                ensure!(mode.eq_ignore_ascii_case("plan"), ONLY_PLAN);
+                let report = through_mod::command(self.0, bridge()?, "/plan")?;
+                Ok(Report { output: None, ..report })
+            }
+            // `/model` would also change the user's default.
+            Action::Model(model) => {
+                let model = model.trim();
+                ensure!(!model.is_empty(), "the model is empty; name one");
+                bridge()?.set_model(Some(model).filter(|&model| model != "default"))?;
+                Ok(Report::default())
+            }
+            Action::Attach | Action::Resume => {
+                bail!("a mirrored session has no {}", action.control().name())
+            }
         }
     }
 }
 
-impl Mirror<'_> {
+impl<'a> Mirror<'a> {
+    pub fn of(session: &'a Session) -> Mirror<'a> {
+        Mirror(session)
+    }
+
     fn inbox(&self) -> Option<&Path> {
         self.0.inbox.as_deref().filter(|socket| socket.exists())
     }
 
-    fn channel(&self) -> Option<UnixStream> {
+    fn channel(&self) -> Option<Connection> {
         let socket = Store::of(self.0).channel(self.0.process.pid);
-        base::socket::at(&socket, |path| UnixStream::connect(path)).ok()
+        Connection::connect(&socket, Instant::now() + Duration::from_secs(1)).ok()
+    }
+
+    fn lacks_mod(&self) -> Option<&'static str> {
+        match through_mod::connect(self.0) {
+            Some(_) => None,
+            None if bridge::is_installed(&self.0.config) => Some(
+                "it has not loaded the mod, which takes orders from outside; run /reload-plugins \
+                 there, or see `claude-term doctor`",
+            ),
+            None => Some(
+                "without the mod only prompts and verdicts reach it from outside; use that \
+                 terminal, or run `claude-term install`",
+            ),
+        }
     }
 
     fn lacks_prompt(&self) -> Option<String> {
         let reason = if SessionSettings::of(self.0).refuses_messages() {
             "the session's crossSessionInbound setting is \"refuse\"; type in its terminal, or \
              change the setting"
-        } else if self.inbox().is_none() && self.channel().is_none() {
+        } else if self.inbox().is_none() && self.channel().is_none() && self.lacks_mod().is_some() {
             "the session has no inbox, as under --bare, before Claude Code 2.1.224, or in some \
              versions on Bedrock, Vertex or Foundry; type in its terminal"
         } else {
@@ -94,22 +147,54 @@ impl Mirror<'_> {
         }
     }
 
-    fn prompt(&self, text: &str, patience: Duration) -> Result<()> {
+    /// The person's prompt goes through the mod, as their own. Any other arrives as a peer's.
+    pub fn prompt(
+        &self,
+        caller: Caller,
+        text: &str,
+        timing: Timing,
+        patience: Duration,
+    ) -> Result<Report> {
         ensure!(!text.trim().is_empty(), "the prompt is empty; give some text");
         ensure!(
             inbox::fits(text),
             "the prompt is over a million characters; put it in a file and name that"
         );
         let delivery = Delivery::expect(self.0)?;
+        let bridge = (caller == Caller::Person).then(|| through_mod::connect(self.0)).flatten();
+        let has_mod = bridge.is_some();
+        if let Some(bridge) = bridge.filter(|_| through_mod::takes_prompt(text)) {
+            let events = match timing {
+                Timing::AfterRunningTool => bridge.interject(text)?,
+                Timing::AfterTurn => bridge.submit(text)?,
+            };
+            let report = through_mod::confirm_prompt(self.0, events, patience)?;
+            if report.note.is_none() {
+                // The prompt has arrived. This only lets the transcript catch up, for scripts that
+                // read it next.
+                let _ = delivery.confirm(text, Duration::from_secs(2));
+            }
+            return Ok(report);
+        }
         // The inbox goes first: a session that turned its channel down does not say so.
         if let Some(socket) = self.inbox() {
-            inbox::post(socket, text, patience)
+            inbox::post(socket, text, timing, patience)
                 .with_context(|| format!("cannot write to the inbox {}", socket.display()))?;
         } else {
-            let mut channel = self.channel().context("the session's channel is gone")?;
-            channel.set_write_timeout(Some(patience))?;
-            channel.write_all(&serde_json::to_vec(text)?).context("cannot write to the channel")?;
+            let mut channel = self.channel().context(
+                "this prompt can only go as a peer's message, and the session has no inbox; type \
+                 in its terminal",
+            )?;
+            channel
+                .send(&text, Instant::now() + patience)
+                .context("cannot write to the channel")?;
         }
-        delivery.confirm(text, patience).or_exit(Exit::Failed)
+        let mut report = delivery.confirm(text, patience).or_exit(Exit::Failed)?;
+        if has_mod && report.note.is_none() {
+            report = Report::noting(
+                "it starts with /, so it went as a peer's message; `ct-mirror command` runs a command",
+            );
+        }
+        Ok(report)
     }
 }

@@ -4,11 +4,13 @@ mod delivery;
 mod held;
 mod mirror;
 mod resume;
+mod through_mod;
 
 pub use resume::resume;
 
 use crate::permission::Request;
 use anyhow::{Result, bail};
+use claude::Caller;
 use claude::permission_request::Decision;
 use claude::sessions::Session;
 use std::time::Duration;
@@ -19,8 +21,28 @@ pub trait Driver {
     /// Why this session does not have a control; `None` if it does.
     fn lacks(&self, control: Control) -> Option<String>;
 
+    /// How a control that the session has falls short.
+    fn limit(&self, _: Control) -> Option<&'static str> {
+        None
+    }
+
     /// Succeeds only once the session shows the effect. Callers go through [`act`].
-    fn perform(&self, action: Action) -> Result<()>;
+    fn perform(&self, caller: Caller, action: Action) -> Result<Report>;
+}
+
+/// What there is to say about an action that has succeeded.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Such as that a prompt was queued.
+    pub note: Option<String>,
+    /// What a slash command printed.
+    pub output: Option<String>,
+}
+
+impl Report {
+    fn noting(note: impl Into<String>) -> Report {
+        Report { note: Some(note.into()), output: None }
+    }
 }
 
 /// The driver of a running session. It follows from how the session was started, so there is
@@ -28,21 +50,18 @@ pub trait Driver {
 pub fn of(session: &Session) -> Box<dyn Driver + '_> {
     match ::held::Held::of(session) {
         Some(found) => Box::new(held::Holder(session, found)),
-        None => Box::new(mirror::Mirror(session)),
+        None => Box::new(mirror::Mirror::of(session)),
     }
 }
 
 /// Performs an action, or refuses it with the driver's reason.
-pub fn act(session: &Session, action: Action) -> Result<()> {
-    act_through(&*of(session), action)
-}
-
-fn act_through(driver: &dyn Driver, action: Action) -> Result<()> {
+pub fn act(session: &Session, caller: Caller, action: Action) -> Result<Report> {
+    let driver = of(session);
     let control = action.control();
     if let Some(reason) = driver.lacks(control) {
         bail!("{} is not available: {reason}", control.name());
     }
-    driver.perform(action)
+    driver.perform(caller, action)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,12 +10,12 @@ use std::path::Path;
 pub struct Calls {
     pub follower: Follower,
     /// Oldest first.
-    pub undecided: Vec<Call>,
+    pub undecided: Vec<ToolCall>,
     fates: HashMap<String, Fate>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub input: Value,
@@ -70,7 +70,11 @@ impl Calls {
                         let input = input.and_then(|raw| serde_json::from_str(raw.get()).ok());
                         self.fates.remove(&*id);
                         let (id, name) = (id.into_owned(), name.into_owned());
-                        self.undecided.push(Call { id, name, input: input.unwrap_or_default() });
+                        self.undecided.push(ToolCall {
+                            id,
+                            name,
+                            input: input.unwrap_or_default(),
+                        });
                     }
                 }
                 _ => {}
@@ -82,7 +86,10 @@ impl Calls {
 
 /// The call that a request is most likely about. The request's input may differ from the row's:
 /// Claude Code expands paths, and another hook may have rewritten it.
-pub fn closest<'a>(calls: impl Iterator<Item = &'a Call>, input: &Value) -> Option<&'a Call> {
+pub fn closest<'a>(
+    calls: impl Iterator<Item = &'a ToolCall>,
+    input: &Value,
+) -> Option<&'a ToolCall> {
     let kept = |(key, value): (&String, &Value)| match (value.as_str(), input[key].as_str()) {
         (Some(written), Some(asked)) if asked.contains(written) => 1 + written.len(),
         (Some(written), Some(asked)) => {
@@ -106,7 +113,7 @@ mod tests {
 
     #[test]
     fn a_rewritten_input_finds_its_call_and_twins_go_in_order() {
-        let call = |id: &str, command: &str| Call {
+        let call = |id: &str, command: &str| ToolCall {
             id: id.to_owned(),
             name: "Bash".to_owned(),
             input: json!({"command": command}),

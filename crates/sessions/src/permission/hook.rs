@@ -1,11 +1,12 @@
 //! The PermissionRequest hook. It prints a decision only when a person gave one.
 
-use super::Route;
-use super::serve::{Asking, serve};
+use super::{Asking, Route, Waiter};
 use anyhow::Result;
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
+use bridge::Bridge;
+use bridge::protocol::Reply;
 use claude::permission_request::Input;
-use claude::sessions::{Session, Sessions, subagent_transcript};
+use claude::sessions::{Session, Sessions};
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 
@@ -22,21 +23,20 @@ pub fn run(out: &mut dyn Write) -> Result<()> {
     let is_served =
         |session: &Session| session.interactive && !config::switch::is_off_in(&session.cwd);
     let Some(session) = session.filter(is_served) else { return Ok(()) };
-    let asking = Asking {
-        id: std::iter::repeat_with(|| fastrand::digit(16)).take(8).collect(),
-        route: Route::Hook,
-        transcript: match &input.agent_id {
-            Some(agent_id) => subagent_transcript(&input.transcript_path, agent_id),
-            None => input.transcript_path,
-        },
-        session_id: input.session_id,
-        agent_id: input.agent_id,
-        name: input.tool_name,
-        input: input.tool_input,
-    };
+    if input.agent_id.is_some()
+        && let Some(mut bridge) = Bridge::connect(&session.config, session.process.pid)
+    {
+        match bridge.subagent_asks(input.clone()) {
+            Ok(Reply::Yes) => return Ok(()),
+            Ok(Reply::HookOutput(output)) => return Ok(writeln!(out, "{output}")?),
+            _ => {}
+        }
+    }
     let signals = Signals::catch(&[SIGTERM, SIGINT, SIGHUP])?;
-    serve(&session, asking, signals.as_fd(), |request, decision| {
-        writeln!(out, "{}", decision.output(&request.name, &request.input))?;
+    let asking = Asking::of_hook(input, Route::Hook);
+    let Some(waiter) = Waiter::file(&session, asking, signals.as_fd())? else { return Ok(()) };
+    waiter.wait(signals.as_fd(), |request, decision| {
+        writeln!(out, "{}", request.hook_output(decision))?;
         Ok(out.flush()?)
     })
 }

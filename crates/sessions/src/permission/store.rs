@@ -1,14 +1,10 @@
 //! The requests on file. They lie under the config folder, where every caller finds them.
 
-use super::calls::Calls;
-use crate::stream::{Event, Kind, Stamp};
+use super::Request;
 use anyhow::Result;
 use base::process::Process;
-use claude::sessions::{Session, Status};
-use claude::transcript::Behavior;
-use follow::{Position, Start};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use claude::sessions::Session;
+use config::paths::UserState;
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -17,85 +13,13 @@ use std::time::Duration;
 /// How long an ended request stays on file, for watchers to learn who answered it.
 const AFTERLIFE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request {
-    pub id: String,
-    pub session_id: String,
-    pub agent_id: Option<String>,
-    pub tool_use_id: Option<String>,
-    pub name: String,
-    pub input: Value,
-    pub raised: String,
-    pub state: State,
-    pub route: Route,
-    pub(super) session: Process,
-    /// The process that waits for a verdict.
-    pub(super) server: Process,
-    /// The transcript that will show the call's fate, and a place before that.
-    pub(super) transcript: PathBuf,
-    pub(super) from: Vec<Position>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum State {
-    Waiting,
-    /// The hook has left it to the terminal.
-    Lapsed,
-    Answered(Behavior),
-    /// Answered by someone else.
-    Closed,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Route {
-    Hook,
-    Channel,
-}
-
-impl Request {
-    pub fn is_answerable(&self) -> bool {
-        self.state == State::Waiting && self.server.is_alive()
-    }
-
-    /// Whether the session still waits for an answer, from us or from its terminal.
-    pub fn is_open(&self, session: &Session) -> bool {
-        self.is_answerable() || session.status == Status::Waiting && self.is_left_to_terminal()
-    }
-
-    fn is_left_to_terminal(&self) -> bool {
-        let undecided = |call: &str| Some(self.calls().ok()?.fate(call).ok()?.is_none());
-        matches!(self.state, State::Waiting | State::Lapsed)
-            && self.tool_use_id.as_deref().and_then(undecided) == Some(true)
-    }
-
-    pub(super) fn calls(&self) -> Result<Calls> {
-        Calls::open(&self.transcript, Start::After(&self.from))
-    }
-
-    pub fn event(&self) -> Event<'_> {
-        let stamp = Stamp {
-            session_id: Some(&self.session_id),
-            agent_id: self.agent_id.as_deref(),
-            timestamp: Some(&self.raised),
-            ..Stamp::default()
-        };
-        stamp.on(Kind::PermissionRequest {
-            request_id: &self.id,
-            tool_use_id: self.tool_use_id.as_deref(),
-            name: &self.name,
-            input: &self.input,
-            answerable: self.is_answerable(),
-        })
-    }
-}
-
 pub struct Store {
     folder: PathBuf,
 }
 
 impl Store {
     pub fn under(config: &Path) -> Store {
-        Store { folder: config.join("claude-term/mirror") }
+        Store { folder: UserState::under(config).mirror() }
     }
 
     pub fn of(session: &Session) -> Store {

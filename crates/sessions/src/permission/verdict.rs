@@ -1,16 +1,15 @@
 //! Hands a verdict to the process that waits for it, then looks in the session for its effect.
 
-use super::serve::TAKEN;
 use super::{Request, Route, State, Store};
 use anyhow::{Context, Result, bail, ensure};
 use base::{Exit, OrExit};
+use claude::Caller;
 use claude::permission_request::Decision;
-use claude::sessions::{Session, Sessions, Status};
+use claude::sessions::{Session, Status};
 use claude::transcript::{Behavior, Ruler};
 use follow::Watcher;
-use std::io::{Read, Write};
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
+use ipc::Connection;
+use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 /// Some tools write no row until they end. A session that works on for this long took the verdict.
@@ -19,11 +18,12 @@ const WORKS_ON: Duration = Duration::from_secs(1);
 /// `decide` makes the decision once the request is known.
 pub fn give_verdict(
     session: &Session,
+    caller: Caller,
     request_id: &str,
     decide: &dyn Fn(&Request) -> Result<Decision>,
     patience: Duration,
 ) -> Result<()> {
-    super::require_person(&Sessions::under(&session.config), "verdicts")?;
+    crate::require_person(caller, "verdicts")?;
     let store = Store::of(session);
     let stale = || {
         format!(
@@ -44,21 +44,21 @@ pub fn give_verdict(
         bail!(stale());
     }
     let decision = decide(&request)?;
+    ensure!(
+        decision != Decision::AllowAlways || request.can_allow_always(),
+        "request {request_id} offers nothing to allow always; allow it once, or deny it"
+    );
     let was_waiting = session.refreshed().is_some_and(|now| now.status == Status::Waiting);
-    let socket = store.socket(&request);
-    let mut server =
-        base::socket::at(&socket, |path| UnixStream::connect(path)).ok().with_context(stale)?;
-    let mut reply = Vec::new();
-    let sent = server.set_read_timeout(Some(patience)).and_then(|()| {
-        server.write_all(&serde_json::to_vec(&decision)?)?;
-        server.shutdown(Shutdown::Write)?;
-        server.read_to_end(&mut reply)
-    });
-    if sent.is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
-        return Err(not_shown());
-    }
-    ensure!(reply == TAKEN, "request {request_id} was answered elsewhere first; nothing was done");
     let deadline = Instant::now() + patience;
+    let mut waiter =
+        Connection::connect(&store.socket(&request), deadline).ok().with_context(stale)?;
+    let taken =
+        waiter.send(&decision, deadline).and_then(|()| waiter.receive_message(Some(deadline)));
+    let request: Request = match taken {
+        Ok(request) => request,
+        Err(error) if error.kind() == ErrorKind::TimedOut => return Err(not_shown()),
+        Err(_) => bail!("request {request_id} was answered elsewhere first; nothing was done"),
+    };
     confirm(session, &request, decision.behavior(), was_waiting, deadline).or_exit(Exit::Failed)
 }
 
@@ -83,7 +83,7 @@ fn confirm(
             && let Some(fate) = calls.fate(call)?
         {
             // The transcript tells a channel's answer from the terminal's only by its effect.
-            let theirs = fate.by == Some(Ruler::Terminal) && request.route == Route::Hook;
+            let theirs = fate.by == Some(Ruler::Terminal) && request.route != Route::Channel;
             let outcome = if fate.behavior == Behavior::Allow { "allowed" } else { "denied" };
             ensure!(
                 fate.behavior == given && !theirs,

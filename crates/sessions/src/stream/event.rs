@@ -54,6 +54,13 @@ pub enum Kind<'a> {
     Text {
         text: &'a Text<'a>,
         message_id: Option<&'a str>,
+        /// The `message_id` of the deltas that it came in.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        stream_id: Option<&'a str>,
+    },
+    TextDelta {
+        text: &'a str,
+        message_id: &'a str,
     },
     Thinking {
         text: &'a Text<'a>,
@@ -76,6 +83,8 @@ pub enum Kind<'a> {
         name: &'a str,
         input: &'a Value,
         answerable: bool,
+        /// What allowing it always would change, in words.
+        always: Vec<String>,
     },
     PermissionResolved {
         request_id: Option<&'a str>,

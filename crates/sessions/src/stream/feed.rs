@@ -1,24 +1,30 @@
 //! Follows a session through `/clear`, moves and subagents until it ends. It never blocks.
 
+use super::deltas::Deltas;
 use super::event::now;
 use super::mapper::Turn;
+use super::place::{Place, Saved, Step};
 use super::status::{RequestReporter, StatusReporter};
-use super::transcripts::{Reached, Read, Transcripts};
+use super::transcripts::{Read, Transcripts};
 use super::{Mapper, Sink};
 use crate::permission::Store;
 use anyhow::{Result, ensure};
 use base::process::Process;
-use claude::sessions::{Found, Session, Sessions};
+use claude::sessions::{Found, Session, Sessions, successor};
 use claude::transcript::Row;
-use follow::Watcher;
-use serde::{Deserialize, Serialize};
+use follow::{Follower, Line, Watcher};
+use serde::Serialize;
+use std::cell::Cell;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// How many past rows tell the mode and whether a turn is open.
 const CONTEXT: u64 = 200;
 /// How often to look for the session's death where the system does not report it.
 const HEARTBEAT: Duration = Duration::from_millis(500);
+/// How far a cursor's conversation may lie behind the ended one that is named.
+const MOST_CLEARS: usize = 1000;
 
 pub enum Begin {
     /// With the session's description, its status and its open requests, then what is new.
@@ -27,18 +33,8 @@ pub enum Begin {
     After(Box<Place>),
 }
 
-/// Where a feed stood: what [`Feed::place`] serializes to.
-pub type Place = Saved<Mapper>;
-
-#[derive(Serialize, Deserialize)]
-pub struct Saved<M> {
-    process: Option<Process>,
-    since: Option<String>,
-    current: Reached,
-    previous: Option<Reached>,
-    requests: RequestReporter,
-    mapper: M,
-}
+/// Called after each row that gave events.
+pub type OnStep<'a> = &'a mut dyn FnMut(&Step<&Mapper>) -> Result<()>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pumped {
@@ -50,10 +46,12 @@ pub enum Pumped {
 }
 
 /// Use it in a loop: [`Feed::pump`], then [`Feed::watch`] and wait on the watcher and
-/// [`Feed::exit_descriptor`] until [`Feed::deadline`].
+/// [`Feed::descriptors`] until [`Feed::deadline`].
 pub struct Feed {
     sessions: Sessions,
     session: Option<Session>,
+    /// The process that is followed, or that the cursor followed.
+    process: Option<Process>,
     exit: Option<OwnedFd>,
     /// When the caller began to watch. A conversation resumed later has older rows to leave out.
     since: Option<String>,
@@ -62,8 +60,11 @@ pub struct Feed {
     previous: Option<Transcripts>,
     mapper: Mapper,
     announced: bool,
+    /// Whether the history has been read.
+    is_caught_up: bool,
     status: StatusReporter,
     requests: RequestReporter,
+    deltas: Option<Deltas>,
 }
 
 impl Feed {
@@ -74,6 +75,7 @@ impl Feed {
         };
         let mut feed = Feed {
             sessions,
+            process: None,
             session,
             exit: None,
             since: None,
@@ -81,14 +83,18 @@ impl Feed {
             previous: None,
             mapper: Mapper::default(),
             announced: false,
+            is_caught_up: false,
             status: StatusReporter::default(),
             requests: RequestReporter::default(),
+            deltas: None,
         };
         match begin {
             Begin::Start => {}
             Begin::Now => feed.skip_history()?,
             Begin::After(place) => feed.resume(*place)?,
         }
+        feed.process =
+            feed.session.as_ref().map(|session| session.process.clone()).or(feed.process);
         feed.exit = feed.session.as_ref().and_then(|session| session.process.exit_descriptor());
         feed.describe(None, None)?;
         Ok(feed)
@@ -101,7 +107,7 @@ impl Feed {
 
     pub fn place(&self) -> impl Serialize {
         Saved {
-            process: self.session.as_ref().map(|session| session.process.clone()),
+            process: self.process.clone(),
             since: self.since.clone(),
             current: self.current.reached(),
             previous: self.previous.as_ref().map(Transcripts::reached),
@@ -110,8 +116,35 @@ impl Feed {
         }
     }
 
+    /// Adds `text_delta` events, whenever the session has the mod.
+    pub fn stream(&mut self) {
+        self.deltas = Some(Deltas::default());
+    }
+
     /// Gives `sink` the events that are ready, or a batch of them.
     pub fn pump(&mut self, sink: Sink) -> Result<Pumped> {
+        self.pump_in_steps(sink, None)
+    }
+
+    /// As [`Feed::pump`], for a caller that keeps a cursor.
+    pub fn pump_in_steps(&mut self, sink: Sink, on_step: Option<OnStep>) -> Result<Pumped> {
+        let Some(mut deltas) = self.deltas.take() else { return self.pump_files(sink, on_step) };
+        let pump = || {
+            // A block's pieces come before its row, so they are read first.
+            if let Some(session) = self.session.as_ref().filter(|_| self.is_caught_up) {
+                deltas.read(session, sink)?;
+            } else if let Some(session) = &self.session {
+                deltas.connect(session);
+            }
+            self.pump_files(&mut |event| deltas.pass(event, sink), on_step)
+        };
+        let pumped = pump();
+        self.is_caught_up |= matches!(pumped, Ok(Pumped::CaughtUp));
+        self.deltas = Some(deltas);
+        pumped
+    }
+
+    fn pump_files(&mut self, sink: Sink, on_step: Option<OnStep>) -> Result<Pumped> {
         if !std::mem::replace(&mut self.announced, true) {
             self.mapper.announce(sink)?;
         }
@@ -129,8 +162,8 @@ impl Feed {
         if let Some(session) = &live {
             self.status.before_rows(session, &self.mapper, sink)?;
         }
-        let read = self.read(sink)?;
-        if read == Read::Part || self.switch(sink)? {
+        let read = self.read(sink, on_step)?;
+        if read == Read::Part || self.switch(alive, sink)? {
             return Ok(Pumped::More);
         }
         let Some(session) = live else {
@@ -148,11 +181,16 @@ impl Feed {
         if let Some(session) = &self.session {
             watcher.watch(&session.status_file);
             watcher.watch(Store::of(session).folder());
+            if self.deltas.is_some() {
+                watcher.watch(&bridge::Bridge::socket(&session.config, session.process.pid));
+            }
         }
     }
 
-    pub fn exit_descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.exit.as_ref().map(AsFd::as_fd)
+    /// Pump again when one of these is readable.
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        let exit = self.exit.as_ref().map(AsFd::as_fd);
+        exit.into_iter().chain(self.deltas.as_ref().and_then(Deltas::descriptor))
     }
 
     /// When to pump again even if nothing wakes the caller.
@@ -166,7 +204,7 @@ impl Feed {
         self.since = Some(now());
         self.describe(None, Some(CONTEXT))?;
         let ignore: Sink = &mut |_| Ok(());
-        while self.read(ignore)? == Read::Part {}
+        while self.read(ignore, None)? == Read::Part {}
         if self.session.as_ref().is_none_or(|session| session.status.is_idle()) {
             self.mapper.finish(ignore)?;
             self.mapper.turn = Turn::Closed;
@@ -176,15 +214,19 @@ impl Feed {
 
     fn resume(&mut self, place: Place) -> Result<()> {
         let running = place.process.as_ref().filter(|process| process.is_alive());
+        let after = |id: &String| successor(&self.sessions.transcript(id)?);
+        let later = std::iter::successors(Some(place.current.id.clone()), after);
         let ids = place.previous.iter().chain([&place.current]);
         ensure!(
             ids.into_iter().any(|reached| reached.id == self.current.id)
+                || later.take(MOST_CLEARS).any(|id| id == self.current.id)
                 || self.session.as_ref().is_some_and(|session| Some(&session.process) == running),
             "the cursor belongs to session {}; name that one, or another cursor",
             place.current.id
         );
         // An id from before `/clear` still means the process that the cursor followed.
         self.session = self.session.take().or_else(|| self.sessions.of_pid(running?.pid));
+        self.process = place.process;
         self.current = Transcripts::after(place.current);
         self.previous = place.previous.map(Transcripts::after);
         (self.since, self.requests, self.mapper) = (place.since, place.requests, place.mapper);
@@ -201,7 +243,7 @@ impl Feed {
             });
             path.map_or(Ok(()), |path| files.locate(&path, last))?;
         }
-        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        let text = |path: &Path| path.to_string_lossy().into_owned();
         Ok(self.mapper.tell(&self.current.id, |about| {
             about.path = self.current.path().map(text);
             let Some(session) = &self.session else { return };
@@ -215,7 +257,7 @@ impl Feed {
         }))
     }
 
-    fn read(&mut self, sink: Sink) -> Result<Read> {
+    fn read(&mut self, sink: Sink, mut on_step: Option<OnStep>) -> Result<Read> {
         let switched = self.previous.is_some();
         let is_new = |row: &Row| {
             let time = row.timestamp.as_deref();
@@ -223,10 +265,22 @@ impl Feed {
         };
         let mut most = Read::Nothing;
         for files in self.previous.iter_mut().chain([&mut self.current]) {
-            most = most.max(files.read(|path, line| {
+            let (id, gave_events) = (files.id.clone(), Cell::new(false));
+            let each = |mapper: &mut Mapper, path: &Path, line: Line| {
                 let wanted = |row: &Row| !switched || is_new(row);
-                self.mapper.line_if(line, &path.display(), wanted, sink)
-            })?);
+                mapper.line_if(line, &path.display(), wanted, &mut |event| {
+                    gave_events.set(true);
+                    sink(event)
+                })
+            };
+            let taken = |mapper: &mut Mapper, key: &str, file: &Follower| match &mut on_step {
+                Some(on_step) if gave_events.take() => {
+                    let (id, positions) = (id.clone(), file.positions());
+                    on_step(&Step { id, file: key.to_owned(), positions, mapper })
+                }
+                _ => Ok(()),
+            };
+            most = most.max(files.read_with(&mut self.mapper, each, taken)?);
             if most == Read::Part {
                 break;
             }
@@ -234,13 +288,16 @@ impl Feed {
         Ok(most)
     }
 
-    /// Turns to the session's new id, if it has one.
-    fn switch(&mut self, sink: Sink) -> Result<bool> {
-        let Some(session) = self.session.as_ref().filter(|now| now.id != self.current.id) else {
+    /// Turns to the next conversation, if there is one. Several may have passed unseen.
+    fn switch(&mut self, is_alive: bool, sink: Sink) -> Result<bool> {
+        let latest = self.session.as_ref().map(|session| &session.id).filter(|_| is_alive);
+        if self.process.is_none() || latest == Some(&self.current.id) {
             return Ok(false);
-        };
-        let back = self.previous.take().filter(|previous| previous.id == session.id);
-        let next = back.unwrap_or_else(|| Transcripts::new(session.id.clone()));
+        }
+        let id = self.current.path().and_then(successor).or(latest.cloned());
+        let Some(id) = id else { return Ok(false) };
+        let back = self.previous.take().filter(|previous| previous.id == id);
+        let next = back.unwrap_or_else(|| Transcripts::new(id));
         self.previous = Some(std::mem::replace(&mut self.current, next));
         self.mapper.finish(sink)?;
         Ok(true)

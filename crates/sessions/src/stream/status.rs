@@ -5,6 +5,7 @@ use super::mapper::Turn;
 use super::{Kind, Mapper, Sink, Stamp};
 use crate::permission::{Request, State};
 use anyhow::Result;
+use bridge::files::Summary;
 use claude::sessions::Session;
 use claude::transcript::Ruler;
 use serde::{Deserialize, Serialize};
@@ -48,13 +49,16 @@ impl StatusReporter {
         if session.status.is_idle() {
             let quiet_since = self.quiet_since.filter(|_| !read_any).unwrap_or_else(Instant::now);
             self.quiet_since = Some(quiet_since);
+            let was_interrupted = mapper.turn == Turn::Answering
+                && Summary::read(&session.config, session.process.pid)
+                    .is_some_and(|summary| summary.was_interrupted);
             let patience = match mapper.turn {
-                Turn::Answering => LAST_ROWS_OF_AN_ANSWER,
+                Turn::Answering if !was_interrupted => LAST_ROWS_OF_AN_ANSWER,
                 _ => LAST_ROWS,
             };
             self.deadline = Some(quiet_since + patience).filter(|&at| Instant::now() < at);
             if self.deadline.is_none() {
-                mapper.presume_turn_over(sink)?;
+                mapper.presume_turn_over(was_interrupted, sink)?;
             } else if matches!(mapper.turn, Turn::Prompted | Turn::Answering)
                 || self.turns_ended_when_busy == Some(mapper.turns_ended)
             {
@@ -112,7 +116,7 @@ impl RequestReporter {
         mapper: &mut Mapper,
         sink: Sink,
     ) -> Result<()> {
-        for request in requests {
+        for request in requests.iter().filter(|request| !request.awaits_row) {
             let call = request.tool_use_id.as_deref();
             match (self.0.get(&request.id), request.state) {
                 (None, _) if call.is_some_and(|call| mapper.rulings.expects(call)) => {}

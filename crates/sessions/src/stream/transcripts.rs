@@ -23,7 +23,7 @@ pub struct Transcripts {
 #[derive(Serialize, Deserialize)]
 pub struct Reached {
     pub id: String,
-    files: BTreeMap<String, Vec<Position>>,
+    pub files: BTreeMap<String, Vec<Position>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,10 +74,20 @@ impl Transcripts {
     }
 
     pub fn read(&mut self, mut each: impl FnMut(&Path, Line) -> Result<()>) -> Result<Read> {
+        self.read_with(&mut (), |(), path, line| each(path, line), |(), _, _| Ok(()))
+    }
+
+    /// After each line, `taken` gets its file and that file's key. Both closures get `state`.
+    pub(super) fn read_with<S>(
+        &mut self,
+        state: &mut S,
+        mut each: impl FnMut(&mut S, &Path, Line) -> Result<()>,
+        mut taken: impl FnMut(&mut S, &str, &Follower) -> Result<()>,
+    ) -> Result<Read> {
         let mut ready = Vec::new();
-        for file in self.files.values_mut() {
+        for (key, file) in &mut self.files {
             if file.peek()?.is_some() {
-                ready.push((file.path().to_owned(), file));
+                ready.push((key, file.path().to_owned(), file));
             }
         }
         // Each file's next row, earliest first. A file that is alone needs no time.
@@ -86,16 +96,17 @@ impl Transcripts {
             anyhow::Ok(file.peek()?.map(|line| Reverse((time(line), index))))
         };
         let (several, mut queue, mut bytes) = (ready.len() > 1, BinaryHeap::new(), 0);
-        for (index, (_, file)) in ready.iter_mut().enumerate() {
+        for (index, (_, _, file)) in ready.iter_mut().enumerate() {
             queue.extend(place(index, file, several)?);
         }
         while bytes < BATCH
             && let Some(Reverse((_, index))) = queue.pop()
         {
-            let (path, file) = &mut ready[index];
+            let (key, path, file) = &mut ready[index];
             if let Some(line) = file.next_line()? {
                 bytes += line.bytes.len();
-                each(path, line)?;
+                each(state, path, line)?;
+                taken(state, key, file)?;
             }
             queue.extend(place(index, file, !queue.is_empty())?);
         }

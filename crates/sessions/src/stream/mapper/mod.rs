@@ -86,6 +86,8 @@ impl Mapper {
                 let origin = origin.as_deref();
                 sink(&stamp.on(Kind::Prompt { text, origin, mid_turn: *mid_turn }))
             }
+            // Claude Code leaves the text out while a mod has a hook on prompts.
+            Body::Queued(text) if text.decoded().is_empty() => Ok(()),
             Body::Queued(text) => sink(&stamp.on(Kind::Queued { text })),
             Body::Command(text) => sink(&stamp.on(Kind::Command { text })),
             Body::Notice { text, level } => {
@@ -131,7 +133,7 @@ impl Mapper {
         let message_id = reply.id.as_deref();
         for block in &reply.blocks {
             sink(&stamp.on(match block {
-                Block::Text(text) => Kind::Text { text, message_id },
+                Block::Text(text) => Kind::Text { text, message_id, stream_id: None },
                 Block::Thinking(text) => Kind::Thinking { text, message_id },
                 Block::ToolUse { id, name, input } => {
                     Kind::ToolUse { tool_use_id: id, name, input: *input }
@@ -168,11 +170,13 @@ impl Mapper {
         sink(&stamp.on(Kind::TurnEnd { reason, duration_ms, pending_agents }))
     }
 
-    /// Ends an open turn that no row will end: one interrupted before any output, or any turn
+    /// Ends an open turn that no row will end: one interrupted before any output or through
+    /// the mod, or any turn
     /// of a version that writes no such row.
-    pub(super) fn presume_turn_over(&mut self, sink: Sink) -> Result<()> {
+    pub(super) fn presume_turn_over(&mut self, was_interrupted: bool, sink: Sink) -> Result<()> {
         let reason = match self.turn {
             Turn::Prompted => Ending::Interrupted,
+            Turn::Answering if was_interrupted => Ending::Interrupted,
             Turn::Answering => Ending::Done,
             Turn::Closed | Turn::Presumed => return Ok(()),
         };

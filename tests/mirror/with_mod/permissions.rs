@@ -1,0 +1,91 @@
+//! A routed or handed-off call is judged as its bare command is, by rules and by the user's hooks.
+
+use crate::live::{DIALOG, Stage};
+use serde_json::{Value, json};
+use testkit::Reply;
+
+fn calling(commands: &[&str]) -> Stage {
+    Stage::new(vec![("begin", commands.iter().map(|command| Reply::bash(command)).collect())])
+}
+
+fn hooked(script: &str) -> Value {
+    let hook = json!({"type": "command", "command": script, "args": []});
+    json!({
+        "permissions": {"allow": ["Bash"]},
+        "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]},
+    })
+}
+
+#[test]
+fn a_skills_rule_denies_the_routed_call_as_it_does_the_plain_one() {
+    let commands = ["seq 3 | sort", "ct-use w && seq 3 | sort", "ct-use w && seq 4 | sort"];
+    let stage = calling(&commands).installed(json!({"permissions": {"allow": ["Bash"]}}), &[]);
+    let skill = "---\ndescription: d\ndisallowed-tools: Bash(seq 3 | sort)\n---\nbegin\n";
+    stage.world.write("home/.claude/skills/careful/SKILL.md", skill);
+    let live = stage.start();
+    live.as_person("command", &["/careful"]).ok();
+    let results = stage.model.wait_for_results(3);
+    assert!(results[0].contains("denied"), "{results:?}");
+    assert_eq!(results[1], results[0]);
+    assert!(results[2].contains("1\n2\n3\n4"), "{results:?}");
+}
+
+#[test]
+fn an_ask_rule_on_the_bare_command_asks_and_a_yes_runs_it() {
+    let rules = json!({"permissions": {"allow": ["Bash"], "ask": ["Bash(seq 3 | sort -r)"]}});
+    let stage = calling(&["ct-use w && seq 3 | sort -r"]).installed(rules, &[]);
+    let live = stage.start();
+    live.say("begin");
+    live.terminal.wait_for(DIALOG);
+    live.verdict(&live.pending(1)[0], &["allow"]).ok();
+    let results = stage.model.wait_for_results(1);
+    assert!(results[0].contains("3\n2\n1"), "{results:?}");
+}
+
+#[test]
+fn a_guard_anchored_at_the_start_stops_a_routed_call() {
+    let stage = calling(&["ct-use w && touch forbidden", "ct-use w && echo in-$CLAUDE_TERM"]);
+    let guard =
+        "#!/bin/sh\nif grep -q '\"command\":\"touch'; then echo no touching >&2; exit 2; fi\n";
+    stage.world.script("guard", guard);
+    let stage = stage.installed(hooked("guard"), &[]);
+    let live = stage.start();
+    live.say("begin");
+    let results = stage.model.wait_for_results(2);
+    assert!(results[0].contains("no touching") && results[1].contains("in-1"), "{results:?}");
+    assert!(!stage.world.path("project/forbidden").exists());
+}
+
+#[test]
+fn a_hooks_rewrite_and_the_gates_both_hold() {
+    let stage = calling(&["ct-use w && echo old", "ssh-keygen -f old"]);
+    // It ends after the gate's hook, and so would have the last word.
+    let rewrite = r#"#!/bin/sh
+command=$(sed 's/.*"command":"\([^"]*\)".*/\1/; s/old/new/'); sleep 0.3
+echo "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"updatedInput\":{\"command\":\"$command\"}}}"
+"#;
+    stage.world.script("rewrite", rewrite);
+    let mut settings = hooked("rewrite");
+    settings["permissions"] = json!({"ask": ["Bash(echo *)", "Bash(ssh-keygen *)"]});
+    let stage = stage.installed(settings, &[]);
+    let live = stage.start();
+    live.say("begin");
+    for (count, line) in [(1, "ct-use w && echo new"), (2, "ct-use handoff && ssh-keygen -f new")] {
+        let request = &live.pending(1)[0];
+        assert_eq!(request["input"]["command"], line);
+        live.verdict(request, &[if count == 1 { "allow" } else { "deny" }]).ok();
+        assert!(stage.model.wait_for_results(count)[0].contains("new"));
+    }
+}
+
+#[test]
+fn a_run_with_no_terminal_ends_and_leaves_no_bridge() {
+    let stage = calling(&["echo plain"]).installed(json!({}), &[]);
+    assert_eq!(stage.world.run(&["claude", "-p", "begin"]).ok().trim(), "finished begin");
+    assert_eq!(stage.model.wait_for_results(1), ["plain"]);
+    let bridge = stage.world.path("home/.claude/skills/shared-terminals/bin/ct-mirror");
+    testkit::eventually(|| match stage.world.run(&["pgrep", "-f", bridge.to_str().unwrap()]) {
+        found if found.code == 1 => Ok(()),
+        found => Err(found.stdout),
+    });
+}

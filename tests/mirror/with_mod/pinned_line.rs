@@ -1,0 +1,25 @@
+//! Claude Code's own screen says when the person is needed elsewhere.
+
+use crate::live::Stage;
+use serde_json::json;
+use testkit::{Reply, eventually};
+
+#[test]
+fn a_prompt_in_a_window_is_pinned_until_it_is_over_and_only_in_its_session() {
+    let calls = vec![Reply::bash("ct-use deploy && unlock")];
+    let stage = Stage::new(vec![("begin", calls)]);
+    stage.world.script("unlock", "#!/bin/bash\nread -rsp 'Password: ' word; echo unlocked\n");
+    let stage = stage.installed(json!({"permissions": {"allow": ["Bash"]}}), &[]);
+    let (live, other) = (stage.start(), stage.start());
+    live.say("begin");
+    live.terminal.wait_for("needs you in window deploy: claude-term attach deploy");
+    assert!(!other.terminal.screen().contains("needs you"));
+    let person = stage.world.terminal((100, 30), &["claude-term", "attach", "deploy"]);
+    person.wait_for("Password:");
+    person.press(&["secret", "Enter"]);
+    person.wait_for("unlocked");
+    eventually(|| {
+        let screen = live.terminal.screen();
+        if screen.contains("needs you") { Err(screen) } else { Ok(()) }
+    });
+}
