@@ -8,6 +8,8 @@ mod manage;
 mod status;
 mod switch;
 
+pub use completion::tools;
+
 use anyhow::Result;
 use std::io::Write;
 use std::path::PathBuf;

@@ -3,6 +3,8 @@
 mod next;
 mod tools;
 
+pub use tools::all as tools;
+
 use anyhow::Result;
 use claude::sessions::Sessions;
 use next::{Candidate, Next};

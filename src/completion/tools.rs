@@ -20,6 +20,11 @@ const TOOLS: &[fn() -> Command] = &[
     jsonl_tail::Args::command,
 ];
 
+/// The command line of every binary.
+pub fn all() -> impl Iterator<Item = Command> {
+    TOOLS.iter().map(|command| command())
+}
+
 pub fn named(name: &str) -> Option<Command> {
     let mut tools = env!("BINARIES").split(' ').zip(TOOLS);
     tools.find(|(binary, _)| *binary == name).map(|(_, command)| command())
@@ -33,6 +38,7 @@ fn claude_tmux() -> Command {
         let mut words = long.split(' ');
         let (long, value) = (words.next()?, words.next());
         let option = Arg::new(long).long(long).help(about.trim_start());
+        let option = value.into_iter().fold(option, Arg::value_name);
         Some(match value {
             None => option.action(ArgAction::SetTrue),
             Some("FILE" | "DIR" | "PATH") => option.value_hint(ValueHint::AnyPath),
@@ -40,7 +46,10 @@ fn claude_tmux() -> Command {
             Some(_) => option,
         })
     };
-    let tool = Command::new("claude-tmux").disable_help_flag(true);
+    let about = claude_tmux::HELP.lines().next().unwrap_or_default();
+    let examples = claude_tmux::HELP.find("Examples:").map(|at| &claude_tmux::HELP[at..]);
+    let tool = Command::new("claude-tmux").about(about).after_help(examples.unwrap_or_default());
+    let tool = tool.disable_help_flag(true);
     tool.args(claude_tmux::HELP.lines().filter_map(option)).arg(Arg::new("PROMPT"))
 }
 
@@ -53,7 +62,7 @@ fn formats_in(about: &str) -> Vec<&'static str> {
 mod tests {
     #[test]
     fn every_binary_is_here() {
-        let names = Vec::from_iter(super::TOOLS.iter().map(|tool| tool().get_name().to_owned()));
+        let names = Vec::from_iter(super::all().map(|tool| tool.get_name().to_owned()));
         assert_eq!(names.join(" "), env!("BINARIES"));
     }
 }

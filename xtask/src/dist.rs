@@ -1,6 +1,6 @@
 //! `cargo xtask dist`: an archive laid out as a prefix, such as `~/.local` or `/usr/local`.
 
-use crate::{licences, man, shell};
+use crate::{licences, shell};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,9 @@ pub fn make(args: &Args) -> Result<PathBuf> {
         fs::remove_dir_all(&prefix)?;
     }
     lay_out(&built, &prefix)?;
+    let mut man = shell::cargo();
+    man.args(["run", "--locked", "--profile", &args.profile, "--package", "man-pages", "--"]);
+    shell::run(man.arg(prefix.join("share/man/man1")))?;
     let archive = dist.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
     // The builder's account means nothing where it is unpacked, nor do macOS's `._` files.
@@ -51,7 +54,6 @@ fn lay_out(built: &Path, prefix: &Path) -> Result<()> {
     fs::write(place("share/zsh/site-functions/_claude-term")?, completions("zsh")?)?;
     for tool in &tools {
         fs::copy(built.join(tool), place(&format!("bin/{tool}"))?)?;
-        fs::write(place(&format!("share/man/man1/{tool}.1"))?, man::page(built, tool, &tools)?)?;
         // These two shells load a completion by its command's name.
         fs::write(place(&format!("share/bash-completion/completions/{tool}"))?, &bash)?;
         fs::write(place(&format!("share/fish/vendor_completions.d/{tool}.fish"))?, &fish)?;

@@ -1,15 +1,21 @@
 //! The checks that neither rustfmt nor clippy makes.
 
-use crate::{licences, shell, system};
+use crate::{licences, shell, system, tools};
 use anyhow::Result;
 use std::process::Command;
 use testkit::workspace_root;
 
 pub fn run() -> Result<()> {
     system::ensure(&["git", "shellcheck"])?;
-    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-    let scripts = shell::output(at_root("git").args(list).args(["*.sh", "*.bash", ".ci/run"]))?;
-    shell::run(at_root("shellcheck").args(scripts.split_terminator('\0')))?;
+    shell::run(at_root("shellcheck").args(files(&["*.sh", "*.bash", ".ci/run"])?))?;
+    let web_tools = tools::fetch_web_tools()?;
+    for project in files(&["*/tsconfig.json"])? {
+        shell::run(at_root(web_tools.join("tsc")).args(["--project", &project]))?;
+    }
+    let biome = ["lint", "--error-on-warnings"];
+    shell::run(
+        at_root(web_tools.join("biome")).args(biome).args(files(&["*.js", "*.mjs", "*.css"])?),
+    )?;
     if shell::is_on_path("actionlint") {
         shell::run(&mut at_root("actionlint"))?;
     } else {
@@ -26,7 +32,14 @@ pub fn for_macos() -> Result<()> {
     shell::run(cargo.args(["--target", "aarch64-apple-darwin"]))
 }
 
-fn at_root(program: &str) -> Command {
+/// The files that git has or would add, by their patterns.
+fn files(patterns: &[&str]) -> Result<Vec<String>> {
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+    let listed = shell::output(at_root("git").args(list).args(patterns))?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+}
+
+fn at_root(program: impl AsRef<std::ffi::OsStr>) -> Command {
     let mut command = Command::new(program);
     command.current_dir(workspace_root());
     command

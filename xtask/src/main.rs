@@ -6,7 +6,6 @@ mod fuzz;
 mod install;
 mod licences;
 mod lint;
-mod man;
 mod picture;
 mod shell;
 mod system;
@@ -36,7 +35,7 @@ enum Chore {
     Dist(dist::Args),
     /// Install from that archive, and with `cargo install --git`, and do the main job with each
     TryInstalls(trial::Args),
-    /// Check the shell scripts, the dependencies' licences, and the workflow if actionlint is here
+    /// Check the shell scripts, the JavaScript, the dependencies' licences, and the workflow if actionlint is here
     Lint,
     /// Type-check for macOS, with a Rust that has the standard library of aarch64-apple-darwin
     CheckMacos,

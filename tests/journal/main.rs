@@ -1,0 +1,19 @@
+//! The journal and `ct-log`, through the built binaries.
+
+mod listing;
+
+use serde_json::Value;
+use testkit::World;
+
+/// What `ct-log --json` prints with these options.
+#[track_caller]
+fn records(world: &World, options: &[&str]) -> Vec<Value> {
+    let printed = world.run(&[&["ct-log", "--json"], options].concat()).ok();
+    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[track_caller]
+fn commands(world: &World, options: &[&str]) -> Vec<String> {
+    let records = records(world, options);
+    records.iter().map(|record| record["command"].as_str().unwrap().to_owned()).collect()
+}
