@@ -39,7 +39,7 @@ pub fn run(out: &mut dyn Write) -> Result<ExitCode> {
     let here = std::env::current_dir().unwrap_or("/".into());
     let bundle = crate::bundle::of_this_release()?;
     let layers = claude::settings::layers(&here, &[]);
-    let in_force = Policy::read(Some(&root), &here);
+    let in_force = Policy::read(Some(&root), &here).with_device_policies();
     let permissions = || {
         let mut findings = policy::allow_rules(&in_force, &layers);
         findings.extend(loopholes::findings(&layers));

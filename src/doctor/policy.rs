@@ -36,6 +36,13 @@ pub fn plugin(root: &Path, policy: &Policy) -> Result<Vec<Finding>> {
             "installed without the mod: {missing}; `claude-term install --mod` adds it"
         )));
     }
+    findings.extend(policy.helper().map(|helper| {
+        Finding::Note(format!(
+            "{} in {} may add policies that cannot be checked from here, and without the mod only \
+             lone commands are routed; `/plugin` in Claude Code shows whether the plugin loads",
+            helper.setting, helper.source
+        ))
+    }));
     Ok(or_fine(findings, "no setting stops the plugin, its hooks or its mod"))
 }
 

@@ -2,6 +2,7 @@
 
 use super::Finding;
 use anyhow::{Context, Result, ensure};
+use base::Exit;
 use config::availability::{self, Obstacle};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -23,14 +24,28 @@ pub fn check(root: &Path, here: &Path) -> Result<Vec<Finding>> {
     if let Some(cause) = skipped {
         return Ok(vec![Finding::Note(format!("not tried: {cause}"))]);
     }
-    let session = Session::from_env()?;
-    let name = format!("doctor-{}", std::process::id());
-    let tried = route(&router, &name);
-    let target = name.parse().map_err(anyhow::Error::msg)?;
-    if let Ok(Some(window)) = session.find(&target, Reach::Project) {
-        window.kill()?;
-    }
+    ctrlc::set_handler(|| {
+        if let Err(error) = close_window() {
+            base::note(error);
+        }
+        std::process::exit(Exit::Interrupted as i32);
+    })?;
+    let tried = route(&router, &window_name());
+    close_window()?;
     tried.map(|()| vec![Finding::Fine("a routed command ran in a shared window".to_owned())])
+}
+
+fn window_name() -> String {
+    format!("doctor-{}", std::process::id())
+}
+
+fn close_window() -> Result<()> {
+    let (session, target) =
+        (Session::from_env()?, window_name().parse().map_err(anyhow::Error::msg)?);
+    match session.find(&target, Reach::Project) {
+        Ok(Some(window)) => window.kill(),
+        _ => Ok(()),
+    }
 }
 
 fn route(router: &Path, window: &str) -> Result<()> {

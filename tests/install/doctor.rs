@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::json;
 use std::fs;
-use testkit::Model;
+use testkit::{Model, Run, Signal};
 
 #[test]
 fn a_sound_installation_passes_and_no_window_stays() {
@@ -88,4 +88,18 @@ fn a_lost_state_folder_and_the_log_are_pointed_out() {
     fs::write(state.log(), "2027-01-01T00:00:00Z recorder web [7]: cannot save\n").unwrap();
     let report = world.installed(&["doctor"]).ok();
     assert!(report.contains(state.log().to_str().unwrap()) && report.contains("cannot save"));
+}
+
+#[test]
+fn an_interrupted_doctor_closes_its_window() {
+    let world = installed_world(&json!({}), &[]);
+    world.write("home/.bash_profile", "echo starting; sleep 600\n");
+    world.tmux(&["new-session", "-d", "-s", "mine", "sleep 600"]);
+    let doctor = world.command(world.path("home/.claude/bin/claude-term")).arg("doctor").start();
+    let windows = || world.tmux(&["list-windows", "-a"]);
+    testkit::wait_for_text("doctor-", windows);
+    world.wait_for_screen("claude:", "starting");
+    doctor.signal(Signal::INT);
+    doctor.finish().exits(130);
+    assert!(!windows().contains("doctor-"));
 }

@@ -7,7 +7,6 @@ const WRONG_CALLS: &[&[&str]] = &[
     &["claude-term", "install", "--route", "some"],
     &["claude-term", "kill", "web"],
     &["claude-term", "share", "web"],
-    &["claude-tmux", "--timeout", "soon", "hello"],
     &["ct-log", "show", "00000000000"],
     &["ct-log", "--since", "soon"],
     &["ct-mirror", "path", "api"],
@@ -25,7 +24,7 @@ const JSON_CALLS: &[&[&str]] = &[
     &["claude-term", "list", "--json"],
     &["ct-inbox", "--json"],
     &["ct-mirror", "list", "--json"],
-    &["handoff-gate", "--check", "--json", "gh auth login"],
+    &["handoff-gate", "check", "--json", "--", "gh auth login"],
 ];
 
 /// The calls and their results as a terminal would show them.

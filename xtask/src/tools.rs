@@ -9,7 +9,7 @@ use std::process::Command;
 use testkit::{CLAUDE_VERSION, tools_dir};
 
 const PROGRAMS: &str = "tmux zsh fish dash ksh git jq less npm python3 ssh sshd parallel \
-                        direnv gpg pinentry-tty sudo fzf";
+                        curl direnv gpg pinentry-tty sudo fzf";
 /// bwrap and socat are Claude Code's sandbox.
 const LINUX_PROGRAMS: &str = "strace bwrap socat chromium";
 const PURE_PROMPT: &str = "pure-prompt@1.23.0";
@@ -17,7 +17,7 @@ const MCP_CLIENT: &str = "@modelcontextprotocol/sdk@1.32.3";
 const WEB_PACKAGES: &str = "vite@8.4.6 vitest@4.1.12 typescript@7.1.2 \
                             playwright-core@1.66.1 axe-core@4.14.1 @biomejs/biome@2.6.12";
 const STARSHIP_VERSION: &str = "1.24.2";
-const CONDA: &str = "conda=26.7.3";
+const FROM_CONDA_FORGE: [(&str, &str); 2] = [("conda", "26.7.3"), ("ntfy", "2.21.0")];
 
 pub fn fetch() -> Result<()> {
     system::ensure(&Vec::from_iter(PROGRAMS.split(' ')))?;
@@ -28,8 +28,12 @@ pub fn fetch() -> Result<()> {
     from_npm(&tools_dir(), &[&claude, PURE_PROMPT, MCP_CLIENT])?;
     fetch_web_tools()?;
     fetch_starship()?;
-    if from_conda_forge("conda", CONDA)?.is_none() {
-        base::note("the tests of conda will fail without it; install micromamba, which fetches it");
+    for (program, version) in FROM_CONDA_FORGE {
+        if from_conda_forge(program, version)?.is_none() {
+            base::note(format_args!(
+                "the tests that use {program} will fail; install micromamba, which fetches it"
+            ));
+        }
     }
     Ok(())
 }
@@ -62,7 +66,7 @@ fn from_npm(prefix: &Path, packages: &[&str]) -> Result<()> {
 }
 
 /// Gives the path of `program` in an environment of its own, if anything here can fetch it.
-fn from_conda_forge(program: &str, package: &str) -> Result<Option<PathBuf>> {
+fn from_conda_forge(program: &str, version: &str) -> Result<Option<PathBuf>> {
     let prefix = tools_dir().join(program);
     let path = prefix.join("bin").join(program);
     if !path.exists() {
@@ -70,7 +74,7 @@ fn from_conda_forge(program: &str, package: &str) -> Result<Option<PathBuf>> {
         let Some(manager) = managers.find(|name| shell::is_on_path(name)) else { return Ok(None) };
         let mut create = installer(manager)?;
         create.args(["create", "-y", "-q", "--override-channels", "-c", "conda-forge", "-p"]);
-        shell::run(create.arg(&prefix).arg(package))?;
+        shell::run(create.arg(&prefix).arg(format!("{program}={version}")))?;
     }
     Ok(Some(path))
 }
@@ -80,7 +84,7 @@ fn fetch_starship() -> Result<()> {
     if starship.exists() || shell::is_on_path("starship") {
         return Ok(());
     }
-    if let Some(fetched) = from_conda_forge("starship", &format!("starship={STARSHIP_VERSION}"))? {
+    if let Some(fetched) = from_conda_forge("starship", STARSHIP_VERSION)? {
         fs::create_dir_all(tools_dir().join("bin"))?;
         return Ok(fs::copy(fetched, starship).map(drop)?);
     }

@@ -10,7 +10,14 @@ use std::process::ExitCode;
 pub fn main<A: clap::Parser>(
     run: impl FnOnce(A, &mut dyn Write) -> anyhow::Result<ExitCode>,
 ) -> ExitCode {
-    let args = A::parse();
+    let args = match A::try_parse() {
+        Ok(args) => args,
+        Err(error) => match error.to_string().strip_prefix("error: ") {
+            Some(message) => return report(&Exit::Refused.because(message.trim_end())),
+            // Help and the version.
+            None => error.exit(),
+        },
+    };
     let mut out = BufWriter::with_capacity(64 << 10, Stdout { closed: false });
     let result = run(args, &mut out);
     let flushed = out.flush();

@@ -99,7 +99,14 @@ pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> 
             "Claude Code and the tools use that folder when CLAUDE_CONFIG_DIR names it."
         )?;
     }
-    if read_settings(&root)?.1.routes_all() {
+    let settings = read_settings(&root)?.1;
+    if settings.is_routed() && MachineFile::in_use(&root).is_none() {
+        writeln!(
+            out,
+            "settings.json names this machine's path. Before you copy it to another, start `claude` once and install again."
+        )?;
+    }
+    if settings.routes_all() {
         writeln!(
             out,
             "Every Bash call is shown, and recorded for `ct-log`; `claude-term install --route named` ends that."

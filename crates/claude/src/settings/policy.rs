@@ -35,6 +35,19 @@ impl Policy {
         Policy { layers: layers.collect() }
     }
 
+    /// Adds what a device's management sets. Reading that starts a program, so it is slow.
+    pub fn with_device_policies(mut self) -> Policy {
+        let policies = super::device_policies().into_iter();
+        let readable = policies.filter_map(|(name, json)| Some((Scope::Managed, name, json.ok()?)));
+        self.layers.splice(..0, readable);
+        self
+    }
+
+    /// A program that gives Claude Code more policies, which nobody else can read.
+    pub fn helper(&self) -> Option<Block> {
+        self.managed("policyHelper", |helper| !helper.is_null())
+    }
+
     /// What keeps the plugin called `name` from loading.
     pub fn plugin_blocks(&self, name: &str) -> Vec<Block> {
         let id = format!("{name}@{SKILLS_DIR}");
