@@ -23,13 +23,17 @@
 #![deny(missing_docs)]
 
 mod cli;
+mod delivery;
 mod disk;
 mod error;
 mod following;
 mod helper;
 mod limits;
+mod live;
 mod options;
 mod plan;
+mod prompt;
+mod reader;
 mod run;
 mod runner;
 mod schema;
@@ -43,6 +47,6 @@ pub use claude::transcript::Tokens;
 pub use cli::words;
 pub use cli::{HELP, main};
 pub use error::{Error, ErrorKind};
-pub use options::{Event, Log, Options, Request};
+pub use options::{Detail, Event, Log, Options, Request};
 pub use run::Run;
 pub use runner::{Canceller, Runner};

@@ -48,6 +48,19 @@ pub struct Request {
     pub trust: bool,
     /// Leave the session alive after the run, until it has idled this long.
     pub keep: Option<Duration>,
+    /// Which [`Event::Message`]s are wanted.
+    pub detail: Detail,
+}
+
+/// How much of the conversation a run tells as it goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Only results are needed, so a warm turn need not wait for the transcript.
+    Results,
+    /// Each message; the default.
+    Messages,
+    /// Also each piece of a reply, as under `--include-partial-messages`. It needs the mod.
+    PartialMessages,
 }
 
 impl Default for Request {
@@ -62,6 +75,7 @@ impl Default for Request {
             ask: false,
             trust: false,
             keep: None,
+            detail: Detail::Messages,
         }
     }
 }

@@ -1,20 +1,22 @@
-//! One run: gets each prompt into a session by a way that keeps it intact, and gives the results.
+//! One run: finds or starts its session, sends each prompt, and gives the results.
 
-use crate::following::{End, Following, Seen};
-use crate::helper::{self, Rules};
+use crate::delivery::{Delivery, bridge_of};
+use crate::following::{End, Following, Goal};
+use crate::helper;
 use crate::limits::Limits;
 use crate::options::Sink;
 use crate::plan::Plan;
+use crate::prompt::Prompt;
+use crate::reader::Seen;
 use crate::runner::Host;
 use crate::target::Target;
-use crate::{Canceller, Ending, Error, Event, Outcome, Request};
+use crate::{Canceller, Detail, Ending, Error, Event, Outcome, Request};
 use anyhow::{Context, Result, ensure};
 use base::{Exit, OrExit};
-use claude::interactive::{flags, mcp, prompt, trust};
+use claude::interactive::{flags, prompt, trust};
 use claude::print::Ledger;
-use claude::sessions::{Sessions, Status};
-use held::keyboard::Keyboard;
-use held::{Folder, Lease};
+use claude::sessions::Sessions;
+use held::Lease;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -56,7 +58,7 @@ impl Run {
         &self.limits
     }
 
-    /// Runs a prompt, and leaves the session up for the next. The cost is not known yet.
+    /// Runs a prompt, and leaves the session up for the next. Only the mod knows its cost.
     pub fn turn(
         &mut self,
         prompt: &str,
@@ -84,15 +86,14 @@ impl Run {
         let done = self.converse(prompt, ending, sink);
         if !done.as_ref().is_ok_and(|outcome| !outcome.is_error()) && self.seen.screen.is_none() {
             self.seen.screen =
-                self.lease.as_ref().and_then(|lease| Some(lease.held().screen().ok()?.0));
+                self.lease.as_ref().and_then(|lease| Some(lease.last_screen().ok()?.0));
         }
         let error = match done {
             Ok(outcome) => {
                 self.lease.take_if(|_| ending);
                 return Ok(outcome);
             }
-            Err(_) if self.limits.canceller.is_cancelled() => Limits::interrupted(),
-            Err(error) => error,
+            Err(error) => self.limits.check().err().unwrap_or(error),
         };
         match self.lease.take() {
             // A refusal does nothing, so a session that was there before stays.
@@ -117,10 +118,11 @@ impl Run {
     }
 
     fn converse(&mut self, given: &str, ending: bool, sink: Sink) -> Result<Outcome> {
-        let (began, prompt) = (Instant::now(), &*prompt::with_plain_line_ends(given));
-        prompt::check(prompt)?;
-        if given.contains('\r') {
-            sink(Event::Warning("the prompt's CRLF line ends are sent as LF"));
+        let (began, prompt) = (Instant::now(), Prompt::new(given)?);
+        if !self.plan.may_have_mod {
+            // Before a kept session is touched.
+            self.plan.require_no_use_of_mod()?;
+            prompt.plain()?;
         }
         self.limits.check()?;
         self.plan.warnings.drain(..).for_each(|warning| sink(Event::Warning(&warning)));
@@ -128,15 +130,29 @@ impl Run {
             self.take_up(sink)?;
         }
         let commands_run = !flags::has(&self.request.flags, "--disable-slash-commands");
-        let mut command = prompt::command(prompt).filter(|_| commands_run);
-        let ledger = loop {
+        let mut command =
+            prompt::command(given.trim_start_matches('\u{feff}')).filter(|_| commands_run);
+        let mut ledger = loop {
             // Rows are stamped in whole milliseconds, and an earlier turn's are long written.
             let since = sessions::stream::now();
-            let sent = self.deliver(prompt, command.is_some(), sink)?;
+            let delivery = Delivery {
+                host: &self.host,
+                plan: &self.plan,
+                limits: &self.limits,
+                choice: self.target.as_ref().map_or(&[], |target| &target.choice),
+                lease: &mut self.lease,
+            };
+            let sent = delivery.send(&prompt, command, sink)?;
             let lease = self.lease.as_mut().context("the session is gone")?;
-            let following =
-                Following::new(lease, &self.limits, Ledger::since(since), &mut self.seen);
-            match following.until_done(sent, command, ending, sink).or_exit(Exit::Failed)? {
+            // A budget counts from a cost that only the transcript has.
+            let has_budget = self.request.max_budget_usd.is_some();
+            let detail = match self.request.detail {
+                Detail::Results if has_budget => Detail::Messages,
+                detail => detail,
+            };
+            let goal = Goal { command, ending, detail };
+            let following = Following::new(lease, &self.limits, &mut self.seen, goal, since, sent);
+            match following.until_done(sink).or_exit(Exit::Failed)? {
                 End::Done(ledger) => break ledger,
                 // `claude -p` sends it as text.
                 End::UnknownCommand => {
@@ -146,7 +162,12 @@ impl Run {
             }
         };
         self.host.log(format_args!("the turn is over"));
-        self.conclude(&ledger, began, sink)
+        if !ledger.has_cost() {
+            let bridge = self.lease.as_ref().and_then(|lease| bridge_of(lease.held()));
+            let usd = bridge.and_then(|mut bridge| bridge.usage().ok()?.cost_usd);
+            usd.into_iter().for_each(|usd| ledger.note_cost(usd));
+        }
+        self.conclude(&ledger, began, sink).or_exit(Exit::Failed)
     }
 
     /// Finds the conversation, and takes over its kept session if there is one.
@@ -156,6 +177,7 @@ impl Run {
             trust::record(&self.host.folders)?;
         }
         if let Some((held, session)) = target.kept.clone() {
+            let held = held.until(self.limits.deadline);
             ensure!(
                 session.status.is_idle()
                     || session.waiting_for.as_deref() == Some("dialog open") && !held.is_attached(),
@@ -173,6 +195,12 @@ impl Run {
                  use `ct-mirror prompt`",
                 session.id
             );
+            ensure!(
+                !self.host.caller.is_agent() || !held.is_attached(),
+                "a person has session {} open, and an agent's prompt would read as theirs; use \
+                 `ct-mirror prompt`",
+                session.id
+            );
             self.lease = Some(Lease::take(&held)?).filter(|_| suits);
             if !suits {
                 sink(Event::Warning(
@@ -182,70 +210,6 @@ impl Run {
             target.settle_on(&session.id);
         }
         self.target = Some(target);
-        Ok(())
-    }
-
-    /// Gives the text that the session should show as its prompt.
-    fn deliver<'a>(&mut self, prompt: &'a str, is_command: bool, sink: Sink) -> Result<&'a str> {
-        let boxed = prompt.strip_suffix('\n').unwrap_or(prompt);
-        let fits_box = is_command || prompt::is_plain_in_box(boxed);
-        let is_ready = |lease: &Lease| {
-            lease.held().session().is_some_and(|session| session.status != Status::Waiting)
-        };
-        if !fits_box || !self.lease.as_ref().is_some_and(is_ready) {
-            // Only a hook can hold a first prompt back until the MCP servers are up.
-            let waits_here = self.plan.has_mcp && !self.plan.has_hooks;
-            ensure!(
-                fits_box || !waits_here,
-                "with MCP servers and no hooks, a prompt cannot start with ! or / or end in white \
-                 space; change that, or turn hooks on"
-            );
-            if !is_command && !waits_here {
-                return self.start(Some(prompt)).map(|()| prompt);
-            }
-            self.start(None)?;
-            self.wait_until_ready(waits_here).or_exit(Exit::Failed)?;
-        }
-        if boxed != prompt && !is_command {
-            sink(Event::Warning("the session's input box drops the prompt's last newline"));
-        }
-        let held = self.lease.as_ref().context("the session is gone")?.held();
-        helper::begin_turn(held.folder());
-        self.host.log(format_args!("entering the prompt"));
-        Keyboard::take(held)?.enter(boxed)?;
-        Ok(boxed)
-    }
-
-    fn start(&mut self, prompt: Option<&str>) -> Result<()> {
-        self.lease = None;
-        let choice = self.target.as_ref().map_or(&[][..], |target| &target.choice);
-        let folder = Folder::create(&self.host.folders.config, &self.host.environment)?;
-        let launch = self.plan.launch(&self.host, folder.path(), choice, prompt);
-        let launch = launch.inspect_err(|_| folder.discard())?;
-        let names: Vec<_> = launch.flags.iter().map(|flag| flag.name.as_str()).collect();
-        self.host.log(format_args!(
-            "starting {} with {} in {}",
-            launch.program.display(),
-            names.join(" "),
-            folder.path().display()
-        ));
-        self.lease = Some(Lease::start(folder, &self.host.helper, &launch)?);
-        self.host.log(format_args!("Claude Code is starting"));
-        Ok(())
-    }
-
-    fn wait_until_ready(&mut self, for_mcp: bool) -> Result<()> {
-        let lease = self.lease.as_mut().context("the session is gone")?;
-        lease.wait_until_ready(|| self.limits.check())?;
-        let Some((log, from)) = Rules::read(lease.held().folder())?.mcp_log.filter(|_| for_mcp)
-        else {
-            return Ok(());
-        };
-        let mut connections = mcp::Connections::in_log(log, from);
-        while !connections.are_settled() {
-            self.limits.check()?;
-            std::thread::sleep(mcp::LOOK_AGAIN);
-        }
         Ok(())
     }
 
@@ -261,8 +225,7 @@ impl Run {
 
     fn conclude(&mut self, ledger: &Ledger, began: Instant, sink: Sink) -> Result<Outcome> {
         let mut outcomes = ledger.outcomes();
-        let mut last =
-            outcomes.pop().context("the session showed no turn").or_exit(Exit::Failed)?;
+        let mut last = outcomes.pop().context("the session showed no turn")?;
         let folder = self.lease.as_ref().context("the session is gone")?.held().folder();
         helper::apply_limits(folder, ledger, &mut last)?;
         last.earlier = outcomes

@@ -2,6 +2,7 @@
 
 use crate::{Error, Event, Log, Options, Outcome, Request, Run};
 use anyhow::{Context, anyhow};
+use claude::Caller;
 use claude::interactive::setup::Folders;
 use held::Environment;
 use std::net::Shutdown;
@@ -23,6 +24,7 @@ pub(crate) struct Host {
     pub environment: Environment,
     pub claude: PathBuf,
     pub helper: PathBuf,
+    pub caller: Caller,
     log: Option<Log>,
 }
 
@@ -60,6 +62,7 @@ impl Runner {
                 None => held::find_helper()?,
             },
             environment,
+            caller: Caller::detect(),
             log: options.log,
         };
         Ok(Runner { host: Arc::new(host), runs: Mutex::default() })

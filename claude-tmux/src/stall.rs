@@ -37,7 +37,7 @@ impl Stall {
         self.looked = Instant::now();
         let now = held.screen().unwrap_or_default();
         let before = self.screen.replace(now.clone()).unwrap_or_default();
-        let between_turns = ledger.turns.last().is_none_or(|turn| turn.ended);
+        let between_turns = ledger.last_turn().is_none_or(|turn| turn.ended);
         let is_alive = match status {
             Status::Waiting => !held.is_unattended() || held.is_attached(),
             Status::Shell => true,

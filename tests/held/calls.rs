@@ -7,7 +7,7 @@ use testkit::{Run, claude_binary};
 #[test]
 fn wrong_calls_are_refused_before_anything_starts() {
     let stage = Stage::new();
-    stage.write("project/cr", "a\r\nb\rc");
+    stage.write("project/hidden", "a\r\nb\u{202e}c");
     stage.write("project/large", "a".repeat((1 << 20) + 1));
     let calls: [(&[&str], &str); 23] = [
         (
@@ -22,10 +22,13 @@ fn wrong_calls_are_refused_before_anything_starts() {
         ),
         (&[], "the prompt is empty"),
         (&["a", "b"], "more than one prompt"),
-        (&["a", "--input-file", "cr"], "exclude each other"),
-        (&["--input-file", "cr"], "line 2 of the prompt has the control"),
+        (&["a", "--input-file", "hidden"], "exclude each other"),
+        (&["--input-file", "hidden"], "line 2 of the prompt has the control"),
         (&["--input-file", "large"], "over 1 MiB"),
-        (&["a\x1b[0m"], "U+001B"),
+        (
+            &["a", "--output-format=stream-json", "--include-partial-messages"],
+            "needs claude-term's mod",
+        ),
         (&["exit"], "would quit"),
         (&["/model sonnet"], "acts differently"),
         (&["a", "--timeout", "0"], "from 1 to 86400"),

@@ -1,6 +1,7 @@
 //! Timeouts, signals and crashes leave nothing behind.
 
 use crate::stage::{Stage, bash, steps};
+use base::process::Process;
 use serde_json::json;
 use testkit::{Run, Running, Signal};
 
@@ -85,4 +86,26 @@ fn a_full_disk_is_named_and_the_next_run_works() {
     let ran = stage.run(&["unshare", "--map-root-user", "--mount", "sh", "-c", line]);
     let ran = ran.says("cannot write in").says("cannot write its transcript");
     assert_eq!(ran.ok(), "exit 2\nexit 1\nheard two\n");
+}
+
+#[test]
+fn the_timeout_holds_while_the_server_and_the_keeper_are_stopped() {
+    let stage = Stage::new();
+    // The server first, since it would wake its pane's program.
+    let stop = || {
+        let claude = Process::with_pid(stage.sessions()[0]["pid"].as_u64().unwrap() as u32);
+        let [keeper, server] = [0, 1].map(|at| claude.ancestors().nth(at).unwrap().pid);
+        stage.run(&["sh", "-c", &format!("kill -STOP {server} {keeper}")]).ok();
+        format!("kill -CONT {server} {keeper}")
+    };
+    let id = stage.keep(&["one"]);
+    let go_on = stop();
+    let ran = stage.tmux_run(&["--keep", "--resume", &id, "--timeout", "1", "two"]);
+    stage.run(&["sh", "-c", &go_on]).ok();
+    ran.exits(124).says("timed out");
+    let run = hanging(&stage, &["--resume", &id, "--timeout", "10", "--no-progress-timeout", "0"]);
+    assert_eq!(stage.model.requests().len(), 2);
+    stop();
+    run.finish().exits(124).says("timed out").says("DO [null]");
+    assert_eq!(stage.leftovers(), "");
 }

@@ -4,13 +4,6 @@ use crate::stage::{Stage, bash, steps};
 use serde_json::{Value, json};
 use testkit::{Run, eventually};
 
-fn installed() -> Stage {
-    let stage = Stage::new();
-    stage.write("home/.bash_profile", "PS1='ready$ '\n");
-    stage.run(&["claude-term", "install"]).ok();
-    stage
-}
-
 /// Allows the next request.
 fn allow(stage: &Stage) {
     let request = eventually(|| {
@@ -25,7 +18,7 @@ fn allow(stage: &Stage) {
 
 #[test]
 fn the_plugins_hook_takes_a_verdict_for_a_terminals_session() {
-    let stage = installed();
+    let stage = Stage::installed();
     let prompt = steps(json!([bash("ct-use w && touch made")]));
     let terminal = stage.terminal((100, 40), &["claude", "--permission-mode", "manual", &prompt]);
     terminal.wait_for("Do you want to proceed?");
@@ -37,7 +30,7 @@ fn the_plugins_hook_takes_a_verdict_for_a_terminals_session() {
 
 #[test]
 fn the_plugins_hook_takes_a_verdict_under_ask() {
-    let stage = installed();
+    let stage = Stage::installed();
     let run = stage.call(&["claude-tmux", "--ask", &steps(json!([bash("touch made")]))]).start();
     allow(&stage);
     assert_eq!(run.finish().ok(), "done\n");
@@ -50,7 +43,7 @@ fn an_unattended_run_routes_and_denies_as_print_mode_does() {
         ["ct-use w && printenv CLAUDE_TERM", "ct-use w && touch made", "ct-use handoff && echo hi"];
     let prompt = steps(calls.map(bash).into());
     let [theirs, ours] = [&["claude", "-p"][..], &["claude-tmux"]].map(|program| {
-        let stage = installed();
+        let stage = Stage::installed();
         let flags = ["--output-format", "json", &prompt, "--allowedTools", "Bash(printenv:*)"];
         let result = stage.call(program).args(flags).run().exits(0).json();
         eventually(|| {

@@ -6,5 +6,8 @@ mod endings;
 mod installed;
 mod kept;
 mod library;
+mod others;
+mod prompts;
 mod same;
+mod scenario;
 mod stage;

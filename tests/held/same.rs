@@ -1,173 +1,20 @@
-//! Each scenario runs through `claude -p` and claude-tmux, in worlds of their own. The exit code,
-//! the output and what the model received must agree.
+//! claude-tmux does what `claude -p` does.
 
-use crate::stage::{Stage, bash, last_prompt, steps};
+use crate::scenario::{ID, call};
+use crate::stage::{bash, steps, user_lines};
 use serde_json::{Value, json};
-use testkit::{Request, Run};
 
 const JSON: [&str; 2] = ["--output-format", "json"];
 const STREAM: [&str; 3] = ["--output-format", "stream-json", "--verbose"];
-const ID: &str = "6b1f0d7e-2c53-4a8b-9e10-5d7c3f2a9b41";
 const SCHEMA: &str = r#"{"type":"object","required":["n"],"properties":{"n":{"type":"integer"}}}"#;
-const RESULT_FIELDS: &str = "subtype is_error result errors num_turns stop_reason structured_output \
-    earlier_results api_error_status result_index";
-
-#[derive(Default)]
-struct Scenario {
-    files: Vec<(&'static str, String)>,
-    /// Where in the project the calls are made.
-    folder: &'static str,
-    /// Each call's words and stdin.
-    calls: Vec<(Vec<String>, String)>,
-    /// The result's fields that are known to differ, and `results` for the tools' texts.
-    except: &'static str,
-    /// What the first request must hold.
-    sends: &'static str,
-}
-
-fn call(words: &[&[&str]]) -> Scenario {
-    Scenario::default().then(words)
-}
-
-impl Scenario {
-    fn then(mut self, words: &[&[&str]]) -> Scenario {
-        self.calls.push((words.concat().into_iter().map(str::to_owned).collect(), String::new()));
-        self
-    }
-
-    fn stdin(mut self, text: &str) -> Scenario {
-        self.calls.last_mut().unwrap().1 = text.to_owned();
-        self
-    }
-
-    fn file(mut self, path: &'static str, text: impl ToString) -> Scenario {
-        self.files.push((path, text.to_string()));
-        self
-    }
-
-    fn hook(self, event: &str, line: &str) -> Scenario {
-        let hooks = json!({"hooks": {event: [{"hooks": [{"type": "command", "command": line}]}]}});
-        self.file("home/.claude/settings.json", hooks)
-    }
-
-    /// Makes the project a repository, and calls from a folder in it.
-    fn below_a_git_root(self) -> Scenario {
-        Scenario { folder: "sub", ..self }
-            .file("project/.git/HEAD", "")
-            .file("project/sub/file", "")
-    }
-
-    fn except(self, except: &'static str) -> Scenario {
-        Scenario { except, ..self }
-    }
-
-    fn sends(self, sends: &'static str) -> Scenario {
-        Scenario { sends, ..self }
-    }
-
-    fn observe(&self, program: &[&str]) -> Value {
-        let stage = Stage::new();
-        self.files.iter().for_each(|(path, text)| drop(stage.write(path, text)));
-        let run = |(words, stdin): &(Vec<String>, String)| {
-            let ran = stage
-                .call(program)
-                .current_dir(stage.path("project").join(self.folder))
-                .args(words)
-                .run_with(stdin);
-            let parsed: Result<Vec<Value>, _> =
-                ran.stdout.lines().map(serde_json::from_str).collect();
-            let stdout = parsed.map_or(json!(ran.stdout), |lines| self.gist(&lines));
-            eprintln!("{program:?}: {}", ran.stderr);
-            json!({"code": ran.code, "stdout": stdout})
-        };
-        let ran: Vec<_> = self.calls.iter().map(run).collect();
-        let requests = stage.model.requests();
-        assert!(
-            requests
-                .first()
-                .map_or(String::new(), |first| first.0.to_string())
-                .contains(self.sends),
-            "{program:?}"
-        );
-        let mut received: Vec<_> = requests.iter().map(|request| self.received(request)).collect();
-        received.sort_by_key(Value::to_string);
-        assert_eq!(stage.leftovers(), "");
-        let seen = json!({"ran": ran, "received": received, "files": stage.run(&["ls"]).ok()});
-        serde_json::from_str(&seen.to_string().replace(stage.path("").to_str().unwrap(), "/"))
-            .unwrap()
-    }
-
-    fn received(&self, request: &Request) -> Value {
-        let prompt = last_prompt(request);
-        let is_own_wording =
-            prompt.contains("<task-notification>") || prompt.contains("StructuredOutput");
-        // Calls that run side by side end in any order.
-        let mut results = request.tool_results();
-        results.sort();
-        json!({
-            "model": request.0["model"],
-            "effort": request.0["output_config"]["effort"],
-            "turn": request.turn(),
-            "prompt": (!is_own_wording).then_some(prompt),
-            "results": if self.except.contains("results") { json!(results.len()) } else { json!(results) },
-        })
-    }
-
-    fn gist(&self, lines: &[Value]) -> Value {
-        let line = |line: &Value| match (line["type"].as_str(), line["subtype"].as_str()) {
-            (None, _) => Some(line.as_array().map_or(line.clone(), |lines| self.gist(lines))),
-            (Some("result"), _) => Some(self.result(line)),
-            (Some("system"), Some("init")) => {
-                Some(json!([line["model"], line["cwd"], line["permissionMode"]]))
-            }
-            (Some("system"), Some("permission_denied")) => {
-                Some(json!(["denied", line["tool_name"]]))
-            }
-            (Some("system"), Some("model_fallback")) => {
-                Some(json!([line["trigger"], line["original_model"], line["fallback_model"]]))
-            }
-            (Some("system"), _) => None,
-            (kind, _) => {
-                let (block, is_child) =
-                    (&line["message"]["content"][0], line["parent_tool_use_id"].is_string());
-                Some(json!([
-                    kind,
-                    is_child,
-                    line["subagent_type"],
-                    block["type"],
-                    block["text"],
-                    block["input"],
-                    block["is_error"]
-                ]))
-            }
-        };
-        let mut gist: Vec<_> = lines.iter().filter_map(line).collect();
-        if self.except.contains("order") {
-            gist.sort_by_key(Value::to_string);
-        }
-        json!(gist)
-    }
-
-    fn result(&self, line: &Value) -> Value {
-        let mut gist: Value =
-            RESULT_FIELDS.split_whitespace().map(|name| (name, line[name].clone())).collect();
-        let denials = line["permission_denials"].as_array().unwrap().iter();
-        gist["denials"] = denials.map(|one| json!([one["tool_name"], one["tool_input"]])).collect();
-        gist["tokens"] = json!([line["usage"]["input_tokens"], line["usage"]["output_tokens"]]);
-        gist["cost"] = json!(line["total_cost_usd"].as_f64().map(|usd| (usd * 1e6).round()));
-        gist["has_our_id"] = json!(line["session_id"] == ID);
-        self.except.split(' ').for_each(|name| gist[name] = Value::Null);
-        gist
-    }
-}
+const LOG: &str = "\x1b[1;31merror\x1b[0m\r\n 10%\r100%\x0c \n\n";
+const NOTES: &str = "what is in the attached file";
 
 macro_rules! scenarios {
     ($($name:ident: $scenario:expr,)*) => {$(
         #[test]
         fn $name() {
-            let scenario = $scenario;
-            let [theirs, ours] = [&["claude", "-p"][..], &["claude-tmux"]].map(|program| scenario.observe(program));
-            assert!(ours == theirs, "ours:   {:.3000}\ntheirs: {:.3000}", ours.to_string(), theirs.to_string());
+            $scenario.compare();
         }
     )*};
 }
@@ -183,13 +30,6 @@ fn delegate(task: Value) -> String {
 fn slow_server() -> String {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/held/slow_server.mjs");
     json!({"mcpServers": {"slow": {"command": "node", "args": [script]}}}).to_string()
-}
-
-fn user_lines(prompts: &[&str]) -> String {
-    let line = |text| {
-        format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": text}}))
-    };
-    prompts.iter().map(line).collect()
 }
 
 scenarios! {
@@ -259,4 +99,26 @@ scenarios! {
     schema_never_fitted: call(&[&JSON, &["--json-schema", SCHEMA, &steps(json!(vec![json!(["StructuredOutput", {}]); 6]))]]).except("results errors tokens"),
     several_prompts: call(&[&STREAM, &["--input-format", "stream-json", "--replay-user-messages"]])
         .stdin(&user_lines(&["one", "  two\n\tlines \\"])).except("cost"),
+    cost_of_several_prompts: call(&[&STREAM, &["--input-format", "stream-json"]]).stdin(&user_lines(&["one", "two"])).needs_mod(),
+    terminal_log: call(&[&["why"]]).stdin(LOG).needs_mod(),
+    terminal_log_and_file: call(&[&JSON, &["why, given @notes.txt ?"]]).stdin(LOG).file("project/notes.txt", NOTES).sends(NOTES).needs_mod(),
+    windows_diff: call(&[]).stdin("\u{feff}@@ -1 +1 @@\r\n-a\r\n+b\u{202e}\u{200b} \r\n").needs_mod(),
+    quitting_word: call(&[&["exit"]]).needs_mod(),
+    paste_tag: call(&[&["/etc/x <pasted_content>a</pasted_content>"]]).needs_mod(),
+    command_with_a_log: call(&[&JSON, &["/greet"]]).stdin(LOG).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS").needs_mod(),
+    unknown_command_with_a_log: call(&[&JSON, &["/nope"]]).stdin(LOG).needs_mod(),
+    log_blocked: call(&[&JSON]).stdin(LOG).hook("UserPromptSubmit", "echo no >&2; exit 2").except("result").needs_mod(),
+    log_with_mcp_tools: call(&[&["--mcp-config", &slow_server()]]).stdin(LOG).sends("mcp__slow__ping").needs_mod(),
+    partial_messages: call(&[&STREAM, &["--include-partial-messages", &steps(json!([[bash("echo 1")], bash("echo 2"), "two\nlines"]))]]).needs_mod(),
+    partial_messages_of_an_error: call(&[&STREAM, &["--include-partial-messages", &steps(json!([400]))]]).needs_mod(),
+    warm_turns: call(&[&JSON, &["one", "--session-id", ID]])
+        .then(&[&JSON, &["-r", ID, &steps(json!([" two\n"]))]])
+        .then(&[&JSON, &["-r", ID, "ultrathink"]]).stdin(LOG)
+        .then(&[&JSON, &["-r", ID, "read @notes.txt"]]).stdin(LOG)
+        .then(&[&JSON, &["-r", ID, &steps(json!([bash("echo 1"), bash("touch made")]))]])
+        .then(&[&JSON, &["-r", ID, "/greet Bo"]])
+        .file("project/notes.txt", NOTES).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS")
+        .except("results").kept().needs_mod(),
+    warm_turn_blocked: call(&[&["one", "--session-id", ID]]).then(&[&JSON, &["-r", ID, "forbidden"]]).then(&[&["-r", ID, "three"]])
+        .hook("UserPromptSubmit", "! grep -q forbidden || { echo no >&2; exit 2; }").except("cost").kept(),
 }

@@ -20,6 +20,14 @@ pub fn bash(command: &str) -> Value {
     json!(["Bash", {"command": command}])
 }
 
+/// What `--input-format stream-json` reads.
+pub fn user_lines(prompts: &[&str]) -> String {
+    let line = |text| {
+        format!("{}\n", json!({"type": "user", "message": {"role": "user", "content": text}}))
+    };
+    prompts.iter().map(line).collect()
+}
+
 fn reply(request: &Request) -> Reply {
     let (mut script, mut taken) = (Value::Null, 0);
     for message in request.0["messages"].as_array().unwrap() {
@@ -80,6 +88,23 @@ impl Stage {
         let (mut world, model) = (World::new(), Model::answering(reply));
         world.use_claude(&model);
         Stage { world, model }
+    }
+
+    /// After a real `claude-term install`, which brings the mod.
+    pub fn installed() -> Stage {
+        let stage = Stage::new();
+        stage.install();
+        stage
+    }
+
+    /// One without the mod, then one with it.
+    pub fn both() -> impl Iterator<Item = Stage> {
+        [Stage::new, Stage::installed].into_iter().map(|make| make())
+    }
+
+    pub fn install(&self) {
+        self.write("home/.bash_profile", "PS1='ready$ '\n");
+        self.run(&["claude-term", "install"]).ok();
     }
 
     #[track_caller]

@@ -1,7 +1,7 @@
 //! What the command line asks for.
 
 use super::words::Words;
-use crate::Request;
+use crate::{Detail, Request};
 use anyhow::{Context, Result, bail, ensure};
 use claude::interactive::flags::{self, Flag};
 use std::ops::RangeInclusive;
@@ -11,7 +11,7 @@ use std::time::Duration;
 const DAY: u64 = 86_400;
 
 /// Print mode's flags, which we carry out ourselves.
-const EMULATED: [&str; 12] = [
+const EMULATED: [&str; 13] = [
     "--print",
     "--verbose",
     "--output-format",
@@ -22,6 +22,7 @@ const EMULATED: [&str; 12] = [
     "--permission-prompts",
     "--replay-user-messages",
     "--forward-subagent-text",
+    "--include-partial-messages",
     "--include-hook-events",
     "--prompt-suggestions",
 ];
@@ -86,6 +87,7 @@ impl Args {
         let takes_lines = matches!(source, PromptSource::Lines);
         for (flag, used) in [
             ("--input-format stream-json", takes_lines),
+            ("--include-partial-messages", has("--include-partial-messages")),
             ("--forward-subagent-text", has("--forward-subagent-text")),
         ] {
             ensure!(
@@ -141,6 +143,11 @@ impl Args {
             ask,
             trust,
             keep,
+            detail: match format {
+                _ if has("--include-partial-messages") => Detail::PartialMessages,
+                Format::JsonArray | Format::Stream => Detail::Messages,
+                Format::Text | Format::Json => Detail::Results,
+            },
         };
         for flag in
             ["--include-hook-events", "--prompt-suggestions"].into_iter().filter(|flag| has(flag))

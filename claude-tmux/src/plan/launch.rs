@@ -11,6 +11,15 @@ use claude::interactive::hooks::{self, HookEvent};
 use held::{HELPER_FLAG, Launch};
 use std::path::Path;
 
+#[derive(Clone, Copy)]
+pub enum FirstPrompt<'a> {
+    None,
+    /// It goes to stdin, where nothing is a command.
+    Text(&'a str),
+    /// It goes on the command line, which others can see, so it is typed if it can be.
+    Command(&'a str),
+}
+
 impl Plan {
     /// Writes the session's files into `folder`. `choice` says which conversation to open.
     pub fn launch(
@@ -18,7 +27,7 @@ impl Plan {
         host: &Host,
         folder: &Path,
         choice: &[Flag],
-        prompt: Option<&str>,
+        prompt: FirstPrompt,
     ) -> Result<Launch> {
         let write = |name: &str, bytes: &[u8]| -> Result<String> {
             std::fs::write(folder.join(name), bytes)
@@ -82,6 +91,14 @@ impl Plan {
         }
         // A flag that we do not know may lack its value, and must not take one of ours for it.
         flags.sort_by_key(|flag| flags::arity(&flag.name).is_none());
+        let prompt = match prompt {
+            FirstPrompt::None => None,
+            FirstPrompt::Text(text) => Some(write("prompt", text.as_bytes())?.into()),
+            FirstPrompt::Command(line) => {
+                flags.push(Flag::new("--", [line]));
+                None
+            }
+        };
         write(Rules::FILE, &serde_json::to_vec(&rules)?)?;
         let mut environment = host.environment.0.clone();
         for (name, value) in LIKE_PRINT.into_iter().chain((!self.ask).then_some((UNATTENDED, "1")))
@@ -94,10 +111,7 @@ impl Plan {
             cwd: host.folders.cwd.clone(),
             config: host.folders.config.clone(),
             environment: environment.into_iter().collect(),
-            prompt: prompt
-                .map(|text| write("prompt", text.as_bytes()))
-                .transpose()?
-                .map(Into::into),
+            prompt,
             fingerprint: self.fingerprint,
         })
     }

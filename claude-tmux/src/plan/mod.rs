@@ -5,9 +5,11 @@ mod launch;
 mod permissions;
 mod piped;
 
-use crate::Request;
+pub use launch::FirstPrompt;
+
 use crate::helper::{self, Rules};
 use crate::runner::Host;
+use crate::{Detail, Request};
 use anyhow::{Result, bail, ensure};
 use claude::interactive::flags::{self, Flag};
 use claude::interactive::setup::Setup;
@@ -27,6 +29,11 @@ pub struct Plan {
     ask: bool,
     pub has_hooks: bool,
     pub has_mcp: bool,
+    /// A policy may still keep it from loading.
+    pub may_have_mod: bool,
+    pub partial_messages: bool,
+    /// Plan mode reminds the model at each typed prompt, and auto mode weighs what was typed.
+    pub mode_needs_typing: bool,
     pub warnings: Vec<String>,
     pub fingerprint: u64,
 }
@@ -91,6 +98,9 @@ impl Plan {
         Ok(Plan {
             has_hooks: setup.hooks_off().is_none(),
             has_mcp: setup.has_mcp_servers() || rules.schema.is_some(),
+            may_have_mod: bridge::is_installed(&host.folders.config) && setup.loads_users_plugins(),
+            partial_messages: request.detail == Detail::PartialMessages,
+            mode_needs_typing: matches!(setup.print_mode(), "plan" | "auto"),
             ask: request.ask,
             flags,
             piped,
@@ -99,6 +109,16 @@ impl Plan {
             warnings,
             fingerprint,
         })
+    }
+
+    /// For a session that turns out to have no mod.
+    pub fn require_no_use_of_mod(&self) -> Result<()> {
+        ensure!(
+            !self.partial_messages,
+            "--include-partial-messages needs claude-term's mod, which this session does not load; \
+             see `claude-term doctor`, or leave the flag out"
+        );
+        Ok(())
     }
 }
 
@@ -114,6 +134,7 @@ fn check(request: &Request) -> Result<()> {
             "--max-turns",
             "--max-budget-usd",
             "--json-schema",
+            "--include-partial-messages",
         ];
         ensure!(
             !own.contains(&flag.name.as_str()),

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use base::Exit;
 use claude::interactive::flags::Flag;
 use claude::interactive::screen::Screen;
-use claude::sessions::Session;
+use claude::sessions::{Session, Status};
 use config::paths::ServerState;
 use rustix::process::Signal;
 use std::fs::File;
@@ -139,7 +139,7 @@ impl Lease {
         self.kept = !self.has_exited() && self.link.send(&Request::Keep(limit), deadline).is_ok();
     }
 
-    /// Waits until a session that was given no prompt can take one, or `go_on` fails.
+    /// Waits until a new session is past its start-up dialogs, or `go_on` fails.
     pub fn wait_until_ready(&mut self, go_on: impl Fn() -> Result<()>) -> Result<Session> {
         let (mut startup, began) = (Startup::default(), Instant::now());
         loop {
@@ -149,7 +149,9 @@ impl Lease {
                 return Err(self.why_exited());
             }
             startup.check(&self.held, session.as_ref())?;
-            if let Some(session) = session.filter(|session| session.status.is_idle()) {
+            if let Some(session) =
+                session.filter(|one| !matches!(one.status, Status::Starting | Status::Waiting))
+            {
                 return Ok(session);
             }
             ensure!(began.elapsed() < 2 * PATIENCE, "Claude Code did not start in time; try again");

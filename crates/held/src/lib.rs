@@ -16,7 +16,6 @@ mod claim;
 mod cleanup;
 pub mod editor;
 mod environment;
-pub mod exact;
 mod folder;
 mod helper;
 pub mod keeper;

@@ -65,7 +65,7 @@ impl Held {
     }
 
     pub fn server(&self) -> Server {
-        self.server.clone()
+        self.deadline.into_iter().fold(self.server.clone(), Server::until)
     }
 
     /// Where Claude Code runs, on [`Held::server`].

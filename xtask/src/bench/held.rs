@@ -14,11 +14,17 @@ const IN_A_ROW: usize = 200;
 
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let model = Model::answering(|_| Reply::text("pong"));
-    let mut world = World::with_binaries(binaries);
-    world.use_claude(&model);
-    cold(&world, report)?;
-    interfaces(&world, binaries, report)?;
-    warm(&world, report)?;
+    let [bare, installed] = [(); 2].map(|()| {
+        let mut world = World::with_binaries(binaries);
+        world.use_claude(&model);
+        world
+    });
+    installed.run(&["claude-term", "install"]).ok();
+    cold(&bare, report)?;
+    with_the_mod(&bare, &installed, report)?;
+    interfaces(&bare, binaries, report)?;
+    warm(&installed, "a --keep turn", Target::TimesFaster(2.5), report)?;
+    warm(&bare, "a --keep turn with no mod", Target::None, report)?;
     in_a_row(binaries, report)
 }
 
@@ -37,12 +43,27 @@ fn cold(world: &World, report: &mut Report) -> Result<()> {
             interactive(world)
         }],
     )?;
-    let measure = "claude-tmux, a cold run";
+    let measure = "claude-tmux, a cold run with no mod";
     report.compare(measure, cold, ("interactive Claude Code", bare), Target::AtMostMsMore(50.0))?;
     report.compare(measure, cold, ("claude -p", print), Target::AtMostTimes(2.2))?;
     let words = [&*peer.to_string_lossy(), "--preserve-provider-env", "ping"];
     let [cold, theirs] = medians(5, [&mut ours, &mut || time(&mut call(world, &words))])?;
     report.compare(measure, cold, ("claude-p", theirs), Target::TimesFaster(2.5))
+}
+
+fn with_the_mod(bare: &World, installed: &World, report: &mut Report) -> Result<()> {
+    let print = |world| time(&mut call(world, &["claude", "-p", "ping"]));
+    let mut ours = || time(&mut call(installed, &["claude-tmux", "ping"]));
+    let [cold, with, without] =
+        medians(ROUNDS, [&mut ours, &mut || print(installed), &mut || print(bare)])?;
+    report.compare(
+        "claude-tmux, a cold run",
+        cold,
+        ("claude -p", with),
+        Target::AtMostTimes(1.5),
+    )?;
+    let measure = "claude -p with claude-term installed";
+    report.compare(measure, with, ("without it", without), Target::AtMostTimes(1.25))
 }
 
 /// The other formats, the longest prompt, and the library as its example calls it.
@@ -100,7 +121,7 @@ pub fn interactive(world: &World) -> Result<Duration> {
     Ok(took)
 }
 
-fn warm(world: &World, report: &mut Report) -> Result<()> {
+fn warm(world: &World, measure: &str, target: Target, report: &mut Report) -> Result<()> {
     let [kept, printed] = [(); 2].map(|()| claude::print::uuid());
     time(&mut call(world, &["claude-tmux", "--keep", "--session-id", &kept, "ping"]))?;
     time(&mut call(world, &["claude", "-p", "--session-id", &printed, "ping"]))?;
@@ -112,10 +133,10 @@ fn warm(world: &World, report: &mut Report) -> Result<()> {
         ],
     )?;
     report.compare(
-        "claude-tmux, a --keep turn",
+        &format!("claude-tmux, {measure}"),
         ours,
         ("claude -p --resume", theirs),
-        Target::AtMostTimes(1.0),
+        target,
     )?;
     time(&mut call(world, &["claude-tmux", "--resume", &kept, "ping"])).map(drop)
 }

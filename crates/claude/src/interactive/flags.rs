@@ -152,7 +152,6 @@ pub fn doubt_about_effort(flags: &[Flag]) -> Option<String> {
 /// Why a flag cannot work on an interactive session in a terminal of ours.
 pub fn unworkable(flag: &Flag) -> Option<&'static str> {
     Some(match flag.name.as_str() {
-        "--include-partial-messages" => "a transcript holds only whole messages",
         "--no-session-persistence" => "the answer is read from the session's transcript",
         "--permission-prompt-tool" => "an interactive session asks a person, as under --ask",
         "--allow-account-switch" | "--resume-session-at" => "only print mode reads it",

@@ -15,28 +15,39 @@ const LOCAL_COMMANDS: &str = "add-dir advisor agents auto-mode-setup autocompact
     terminal-setup theme tui upgrade usage vim voice";
 
 /// A prompt as it would be had its file been saved without a byte order mark and with LF line ends.
-/// Every way in changes those anyway. `"$(cat FILE)"` leaves the last carriage return alone.
+/// The file may follow an argument. `"$(cat FILE)"` leaves the last carriage return alone.
 pub fn with_plain_line_ends(prompt: &str) -> String {
     let prompt = prompt.strip_prefix('\u{feff}').unwrap_or(prompt);
-    prompt.strip_suffix('\r').unwrap_or(prompt).replace("\r\n", "\n")
+    prompt.strip_suffix('\r').unwrap_or(prompt).replace("\r\n", "\n").replacen(
+        "\n\u{feff}",
+        "\n",
+        1,
+    )
 }
 
-/// Refuses a prompt that no way in would carry as it is.
-pub fn check(prompt: &str) -> Result<()> {
-    ensure!(!prompt.trim().is_empty(), "the prompt is empty; give it as an argument or on stdin");
+/// Refuses a prompt that no way in would carry as `claude -p` does.
+pub fn check_any_way(prompt: &str) -> Result<()> {
+    let is_blank = prompt.chars().all(|c| c.is_whitespace() || c == '\u{feff}');
+    ensure!(!is_blank, "the prompt is empty; give it as an argument or on stdin");
     ensure!(
         prompt.len() <= LONGEST,
         "the prompt is over 1 MiB; put the text in a file and name that"
-    );
-    ensure!(
-        !QUITTING.contains(&prompt.trim()),
-        "the prompt {:?} would quit an interactive session; add a word to it",
-        prompt.trim()
     );
     if let Some(name) = command(prompt).filter(|name| LOCAL_COMMANDS.split(' ').any(|c| c == *name))
     {
         bail!("/{name} acts differently in an interactive session; use `claude -p` for it");
     }
+    Ok(())
+}
+
+/// Also refuses one that stdin and the input box would change.
+pub fn check(prompt: &str) -> Result<()> {
+    check_any_way(prompt)?;
+    ensure!(
+        !QUITTING.contains(&prompt.trim()),
+        "the prompt {:?} would quit an interactive session; add a word to it",
+        prompt.trim()
+    );
     ensure!(
         !prompt.split('<').skip(1).any(is_paste_tag),
         "the prompt has a pasted_content tag, which an interactive session would escape; put the \
@@ -51,6 +62,16 @@ pub fn check(prompt: &str) -> Result<()> {
          interactive session would change; remove it, or put the text in a file and name that",
         u32::from(lost)
     )
+}
+
+pub fn without_lost_characters(text: &str) -> String {
+    let mut kept = String::new();
+    for c in text.chars() {
+        if !is_lost(c, kept.chars().next_back().unwrap_or(' ')) {
+            kept.push(c);
+        }
+    }
+    kept
 }
 
 /// Whether the text after a `<` names the tag that marks a person's pastes.
@@ -87,6 +108,16 @@ pub fn command(prompt: &str) -> Option<&str> {
 /// `!` or `/` as a command.
 pub fn is_plain_in_box(prompt: &str) -> bool {
     prompt == prompt.trim_end() && !prompt.trim_start().starts_with(['!', '/'])
+}
+
+/// Whether Claude Code may attach something because of the prompt's words, as for `@file` or
+/// `ultrathink`. It does not for a prompt that a mod submits.
+pub fn may_attach(prompt: &str) -> bool {
+    let mut words = prompt.split(|c: char| !c.is_alphanumeric() && c != '@');
+    words.any(|word| {
+        word.starts_with('@')
+            || word.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("ultra"))
+    })
 }
 
 /// What to put in the input box. The space keeps Enter from continuing a line after `\` or from

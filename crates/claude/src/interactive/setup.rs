@@ -74,9 +74,18 @@ impl<'a> Setup<'a> {
         self.settings.hooks_off()
     }
 
+    /// Whether the plugins in the config folder, and so our mod, may load.
+    pub fn loads_users_plugins(&self) -> bool {
+        let own = self.folders.config.join("skills");
+        self.hooks_off().is_none() && self.settings.plugins().any(|dir| dir.starts_with(&own))
+    }
+
     /// Whether a PermissionRequest hook of the user's may have a say.
     pub fn has_permission_hook(&self) -> bool {
-        self.settings.permission_hooks().iter().any(|command| !command.contains("ct-mirror"))
+        self.settings
+            .permission_hooks()
+            .iter()
+            .any(|command| !["ct-mirror", "ct-inbox"].iter().any(|ours| command.contains(ours)))
     }
 
     /// Whether it may start MCP servers. In doubt, yes.

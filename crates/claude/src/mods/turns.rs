@@ -13,6 +13,13 @@ pub struct Turn {
     pub text: String,
 }
 
+impl Turn {
+    /// Whether the end of background work began it.
+    pub fn is_notification(&self) -> bool {
+        self.text.contains("<task-notification>")
+    }
+}
+
 /// One request to the model.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

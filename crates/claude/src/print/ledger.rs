@@ -1,28 +1,33 @@
 //! Keeps account of the turns that follow one prompt.
 
 use super::lines::{Init, Message, copy, items, text_of};
+use super::origin::Origin;
 use super::turn::Turn;
 use super::{Cost, Denial, Ending, Outcome};
 use crate::interactive::hooks::LIMIT_REACHED;
 use crate::transcript::{self, Block, Body, Reply, Row, Tokens};
 use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 #[derive(Default)]
 pub struct Ledger {
     /// Rows older than this belong to earlier prompts.
     since: String,
+    /// The prompt or command that the run sent.
+    sent: String,
     session_id: String,
     init: Init,
-    pub turns: Vec<Turn>,
+    turns: Vec<Turn>,
     /// Calls that have no result yet, subagents' too.
     open_calls: HashMap<String, Denial>,
     cost: Option<Cost>,
     /// What the conversation had cost before, in US dollars.
     pub spent_before: f64,
-    /// Something was started in the background, whose end may begin another turn.
-    pub may_go_on: bool,
+    /// The run's turns started something in the background, whose end may begin another turn.
+    has_background_work: bool,
+    /// A prompt was queued behind the run's.
+    has_queue: bool,
     /// The first prompt as the session took it.
     pub prompt: Option<String>,
 }
@@ -31,8 +36,43 @@ type Sink<'a> = &'a mut dyn FnMut(Message);
 
 impl Ledger {
     /// `since` is a time as transcripts write it.
-    pub fn since(since: String) -> Ledger {
-        Ledger { since, ..Ledger::default() }
+    pub fn since(since: String, sent: String) -> Ledger {
+        Ledger { since, sent, ..Ledger::default() }
+    }
+
+    /// The account of a prompt that got one message and no tool call.
+    pub fn of_one_answer(text: String, stop_reason: Option<String>, tokens: Tokens) -> Ledger {
+        let turn = Turn {
+            outcome: Outcome { text, stop_reason, num_turns: 1, ..Outcome::default() },
+            messages: vec![(None, tokens, Value::Null)],
+            ended: true,
+            ..Turn::default()
+        };
+        Ledger { turns: vec![turn], ..Ledger::default() }
+    }
+
+    /// Gives the cost of a session that lives on, whose transcript has none yet.
+    pub fn note_cost(&mut self, usd: f64) {
+        self.cost = Some(Cost { usd, api_ms: 0, by_model: Value::Null });
+    }
+
+    pub fn has_cost(&self) -> bool {
+        self.cost.is_some()
+    }
+
+    /// The latest turn that the run's prompt led to.
+    pub fn own_turn(&self) -> Option<&Turn> {
+        self.turns.iter().rfind(|turn| !turn.is_foreign)
+    }
+
+    /// The latest turn, whoever began it.
+    pub fn last_turn(&self) -> Option<&Turn> {
+        self.turns.last()
+    }
+
+    /// Whether another turn may follow without a new prompt.
+    pub fn may_go_on(&self) -> bool {
+        self.has_background_work || self.has_queue
     }
 
     pub fn has_open_call(&self) -> bool {
@@ -78,7 +118,9 @@ impl Ledger {
         if is_main {
             self.init.learn(row);
         }
-        if is_main && row["params"].is_object() && self.turns.last().is_some_and(|turn| !turn.ended)
+        if is_main
+            && row["params"].is_object()
+            && self.turns.last().is_some_and(|turn| !turn.ended && !turn.is_foreign)
         {
             self.announce(sink);
         }
@@ -87,16 +129,25 @@ impl Ledger {
     fn row(&mut self, row: &Row, whole: &Value, file: &Path, sink: Sink) {
         let is_main = row.agent_id.is_none();
         let message = || Message::of(whole, file);
+        let is_foreign = match is_main {
+            true => self.turns.last().is_some_and(|turn| turn.is_foreign),
+            // An earlier prompt's subagent may still be at work.
+            false => self.own_turn().is_none(),
+        };
+        let sink: Sink = if is_foreign { &mut drop } else { sink };
         match &row.body {
             Body::Reply(reply) => {
                 self.reply(reply, whole, is_main);
-                self.announce(sink);
+                if !is_foreign {
+                    self.announce(sink);
+                }
                 sink(message());
             }
             Body::Results { results, denied, .. } => {
                 let outcome = &whole["toolUseResult"];
                 let marks = ["isAsync", "backgroundTaskId", "taskId"];
-                self.may_go_on |= marks.iter().any(|mark| !outcome[mark].is_null());
+                self.has_background_work |=
+                    !is_foreign && marks.iter().any(|mark| !outcome[mark].is_null());
                 // A call that was interrupted as it ran is marked as denied too.
                 let rejected = whole["permissionDecision"]["decision"] == "reject"
                     || *denied && whole["toolDenialBeforeRun"] == true;
@@ -106,37 +157,50 @@ impl Ledger {
                     if rejected && text.contains(LIMIT_REACHED) {
                         return;
                     }
-                    self.turn().outcome.num_turns += u64::from(is_main);
-                    if let Some(call) = call.filter(|_| rejected) {
+                    if is_main {
+                        self.turn().outcome.num_turns += 1;
+                    }
+                    if let Some(call) = call.filter(|_| rejected && !is_foreign) {
                         let fields = json!({"tool_name": call.tool_name, "tool_use_id": call.tool_use_id, "message": text});
                         sink(Message::system("permission_denied", &self.session_id, fields));
-                        self.turn().outcome.denials.push(call);
+                        self.own().outcome.denials.push(call);
                     }
                 }
                 sink(message());
             }
             _ if !is_main => {}
             Body::Prompt { text, mid_turn: false, .. } => {
-                let is_first = self.turns.is_empty();
-                self.begin().outcome.num_turns += 1;
-                if is_first {
-                    self.prompt = Some(text.decoded().into_owned());
-                    self.turn().replay = Some(message().marked("isReplay"));
+                let (text, is_first) = (text.decoded(), self.own_turn().is_none());
+                let turn = self.begin(Origin::of(whole), *text == self.sent);
+                turn.outcome.num_turns += 1;
+                if is_first && !turn.is_foreign {
+                    turn.replay = Some(message().marked("isReplay"));
+                    self.prompt = Some(text.into_owned());
                 }
             }
+            // Typed just as someone else's prompt began a turn, it has joined that one.
+            Body::Prompt { text, .. }
+                if self.own_turn().is_none() && *text.decoded() == self.sent =>
+            {
+                self.turn().is_foreign = false;
+            }
             // A prompt may look like anything.
-            Body::Command(_) if whole["origin"]["kind"] == "human" => {
-                self.begin().outcome.num_turns = 1;
+            Body::Command(text)
+                if whole["origin"]["kind"] == "human" || *text.decoded() == self.sent =>
+            {
+                self.begin(Origin::Typed, false).outcome.num_turns = 1;
             }
             Body::Command(text) => self.command(&text.decoded()),
-            Body::Queued(_) => self.may_go_on = true,
+            Body::Queued(_) => self.has_queue |= self.own_turn().is_some(),
             Body::TurnDone { pending_agents, .. } if !self.turns.is_empty() => {
                 (self.turn().ended, self.turn().pending_agents) = (true, *pending_agents);
+                self.has_background_work |= !is_foreign && *pending_agents > 0;
             }
             Body::Interrupted => self.interrupt(),
             Body::Notice { text, .. } if whole["preventContinuation"] == true => {
+                // After the run's turn, it is someone else's prompt that was blocked.
                 let turn = self.turn();
-                if turn.messages.is_empty() {
+                if turn.messages.is_empty() && !turn.ended {
                     (turn.outcome.text, turn.outcome.num_turns) = (text.decoded().into_owned(), 0);
                     turn.ended = true;
                 }
@@ -165,13 +229,8 @@ impl Ledger {
         for block in
             items(&whole["message"]["content"]).iter().filter(|block| block["type"] == "tool_use")
         {
-            let word = |name: &str| block[name].as_str().unwrap_or_default().to_owned();
-            let call = Denial {
-                tool_name: word("name"),
-                tool_use_id: word("id"),
-                tool_input: as_judged(&block["input"], whole["cwd"].as_str().unwrap_or_default()),
-            };
-            self.open_calls.insert(word("id"), call);
+            let call = Denial::of(block, whole["cwd"].as_str().unwrap_or_default());
+            self.open_calls.insert(call.tool_use_id.clone(), call);
         }
         if !is_main {
             return;
@@ -205,7 +264,7 @@ impl Ledger {
             let rest = text.strip_prefix(&format!("<local-command-{stream}>"))?;
             rest.strip_suffix(&format!("</local-command-{stream}>"))
         });
-        let turn = self.begin();
+        let turn = self.begin(Origin::Typed, false);
         if let Some(printed) = printed {
             // The terminal's own hint, which print mode leaves out.
             let printed = if printed.contains("Compacted (") { "" } else { printed };
@@ -213,15 +272,11 @@ impl Ledger {
         }
     }
 
-    /// Ends a turn that no row will end: one with no answer was interrupted. False if one has.
+    /// Ends the run's turn if no row has, and tells whether it had to.
     pub fn close(&mut self) -> bool {
-        let turn = self.turn();
-        let is_answered =
-            turn.outcome.stop_reason.as_deref().is_some_and(|reason| reason != "tool_use");
-        let was_open = !std::mem::replace(&mut turn.ended, true);
-        if was_open && !is_answered {
-            self.interrupt();
-        }
+        let turn = self.own();
+        let was_open = !turn.ended;
+        turn.close();
         was_open
     }
 
@@ -233,22 +288,42 @@ impl Ledger {
 
     /// Gives the turn's `init` line, unless that is out.
     pub fn announce(&mut self, sink: Sink) {
-        if std::mem::replace(&mut self.turn().announced, true) {
+        if std::mem::replace(&mut self.own().announced, true) {
             return;
         }
         sink(self.init.line(&self.session_id));
-        self.turn().replay.take().into_iter().for_each(sink);
+        self.own().replay.take().into_iter().for_each(sink);
     }
 
     fn is_answering(&self) -> bool {
         self.turns.last().is_some_and(|turn| !turn.ended && !turn.messages.is_empty())
     }
 
-    fn begin(&mut self) -> &mut Turn {
-        if self.turns.last().is_some_and(|turn| turn.ended) {
-            self.turns.push(Turn::default());
+    /// The turn that a prompt's or a command's row belongs to.
+    fn begin(&mut self, origin: Origin, is_sent: bool) -> &mut Turn {
+        let last_is_own = self.turns.last().is_some_and(|turn| !turn.is_foreign);
+        let is_own = match (origin, self.own_turn()) {
+            (Origin::Typed, None) => true,
+            (Origin::Submitted, None) => is_sent,
+            // A person who interrupts the turn takes the run over.
+            (Origin::Typed, Some(own)) => !own.ended || *own.ending() == Ending::Interrupted,
+            (Origin::Notification, Some(_)) => self.has_background_work,
+            (Origin::Continuation, _) => last_is_own,
+            _ => false,
+        };
+        if is_own != last_is_own {
+            self.turns.last_mut().into_iter().for_each(Turn::close);
+        }
+        if self.turns.last().is_none_or(|turn| turn.ended) {
+            self.turns.push(Turn { is_foreign: !is_own, ..Turn::default() });
         }
         self.turn()
+    }
+
+    fn own(&mut self) -> &mut Turn {
+        let at = self.turns.iter().rposition(|turn| !turn.is_foreign).unwrap_or(self.turns.len());
+        self.turns.resize_with(self.turns.len().max(at + 1), Turn::default);
+        &mut self.turns[at]
     }
 
     fn turn(&mut self) -> &mut Turn {
@@ -259,25 +334,12 @@ impl Ledger {
         &mut self.turns[last]
     }
 
-    /// A result for each turn.
+    /// A result for each of the run's turns.
     pub fn outcomes(&self) -> Vec<Outcome> {
-        self.turns.iter().map(|turn| turn.outcome(&self.session_id, &self.cost)).collect()
+        self.turns
+            .iter()
+            .filter(|turn| !turn.is_foreign)
+            .map(|turn| turn.outcome(&self.session_id, &self.cost))
+            .collect()
     }
-}
-
-/// A call's input as the permission rules see it, with its file's path made absolute.
-fn as_judged(input: &Value, cwd: &str) -> Value {
-    let mut input = input.clone();
-    if let Some(given) = input["file_path"].as_str().filter(|path| !path.starts_with('~')) {
-        let mut path = PathBuf::new();
-        for part in Path::new(cwd).join(given).components() {
-            if part == Component::ParentDir {
-                path.pop();
-            } else {
-                path.push(part);
-            }
-        }
-        input["file_path"] = path.to_string_lossy().into();
-    }
-    input
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 pub struct Message(Value);
 
 impl Message {
-    /// `system`, `assistant` or `user`.
+    /// `system`, `assistant`, `user` or `stream_event`.
     pub fn kind(&self) -> &str {
         self.0["type"].as_str().unwrap_or_default()
     }
@@ -60,6 +60,19 @@ impl Message {
             copy(&serde_json::from_slice(&about).unwrap_or_default(), &mut line, &renamed);
         }
         Message(line)
+    }
+
+    pub(super) fn stream_event(event: Value, session_id: &str) -> Message {
+        Message(json!({
+            "type": "stream_event", "event": event, "session_id": session_id,
+            "parent_tool_use_id": null, "uuid": super::uuid(),
+        }))
+    }
+
+    /// The type of its block, if it is a part of the main agent's reply.
+    pub(super) fn reply_block(&self) -> Option<&str> {
+        let is_reply = self.kind() == "assistant" && self.parent_tool_use_id().is_none();
+        self.0["message"]["content"][0]["type"].as_str().filter(|_| is_reply)
     }
 
     pub(super) fn marked(mut self, mark: &str) -> Message {

@@ -3,12 +3,15 @@
 
 mod ledger;
 mod lines;
+mod origin;
 mod outcome;
+mod partial;
 mod turn;
 
 pub use ledger::Ledger;
 pub use lines::{Message, prompt_in};
 pub use outcome::{Cost, Denial, Ending, Outcome};
+pub use partial::Partials;
 pub use turn::Turn;
 
 /// A random UUID, version 4.

@@ -3,6 +3,7 @@
 use crate::transcript::Tokens;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 /// How a turn ended.
@@ -32,14 +33,37 @@ pub struct Denial {
     pub tool_input: Value,
 }
 
+impl Denial {
+    /// From a `tool_use` block. The permission rules see its file's path as an absolute one.
+    pub(super) fn of(block: &Value, cwd: &str) -> Denial {
+        let mut tool_input = block["input"].clone();
+        if let Some(given) = tool_input["file_path"].as_str().filter(|path| !path.starts_with('~'))
+        {
+            let mut path = PathBuf::new();
+            for part in Path::new(cwd).join(given).components() {
+                if part == Component::ParentDir {
+                    path.pop();
+                } else {
+                    path.push(part);
+                }
+            }
+            tool_input["file_path"] = path.to_string_lossy().into();
+        }
+        let word = |name: &str| block[name].as_str().unwrap_or_default().to_owned();
+        Denial { tool_name: word("name"), tool_use_id: word("id"), tool_input }
+    }
+}
+
 /// Claude Code's own account of the whole session, with subagents and earlier runs.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Cost {
     #[serde(rename = "totalCostUSD")]
     pub usd: f64,
+    /// 0 while the session lives on.
     #[serde(rename = "totalAPIDuration", default)]
     pub api_ms: u64,
-    /// Tokens and cost for each model, as `modelUsage` in `claude -p`'s result.
+    /// Tokens and cost for each model, as `modelUsage` in `claude -p`'s result. Null while the
+    /// session lives on.
     #[serde(rename = "modelUsage", default)]
     pub by_model: Value,
 }
@@ -65,7 +89,7 @@ pub struct Outcome {
     pub num_turns: u64,
     /// The main agent's tokens in this turn.
     pub tokens: Tokens,
-    /// Known once Claude Code has exited, so not while the session lives on.
+    /// Unknown while a session that has no mod lives on.
     pub cost: Option<Cost>,
     pub stop_reason: Option<String>,
     pub denials: Vec<Denial>,
@@ -145,6 +169,8 @@ impl Outcome {
         }
         if let Some(cost) = &self.cost {
             result["total_cost_usd"] = json!(cost.usd);
+        }
+        if let Some(cost) = self.cost.as_ref().filter(|cost| !cost.by_model.is_null()) {
             result["duration_api_ms"] = json!(cost.api_ms);
             result["modelUsage"] = cost.by_model.clone();
         }

@@ -12,6 +12,8 @@ pub struct Turn {
     pub(super) announced: bool,
     /// The prompt's line, which follows `init`.
     pub(super) replay: Option<Message>,
+    /// Someone else's prompt began it.
+    pub is_foreign: bool,
     pub ended: bool,
     pub pending_agents: u64,
 }
@@ -34,6 +36,15 @@ impl Turn {
             cost: cost.clone(),
             usage,
             ..self.outcome.clone()
+        }
+    }
+
+    /// Ends a turn that no row will end. One with no answer was interrupted.
+    pub(super) fn close(&mut self) {
+        let is_answered =
+            self.outcome.stop_reason.as_deref().is_some_and(|reason| reason != "tool_use");
+        if !std::mem::replace(&mut self.ended, true) && !is_answered {
+            self.outcome.ending = Ending::Interrupted;
         }
     }
 

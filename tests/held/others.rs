@@ -1,0 +1,55 @@
+//! Someone else prompts the session during a run.
+
+use crate::stage::{Stage, bash, last_prompt, steps};
+use serde_json::{Value, json};
+use testkit::{Run, eventually};
+
+/// Gives the run's output. The other prompt comes while a call runs, where it could join the turn.
+fn run_with_another_prompt(stage: &Stage, flags: &[&str], sender: &[&str]) -> String {
+    let name = fastrand::u32(..).to_string();
+    let call = format!("touch {name}.began; until test -e {name}.go; do sleep 0.05; done");
+    let prompt = steps(json!([bash(&call), "own answer"]));
+    let run = stage.call(&["claude-tmux", &prompt, "--allowedTools", "Bash"]).args(flags).start();
+    let began = stage.path(&format!("project/{name}.began"));
+    eventually(|| began.exists().then_some(()).ok_or(String::new()));
+    let id = stage.wait_for_status("busy")["session_id"].as_str().unwrap().to_owned();
+    let other = steps(json!([format!("other answer {name}")]));
+    stage.run(&[sender, &["ct-mirror", "prompt", &id, &other]].concat()).ok();
+    stage.write(&format!("project/{name}.go"), "");
+    let printed = run.finish().ok();
+    eventually(|| {
+        let mut prompts = stage.model.requests().into_iter().map(|request| last_prompt(&request));
+        prompts
+            .any(|prompt| prompt.contains(&other))
+            .then_some(())
+            .ok_or("it got no turn".to_owned())
+    });
+    printed
+}
+
+#[test]
+fn the_result_answers_the_runs_own_prompt_and_the_other_is_not_lost() {
+    for stage in Stage::both() {
+        assert_eq!(run_with_another_prompt(&stage, &[], &[]), "own answer\n");
+        let json =
+            run_with_another_prompt(&stage, &["--output-format", "json"], &["env", "CLAUDECODE=1"]);
+        assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["result"], "own answer");
+        let lines =
+            run_with_another_prompt(&stage, &["--keep", "--output-format", "stream-json"], &[]);
+        assert!(
+            !lines.contains("other answer") && lines.matches(r#""type":"result""#).count() == 1,
+            "{lines}"
+        );
+    }
+}
+
+#[test]
+fn an_agent_cannot_send_a_turn_to_a_session_that_a_person_has_open() {
+    let stage = Stage::new();
+    let id = stage.keep(&["one"]);
+    let terminal = stage.terminal((100, 40), &["ct-mirror", "attach", &id]);
+    terminal.wait_for("heard one");
+    let words = ["claude-tmux", "--keep", "--resume", &id, "two"];
+    stage.call(&words).env("CLAUDECODE", "1").run().exits(2).says("would read as theirs");
+    assert_eq!(stage.run(&words).ok(), "heard two\n");
+}
