@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC1091,SC2016,SC2064,SC2154
+# shellcheck shell=bash disable=SC1091,SC2016,SC2034,SC2064,SC2154
 # Marks where commands start and end, and loads the agent's command when its key arrives.
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty; }
@@ -12,22 +12,34 @@ __ct_return() {
 [[ -e $__ct_dir/initial ]] || "$__ct_recorder" initial "$__ct_dir"
 
 if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)) || [[ ! -o emacs && ! -o vi ]] ||
-    ! builtin shopt -q promptvars || [[ ${PROMPT_COMMAND+${PROMPT_COMMAND@a}} == *r* ]]; then
+    ! builtin shopt -q promptvars || ! builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}" 2>/dev/null; then
     __ct_mark U
     return
 fi
 
 # __ct_id is 0 for the person's commands. __ct_prompt is 1 only at a fresh, first-level prompt.
-__ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_failure='' __ct_shown=''
-__ct_nothing=() __ct_jobs=''
+__ct_id=0 __ct_last=0 __ct_prompt=0 __ct_greeted='' __ct_typed='' __ct_shown=''
+__ct_nothing=() __ct_jobs='' __ct_undo='' __ct_flags=''
+builtin . "$__ct_dir/confine.sh"
 __ct_first='{ __ct_end && :; } 2>/dev/null; ${__ct_nonce:+__ct_mend_stderr} && :'
 __ct_ps0='${__ct_nothing[__ct_prompt=0]-}${__ct_shown}\e]7717;${__ct_nonce};S;${__ct_id};\j${__ct_jobs}\a'
 __ct_ps2='${__ct_nothing[__ct_prompt=0]-}'
 
-# Dotfiles and prompt frameworks reassign all three, so they are checked at every prompt.
+# Dotfiles and prompt frameworks reassign all of these, so they are checked at every prompt.
 __ct_hook() {
     local theirs=${PROMPT_COMMAND-}
-    if [[ $theirs != "$__ct_first"* ]]; then
+    if [[ ${BLE_VERSION-} ]]; then
+        # ble.sh forgets its hooks and keys when it is loaded again.
+        [[ ${_ble_hook_h_POSTEXEC[*]-} == *__ct_end* ]] || builtin . "$__ct_dir/ble.bash"
+        [[ ${PROMPT_COMMAND[*]-} == *"$__ct_first"* ]] || PROMPT_COMMAND=$__ct_first${theirs:+$'\n'$theirs}
+        [[ $PROMPT_COMMAND == *__ct_ble_resume* ]] || PROMPT_COMMAND+=$'\n__ct_ble_resume'
+        return
+    elif [[ ${PROMPT_COMMAND[*]-} == *__bp_* ]]; then
+        # bash-preexec wants the first place too, and is slow to take it back.
+        [[ ${PROMPT_COMMAND[*]} != *"$__ct_first"* ]] || PROMPT_COMMAND=("${PROMPT_COMMAND[@]//"$__ct_first"/:}")
+        [[ ${precmd_functions[0]-} == __ct_precmd ]] ||
+            precmd_functions=(__ct_precmd "${precmd_functions[@]/#__ct_precmd/:}")
+    elif [[ $theirs != "$__ct_first"* ]]; then
         theirs=${theirs//"$__ct_first"$'\n'/}
         PROMPT_COMMAND=$__ct_first${theirs:+$'\n'$theirs}
     fi
@@ -35,9 +47,13 @@ __ct_hook() {
     [[ ${PS2=} == *"$__ct_ps2"* ]] || PS2=$__ct_ps2$PS2
 }
 
+__ct_precmd() { builtin eval "$__ct_first"; }
+
 __ct_end() {
     local __ct_status=$?
     ((__ct_prompt && !__ct_id)) && return "$__ct_status"
+    __ct_release "$__ct_status"
+    [[ ! -e $__ct_dir/after-run ]] || command sh "$__ct_dir/after-run"
     if ((__ct_id)) && [[ ! -t 0 || ! -t 1 ]]; then
         # After `exec > >(tee log)`, the last output is still on its way.
         exec </dev/tty >/dev/tty
@@ -74,19 +90,10 @@ __ct_mend_stderr() {
     return "$status"
 }
 
-# Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
-__ct_on_error() {
-    if [[ $- == *e* && $__ct_id != 0 && $BASHPID == "$$" ]]; then
-        builtin set +e
-        __ct_failure=$1
-        __ct_mark "C;$__ct_id"
-        builtin kill -INT $$
-    fi
-    return "$1"
-}
+__ct_on_stop() { __ct_mark "C;$__ct_id"; builtin kill -INT $$; }
 
 # tmux can drop what a pane's own process prints just before it exits.
-__ct_exit() {
+__ct_farewell() {
     __ct_mark "X;$__ct_id;$1"
     ((__ct_id == 0)) || command sleep 0.05
 }
@@ -107,29 +114,45 @@ __ct_parses() {
     fi
 }
 
+__ct_accept() {
+    if [[ $1 ]]; then builtin bind '"\e[9002~": accept-line'; else builtin bind '"\e[9002~": ""'; fi
+}
+
 __ct_load() {
-    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_fixed='' __ct_lend=()
-    builtin bind '"\e[9002~": ""'
+    local __ct_offer=0 __ct_cd='' __ct_plain='' __ct_fixed=''
+    __ct_lend=() __ct_closes=''
+    __ct_accept ''
     : >|"$__ct_dir/claim" && builtin . "$__ct_dir/offer"
     [[ $__ct_offer != 0 && $__ct_offer != "$__ct_last" ]] || return 0
     __ct_last=$__ct_offer
     ((__ct_prompt)) || { __ct_mark "N;$__ct_offer;typing"; return 0; }
     if [[ $__ct_cd && ! $__ct_cd -ef . ]]; then
         [[ -d $__ct_cd && -x $__ct_cd ]] || { __ct_mark "N;$__ct_offer;cd"; return 0; }
-        # An empty line gives direnv and the like their turn. The command is then offered again.
+        # A new prompt gives direnv and the like their turn. The command is then offered again.
         __ct_mark "N;$__ct_offer;moving"
         builtin cd -- "$__ct_cd"
         __ct_stash
         __ct_prompt=0
-        builtin bind '"\e[9002~": accept-line'
+        __ct_accept 1
         return 0
     fi
 
     __ct_id=$__ct_offer __ct_typed+=$READLINE_LINE
+    __ct_submit
+    READLINE_POINT=${#READLINE_LINE}
+    __ct_accept 1
+} 2>/dev/null
+
+__ct_submit() {
     __ct_prepare
+    __ct_compose
+}
+
+# Puts the command in the line editor: as it is if it can be, or else through `eval`.
+__ct_compose() {
     # In braces, Ctrl-C ends all the lines and not just one.
     if [[ $__ct_fixed ]]; then
-        :
+        [[ ! ${BLE_VERSION-} ]] || __ct_command+="; $__ct_first"
     elif ! __ct_parses; then
         __ct_plain=''
         # bash 5.0 takes the end of an unfinished `eval` for the end of its input, and exits.
@@ -145,9 +168,7 @@ __ct_load() {
         __ct_shown=$__ct_label$'\n'
         READLINE_LINE=' eval "$__ct_command"'
     fi
-    READLINE_POINT=${#READLINE_LINE}
-    builtin bind '"\e[9002~": accept-line'
-} 2>/dev/null
+}
 
 __ct_prepare() {
     local pair name
@@ -171,11 +192,12 @@ __ct_prepare() {
     builtin shopt -q interactive_comments || __ct_undo+='builtin shopt -u interactive_comments;'
     builtin set -E +H -o interactive-comments
     builtin trap "$__ct_error_trap" ERR
-    # atuin's hook reads the history list, and would record the person's last command again.
-    if [[ ${preexec_functions[*]-} == *atuin* ]]; then
-        __ct_undo+="preexec_functions=(${preexec_functions[*]@Q});"
-        preexec_functions=("${preexec_functions[@]/*atuin*/:}")
+    # These hooks read the history list, and would be given the person's last command again.
+    if [[ ${preexec_functions[*]-} ]]; then
+        __ct_undo+="preexec_functions=(${preexec_functions[*]@Q} \"\${preexec_functions[@]}\");"
+        preexec_functions=() __bp_preexec_interactive_mode=''
     fi
+    [[ $__ct_closes ]] || __ct_confine
     __ct_hook
 }
 
@@ -189,22 +211,27 @@ __ct_restore() {
     READLINE_POINT=${#READLINE_LINE}
 }
 
-for __ct_keymap in emacs vi-insert vi-command; do
+[[ ${BLE_VERSION-} ]] || for __ct_keymap in emacs vi-insert vi-command; do
     builtin bind -m "$__ct_keymap" -x '"\e[9001~": __ct_load'
     builtin bind -m "$__ct_keymap" '"\e[24;8~": "\e[9001~\e[9002~"'
     builtin bind -m "$__ct_keymap" -x '"\e[23;8~": __ct_restore'
     builtin bind -m "$__ct_keymap" -x '"\e[21;8~": __ct_stash'
 done
 
+! { builtin declare -F exit || builtin declare -F trap; } >/dev/null ||
+    __ct_shadowed=$(builtin declare -f exit trap)
 __ct_traps=$(builtin trap -p EXIT DEBUG RETURN)
 builtin eval "__ct_error_trap=($(builtin trap -p ERR))"
-__ct_error_trap='{ __ct_on_error $? && :; } 2>/dev/null'$'\n'${__ct_error_trap[2]-}
-[[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_exit $?; } 2>/dev/null' EXIT
+__ct_error_trap=$__ct_guard$'\n'${__ct_error_trap[2]-}
+[[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_farewell $?; } 2>/dev/null' EXIT
 
 # A second hook, for when `source ~/.bashrc` replaces the first. Assigning to PROMPT_COMMAND spares
 # a later element, but a DEBUG trap would take that element for the person's next command.
 __ct_hook
-if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)) &&
+if [[ ${BLE_VERSION-} ]]; then
+    # After `ble-attach`, the first prompt is already drawn.
+    [[ ! ${_ble_attached-} ]] || __ct_end
+elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 501)) &&
     [[ $__ct_traps != *"' DEBUG"* && ! ${preexec_functions+set}${bash_preexec_imported-} ]]; then
     PROMPT_COMMAND+=("$__ct_first")
 elif [[ $__ct_traps != *"' RETURN"* ]]; then

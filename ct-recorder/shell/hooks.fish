@@ -28,7 +28,7 @@ function __ct_tidy
     set -eg CLAUDE_TERM_LENT
     set -q __ct_made_private; and set -eg fish_private_mode __ct_made_private
     set -g __ct_id 0
-    set -eg __ct_command __ct_shown
+    set -eg __ct_command __ct_shown __ct_traps_before
     set -g __ct_prompt 1
     # fish 4 names keys where fish 3 spells their bytes.
     set -l keys ctrl-alt-shift-f12 ctrl-alt-shift-f11 ctrl-alt-shift-f10
@@ -53,10 +53,21 @@ function __ct_start --on-event fish_preexec
     __ct_mark "S;$__ct_id;0"
 end
 
+# fish's `trap` defines a function for each signal. Those of the agent's command end with it.
+function __ct_release
+    for handler in (functions --all --names | string match '__trap_handler_*')
+        contains $handler $__ct_traps_before; and continue
+        test $handler = __trap_handler_EXIT; and $handler
+        functions -e $handler
+    end
+end
+
 function __ct_end --on-event fish_postexec
     set -l code $status
     # `x &` and `set` leave the last command's status in place.
     test "$status_generation" = "$__ct_generation"; and set code 0
+    set -q __ct_traps_before; and __ct_release
+    test -e $__ct_dir/after-run; and command sh $__ct_dir/after-run
     set -l typed 0
     test -n "$__ct_typed"; and set typed 1
     set -g __ct_ending "E;$__ct_id;$code;$typed"
@@ -144,8 +155,17 @@ function __ct_load
         set -g __ct_made_private 1
     end
 
+    if string match -qr '\b(trap|source)\b' -- $__ct_command
+        set -g __ct_traps_before (functions --all --names | string match '__trap_handler_*')
+    end
+
     commandline -r -- " $__ct_command"
-    if test -z "$__ct_plain"; or not commandline --is-valid 2>/dev/null
+    if test -z "$__ct_closes"; and string match -qr '\bexit\b' -- $__ct_command
+        # In a sourced file, `exit` ends only that file.
+        printf '%s\n' $__ct_command >$__ct_dir/command
+        set -g __ct_shown $__ct_label
+        commandline -r ' source $__ct_dir/command'
+    else if test -z "$__ct_plain"; or not commandline --is-valid 2>/dev/null
         set -g __ct_shown $__ct_label
         commandline -r ' eval $__ct_command'
     end

@@ -9,7 +9,9 @@ done
 
 # __ct_id is 0 for the person's commands.
 typeset -g __ct_id=0 __ct_last=0 __ct_running=1 __ct_greeted= __ct_command= __ct_shown=
-typeset -g __ct_until_start= __ct_until_end= __ct_failure= __ct_status=
+typeset -g __ct_until_start= __ct_until_end= __ct_closes=
+builtin . "$__ct_dir/confine.sh"
+(( ! ${+functions[exit]} && ! ${+functions[trap]} )) || __ct_shadowed=$(builtin functions exit trap)
 [[ -e $__ct_dir/initial ]] || "$__ct_recorder" initial "$__ct_dir"
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty }
@@ -26,7 +28,7 @@ __ct_hook() {
     typeset -ga precmd_functions preexec_functions zshexit_functions
     precmd_functions=(__ct_end ${precmd_functions:#__ct_end})
     preexec_functions=(${preexec_functions:#__ct_start} __ct_start)
-    zshexit_functions=(${zshexit_functions:#__ct_exit} __ct_exit)
+    zshexit_functions=(${zshexit_functions:#__ct_farewell} __ct_farewell)
     local keymap
     for keymap in main emacs viins vicmd; do bindkey -M $keymap '\e[24;8~' __ct_load '\e[21;8~' __ct_stash; done
 }
@@ -37,6 +39,7 @@ __ct_start() {
     [[ ${3-} != exec* ]] || __ct_follow_exec "$3"
     # This runs before the prompt even if the command empties precmd_functions.
     builtin sched +0 __ct_end
+    [[ $__ct_id == 0 || -n $__ct_closes ]] || __ct_confine
     builtin print -rn -- "$__ct_shown"
     __ct_mark "S;$__ct_id;${#jobstates[@]}"
 }
@@ -51,14 +54,17 @@ __ct_follow_exec() {
 }
 
 __ct_end() {
-    local __ct_code=${__ct_failure:-$?}
+    local __ct_code=$?
     (( __ct_running || __ct_id )) || return 0
+    # An `exit` or Ctrl-C in the command's EXIT trap must not end this hook too.
+    [[ -z $__ct_confined ]] || { __ct_release $__ct_code } always { TRY_BLOCK_ERROR=0 TRY_BLOCK_INTERRUPT=0 }
+    [[ ! -e $__ct_dir/after-run ]] || command sh "$__ct_dir/after-run"
     if [[ $__ct_id != 0 && ( ! -t 1 || ! -t 2 ) ]]; then
         # After `exec > >(tee log)`, the last output is still on its way.
         exec >/dev/tty 2>&1
         command sleep 0.1
     fi
-    if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;$__ct_code;0"; else __ct_mark "H;$$;zsh"; fi
+    if [[ -n $__ct_greeted ]]; then __ct_mark "E;$__ct_id;${__ct_failure:-$__ct_code};0"; else __ct_mark "H;$$;zsh"; fi
     # The last of these is in the environment so that it outlives `exec zsh`.
     builtin eval "$__ct_until_start$__ct_until_end${CLAUDE_TERM_LENT-}"
     unset CLAUDE_TERM_LENT
@@ -67,8 +73,10 @@ __ct_end() {
     __ct_hook
 }
 
+__ct_on_stop() { __ct_mark "C;$__ct_id"; builtin kill -INT $$ }
+
 # tmux can drop what a pane's own process prints just before it exits.
-__ct_exit() {
+__ct_farewell() {
     local code=$?
     (( ZSH_SUBSHELL == 0 )) || return 0
     __ct_mark "X;$__ct_id;$code"
@@ -161,10 +169,6 @@ else
     zle -N __ct_load
     zle -N __ct_stash
     __ct_hook
-    # Under `set -e` a failure would close the window. End only the command, as Ctrl-C would.
-    (( ${+functions[TRAPZERR]} )) || trap '__ct_status=$?
-        if [[ -o errexit && $__ct_id != 0 && $ZSH_SUBSHELL == 0 ]]; then
-            __ct_failure=$__ct_status; builtin set +e; builtin kill -INT $$
-        fi' ZERR
+    (( ${+functions[TRAPZERR]} )) || builtin trap "$__ct_guard" ZERR
 fi
 builtin eval "unset __ct_option __ct_parsing; $__ct_parsing"

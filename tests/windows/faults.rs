@@ -20,15 +20,9 @@ fn kill_recorder(world: &World) {
 in_shells!(exit_is_reported_and_leaves_nothing: bash zsh fish dash);
 fn exit_is_reported_and_leaves_nothing(shell: &str) {
     let world = world(shell);
-    // Without hooks, nothing holds the shell back until tmux has read its last output.
-    let ran = world
-        .ct(if shell == "dash" { "echo bye; sleep 0.1; exit 3" } else { "echo bye; exit 3" })
-        .exits(125)
-        .says("exited");
-    assert!(
-        ran.stdout.starts_with("bye\n") && (shell == "dash" || ran.stderr.contains("code 3")),
-        "{ran:?}"
-    );
+    let ran = world.ct("exit 3").exits(125).says("exited");
+    // Without hooks, nothing tells the code.
+    assert!(shell == "dash" || ran.stderr.contains("code 3"), "{ran:?}");
     assert_eq!(window_folders(&world), 0);
     assert_eq!(world.ct("echo again").ok(), "again\n");
 }

@@ -57,6 +57,7 @@ pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -
     let quit_keys = match offered {
         Some(key) => Some(key),
         None if full_screen => is_pager_prompt(tail).then_some("q"),
+        None if is_pager_prompt(line) => Some("q"),
         None if secret || is_question(&text) || menu.is_some() => None,
         None if !modes.raw || is_repl_prompt(line) => Some("C-d"),
         None => Some("C-c"),
@@ -83,7 +84,7 @@ fn offered_quit_key(tail: &str) -> Option<&str> {
     })
 }
 
-/// `tail` still has its escape sequences.
+/// `tail` may still have its escape sequences.
 fn is_pager_prompt(tail: &str) -> bool {
     let end = &tail[tail.floor_char_boundary(tail.len().saturating_sub(200))..];
     mentions(end, &["(end)", "q to quit", "--more--", ":\x1b[k"])

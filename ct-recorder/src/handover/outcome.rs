@@ -130,6 +130,8 @@ impl Recorder {
         let mut run = Run::new(id, start);
         run.label = Some(job.label(60).replace('\n', " "));
         run.notices = notices(job, has_jobs);
+        run.cut = (job.command.shell_exec() == Some(windows::shell::ShellExec::Alone))
+            .then_some(start.offset);
         self.sudo_may_remember = job.text().contains("sudo");
         if handover.way == Way::Type && !self.shell.is_in_front(&self.pane) && job.force {
             run.relay = self.pane.foreground().map(|front| front.group);

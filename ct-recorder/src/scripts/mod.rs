@@ -8,16 +8,20 @@ use std::path::Path;
 use windows::shell::Dialect;
 
 const PATH_SCRIPT: (&str, &str) = ("path.sh", include_str!("../../shell/path.sh"));
+const CONFINE_SCRIPT: (&str, &str) = ("confine.sh", include_str!("../../shell/confine.sh"));
 
 /// Writes this shell's scripts into a window's folder.
 pub fn write(dialect: Dialect, dir: &Path, nonce: &str) -> Result<()> {
     let scripts: &[(&str, &str)] = match dialect {
         Dialect::Bash => &[
             PATH_SCRIPT,
+            CONFINE_SCRIPT,
+            ("ble.bash", include_str!("../../shell/ble.bash")),
             ("login.bash", include_str!("../../shell/login.bash")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.bash")),
         ],
         Dialect::Zsh => &[
+            CONFINE_SCRIPT,
             (".zshenv", include_str!("../../shell/login.zsh")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.zsh")),
         ],

@@ -5,7 +5,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 use windows::protocol::{Job, RunId};
-use windows::shell::{Dialect, lending};
+use windows::shell::{Dialect, ShellExec, lending};
 
 /// Ctrl-Alt-Shift-F12: a real key's sequence, because fish 4 drops any other.
 pub const LOAD_KEY: &[u8] = b"\x1b[24;8~";
@@ -50,17 +50,22 @@ pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
         }
         _ => format!("__ct_lend=({})\n", lending::as_words(&lent)),
     };
-    let text = if dialect != Dialect::Fish && command.is_script_with_traps() {
-        &format!("( {}\n)", command.text())
+    // What a new shell prints as it starts is no part of the output, so a mark goes just before it.
+    let cut = format!("{}(__ct_mark 'C;{run}')", if dialect == Dialect::Fish { "" } else { "$" });
+    let is_cut = command.shell_exec() == Some(ShellExec::Last);
+    let text = &if is_cut {
+        format!("{} {cut}", command.text().trim_end())
     } else {
-        command.text()
+        command.text().to_owned()
     };
+    let is_plain = job.shown.is_none() && !is_cut && command.is_plain();
     [
         set("__ct_command", text),
         // Printed over the `eval` line, if it comes to that.
         set("__ct_label", &format!("\x1b[A\x1b[2K$ {}", job.label(LONGEST_LABEL))),
-        set("__ct_plain", if job.shown.is_none() && command.is_plain() { "1" } else { "" }),
+        set("__ct_plain", if is_plain { "1" } else { "" }),
         set("__ct_fixed", if job.shown.is_some() { "1" } else { "" }),
+        set("__ct_closes", if job.is_confined() { "" } else { "1" }),
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
         first.to_owned(),

@@ -34,13 +34,19 @@ impl Script {
             ("fixed", if job.shown.is_some() { "1" } else { "" }),
             // No trap can keep `set -e` from ending a plain POSIX shell.
             ("subshell", if command.hints().sets_errexit { "1" } else { "" }),
-            ("traps", if command.is_script_with_traps() { "1" } else { "" }),
+            ("closes", if job.is_confined() { "" } else { "1" }),
         ];
         let mut text = first.to_owned();
         for (name, value) in variables {
             let _ = writeln!(text, "__ct_{name}={}", posix(value));
         }
-        Script::new(nonce, run, &(text + include_str!("../../shell/typed.sh")))
+        Script::new(
+            nonce,
+            run,
+            &(text
+                + &compact(super::CONFINE_SCRIPT.1)
+                + &compact(include_str!("../../shell/typed.sh"))),
+        )
     }
 
     pub fn loading_hooks(nonce: &str, run: RunId, dir: &Path, dialect: Dialect) -> Script {
@@ -89,6 +95,12 @@ impl Script {
 pub fn fish_loading_hooks(dir: &Path) -> String {
     let hooks = base::quote::fish(&dir.join(Dialect::Fish.hooks_file()).to_string_lossy());
     format!(" printf '\\e[A\\e[2K'; source {hooks}\r")
+}
+
+/// Without comments and indentation, since a terminal passes it on slowly.
+fn compact(script: &str) -> String {
+    let lines = script.lines().map(str::trim_start).filter(|line| !line.starts_with('#'));
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 /// For `printf %b`: printable ASCII only, which every terminal and relay passes as it is.

@@ -1,4 +1,6 @@
 //! Shells and dotfiles as people really have them.
 
+mod dotfiles;
+mod ending;
 mod moving;
 mod variables;

@@ -18,6 +18,13 @@ pub struct Command {
     hints: OnceLock<Hints>,
 }
 
+/// Where in a command `exec SHELL` stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ShellExec {
+    Alone,
+    Last,
+}
+
 impl Command {
     pub fn new(text: String) -> Result<Command> {
         ensure!(text.len() <= LONGEST_COMMAND, "the command is over 1 MiB; run it from a file");
@@ -52,10 +59,27 @@ impl Command {
         *self.hints.get_or_init(|| Hints::of(&self.text))
     }
 
-    /// Its own ERR trap would displace the one that keeps `set -e` from closing the window, and
-    /// its EXIT trap is meant for the end of the script.
-    pub fn is_script_with_traps(&self) -> bool {
-        self.hints().sets_errexit && self.hints().sets_trap
+    pub(super) fn is_only_exit(&self) -> bool {
+        let mut words = self.text.split_whitespace();
+        words.next() == Some("exit")
+            && words.next().is_none_or(|code| code.parse::<u32>().is_ok())
+            && words.next().is_none()
+    }
+
+    /// Whether it ends by replacing the shell with a new one, as `exec $SHELL -l` does.
+    pub fn shell_exec(&self) -> Option<ShellExec> {
+        let text = self.text.trim();
+        let last = text.rsplit([';', '&', '|', '\n']).next()?;
+        let mut words = last
+            .split_whitespace()
+            .filter(|word| !matches!(*word, "-l" | "--login" | "-i" | "-il" | "-li" | "and"));
+        let (Some("exec"), Some(program), None) = (words.next(), words.next(), words.next()) else {
+            return None;
+        };
+        let is_shell = matches!(program.trim_matches('"'), "$SHELL" | "${SHELL}" | "$0" | "$BASH")
+            || base::program::is_shell(program);
+        let place = if last.len() == text.len() { ShellExec::Alone } else { ShellExec::Last };
+        (is_shell && !text.contains("<<")).then_some(place)
     }
 
     pub fn may_start_job(&self) -> bool {

@@ -9,7 +9,6 @@ const MOST_PIECES: usize = 1000;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints {
     pub sets_errexit: bool,
-    pub sets_trap: bool,
     pub lists_jobs: bool,
     pub asks_for_pager: bool,
     pub asks_for_editor: bool,
@@ -32,7 +31,6 @@ impl Hints {
         let arguments = texts(call.arguments);
         match call.program {
             "set" if !call.in_child_shell => self.sets_errexit |= is_errexit(&arguments),
-            "trap" => self.sets_trap |= !call.in_child_shell,
             "jobs" => self.lists_jobs = true,
             "env" => self.note_choices(&arguments, texts(call.wrapped).contains(&"git")),
             "git" => self.note_git(call),

@@ -5,7 +5,7 @@ mod hints;
 mod job;
 pub mod lending;
 
-pub use command::{Command, LONGEST_COMMAND};
+pub use command::{Command, LONGEST_COMMAND, ShellExec};
 pub use job::Job;
 
 use base::program::{family, is_shell};
