@@ -19,7 +19,7 @@ pub fn of_this_release() -> Result<Bundle> {
         source: program.parent().unwrap_or(&program).to_owned(),
         binaries: env!("BINARIES").split(' ').collect(),
         tools: vec![
-            ct_route::UseArgs::command(),
+            <ct_route::UseArgs>::command(),
             ct_read::Args::command(),
             ct_send::Args::command(),
             ct_run::Args::command(),

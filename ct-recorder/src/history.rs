@@ -130,6 +130,7 @@ impl Recorder {
         if let Some(sign) = self.attention.take_interrupt_sign() {
             self.history.on_sign(sign);
         }
+        let mut ended = Vec::new();
         for (command, _) in &mut self.history.commands {
             if command.ended_ms.is_some() || self.runs.is_open(command.run) {
                 continue;
@@ -144,6 +145,7 @@ impl Recorder {
                 self.history.interrupt.take().filter(|(_, at)| at.elapsed() < STOPS_WITHIN);
             command.stopped_by = interrupt.and_then(|(sign, _)| stopper(sign, command.exit_code));
             self.history.may_have_written = true;
+            ended.push(command.run);
             let Some(caller) = command.stopped_by else { continue };
             for peer in &mut self.peers {
                 if peer.watch.as_ref().is_some_and(|watch| watch.run == Some(command.run)) {
@@ -151,6 +153,7 @@ impl Recorder {
                 }
             }
         }
+        ended.into_iter().for_each(|run| self.tell_agent_of_end(run));
     }
 
     /// The line that the screen showed as a typed command began.

@@ -9,6 +9,7 @@
 //!   and `status` tells viewers.
 //! - The window's life: `launcher`, `folder`, `job` and `hangup`.
 
+mod agent_news;
 mod allowance;
 mod args;
 mod attention;

@@ -7,22 +7,22 @@
 //! - Hooks, MCP servers and unattended plain calls `pass` through by `exec`.
 
 mod activity;
+mod ct_use;
 mod pass;
 mod plain_call;
 mod routed;
 mod rules;
 mod sandbox;
-mod unrouted;
 
-pub use routed::UseArgs;
-pub use unrouted::unrouted_use;
+pub use ct_use::{UseArgs, ct_use};
 
 use anyhow::{Result, bail};
 use claude::wrapper::{self, Wrapper};
+use routed::own_names;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::process::ExitCode;
-use syntax::routed::PROGRAM;
+use syntax::routed::{PROGRAM, has_stray_use, mentions_use};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,6 +45,9 @@ pub fn prefix() -> ExitCode {
         [line] if !line.as_encoded_bytes().starts_with(b"-") => dispatch(line),
         [role, rest @ ..] if role == routed::IN_WINDOW => routed::run_in_window(rest),
         [role, socket] if role == activity::VIEW => activity::view(socket.as_ref()),
+        [role, folder] if role == own_names::NOTE_NAMES => {
+            own_names::note_from_shell(folder.as_ref())
+        }
         [role] if role == activity::OPEN => activity::open_for_stdin(),
         [role] if role == runner::sandbox::FOLLOW => sandbox::follow_from_outside(),
         _ => return base::main(|args: Args, _: &mut dyn Write| dispatch(&args.line)),
@@ -73,8 +76,7 @@ fn dispatch(line: &OsStr) -> Result<ExitCode> {
         let aimed = syntax::routed::split(&call.command);
         let rest = aimed.as_ref().map_or(&*call.command, |aimed| aimed.command);
         // A `ct-use` that fails would not stop what follows a `;`, `||` or newline.
-        if mentions_use(rest) && syntax::may_run(rest, PROGRAM) != Ok(false) && !asks_for_help(rest)
-        {
+        if has_stray_use(rest) != Ok(false) {
             bail!(
                 "nothing was run: `{PROGRAM} NAME &&` must be the very start of the call, once, with NAME \
                  spelled out; write `{PROGRAM} NAME && CMD`, with any `cd` inside CMD"
@@ -85,14 +87,4 @@ fn dispatch(line: &OsStr) -> Result<ExitCode> {
         }
     }
     plain_call::run(&call)
-}
-
-/// Also through quotes and backslashes, as a shell would read the word.
-fn mentions_use(text: &str) -> bool {
-    text.replace("\\\n", "").replace(['\'', '"', '\\'], "").contains(PROGRAM)
-}
-
-fn asks_for_help(command: &str) -> bool {
-    let words: Vec<_> = command.split_whitespace().collect();
-    matches!(words[..], [PROGRAM, "--help" | "-h" | "--version" | "-V"])
 }

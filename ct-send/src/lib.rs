@@ -49,7 +49,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let session = Session::from_env()?.until(deadline);
     let mut window = session.require(&args.window, Reach::Project)?;
     window.require_open_to_caller(&args.window)?;
-    let request = match (args.allowed_for, args.reply) {
+    let request = match (args.allowed_for.or_else(runner::allowed_keys::take), args.reply) {
         (None, false) => Request::Send(strokes),
         (allowed_for, reply) => Request::Type { strokes, allowed_for, reply },
     };

@@ -1,11 +1,11 @@
 //! The PreToolUse hook. Whatever goes wrong, it prints nothing and the call goes on as it was.
 
-use crate::{length, routing, viewing};
+use crate::{keys, length, routing, viewing};
 use claude::pre_tool_use::{Answer, BashCall};
 use gate::{Elevation, Gate, Kind, Need, Verdict};
 use runner::SessionFolder;
 use std::io::{self, Read, Write};
-use syntax::{Word, routed};
+use syntax::routed;
 
 /// JSON may take six bytes for one of the command's.
 pub const MAX_INPUT: u64 = 7 * syntax::MAX_BYTES as u64;
@@ -15,9 +15,19 @@ const NO_DODGING: &str = "do not dodge the prompt with a flag such as an empty p
 pub fn run() {
     let mut input = Vec::new();
     let read = io::stdin().take(MAX_INPUT).read_to_end(&mut input);
-    let to_json = |json: &[u8]| Some(answer(BashCall::parse(json)?)?.to_json());
-    // With the mod, the user's own hooks get their turn before this answer is used.
-    if let Some(answer) = read.ok().and_then(|_| bridge::pre_tool_use::relay(&input, to_json)) {
+    let mut allowed = None;
+    let to_json = |json: &[u8]| {
+        let call = BashCall::parse(json)?;
+        if keys::are_allowed(&call) {
+            allowed =
+                Some(Answer::Allow("The person allows keys while this program runs.".to_owned()));
+            return None;
+        }
+        Some(answer(call)?.to_json())
+    };
+    // With the mod, the user's own hooks get their turn before a rewrite is used. The mod allows nothing.
+    let relayed = read.ok().and_then(|_| bridge::pre_tool_use::relay(&input, to_json));
+    if let Some(answer) = relayed.or(allowed.map(|allowed| allowed.to_json())) {
         // If Claude Code has gone, so has the call.
         let _ = io::stdout().write_all((answer + "\n").as_bytes());
     }
@@ -38,14 +48,15 @@ fn answer(call: BashCall) -> Option<Answer> {
         return too_long;
     }
     viewing::prepare(&call);
-    route(call).or(too_long)
+    let is_sessions_own = call.subagent.is_none();
+    Answer::telling(route(call).or(too_long), || is_sessions_own.then(runner::news::take)?)
 }
 
 fn route(call: BashCall) -> Option<Answer> {
     let written = call.input.command.as_str();
     let aimed = routed::split(written);
     let command = aimed.as_ref().map_or(written, |aimed| aimed.command);
-    let strays = || has_stray_use(command);
+    let strays = || routed::has_stray_use(command) == Ok(true);
     let gate = Gate::load();
     if written.contains(routed::PROGRAM)
         && let Some(obstacle) = routing::obstacle(&call)
@@ -101,19 +112,6 @@ fn route(call: BashCall) -> Option<Answer> {
         format!("{verdict}, so this call runs in window `{window}`; its exports reach later calls.")
     };
     Some(Answer::Rewrite { input, context })
-}
-
-/// Whether the command runs a `ct-use` that does more than print its help.
-fn has_stray_use(command: &str) -> bool {
-    let asks = |word: &Word| matches!(&*word.text, "--help" | "-h" | "--version" | "-V");
-    let mut found = false;
-    // Most commands are spared a second parse.
-    if command.contains(routed::PROGRAM) {
-        let _ = syntax::calls(command, |call| {
-            found |= call.program == routed::PROGRAM && !call.arguments.iter().any(asks);
-        });
-    }
-    found
 }
 
 fn waits_in(window: &str, verdict: &Verdict) -> String {

@@ -3,6 +3,7 @@
 
 mod check;
 mod hook;
+mod keys;
 mod length;
 mod routing;
 mod viewing;

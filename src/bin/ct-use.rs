@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    ct_route::unrouted_use()
+    ct_route::ct_use()
 }

@@ -14,7 +14,7 @@ const TOOLS: &[fn() -> Command] = &[
     ct_route::Args::command,
     ct_run::Args::command,
     ct_send::Args::command,
-    ct_route::UseArgs::command,
+    <ct_route::UseArgs>::command,
     handoff_exec::Args::command,
     handoff_gate::Args::command,
     jsonl_tail::Args::command,

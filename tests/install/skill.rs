@@ -29,10 +29,10 @@ fn the_skill_describes_every_option_as_the_tools_help_does() {
     }
     assert!(!(skill.clone() + &rule).contains("{{"));
     assert!(rule.contains("`ct-use NAME &&`") && rule.contains("`shared-terminals`"));
-    assert!(rule.len() < 600 && skill.len() < 4500, "they cost the user tokens");
+    assert!(rule.len() < 600 && rule.len() + skill.len() < 4300, "they cost the user tokens");
 }
 
-/// The fenced lines, then the calls in the prose, with the window `build` for `NAME`.
+/// The fenced lines, then the calls in the prose, with the window `deploy` for `NAME`.
 fn examples(text: &str) -> Vec<String> {
     let text = text.split("\n- `ct-use NAME`").next().unwrap();
     let (fenced, prose) = (text.split("```").skip(1).step_by(2), text.split("```").step_by(2));
@@ -42,7 +42,7 @@ fn examples(text: &str) -> Vec<String> {
     };
     let inline = inline
         .filter(is_call)
-        .map(|call| call.replace("NAME", "build").replace("&&", "&& true &&"));
+        .map(|call| call.replace("NAME", "deploy").replace("&&", "&& true &&"));
     let inline = inline.map(|call| call.trim_end_matches(" &&").to_owned());
     fenced.flat_map(|block| block.lines().skip(1).map(str::to_owned)).chain(inline).collect()
 }
@@ -51,12 +51,9 @@ fn examples(text: &str) -> Vec<String> {
 fn every_example_runs_in_claude_code() {
     let mut world = installed_world(&json!({}), &[]);
     world.write("project/Makefile", "all test:\n\t@echo made $@\n");
-    world.write("home/.gitconfig", "[user]\nname = A\nemail = a@example.com\n");
-    world.run(&["sh", "-c", "git init -q && git add Makefile"]).ok();
-    let mut calls = examples(&(world.read(RULE) + &world.read(SKILL)));
-    // Following lasts until the window closes.
-    let follow = calls.iter_mut().find(|call| call.ends_with("--follow")).unwrap();
-    follow.push_str(" | { read -r line; claude-term kill build; cat; }");
+    world.script("release.sh", "#!/bin/sh\necho released\n");
+    world.run(&["cp", "../bin/release.sh", "."]).ok();
+    let calls = examples(&(world.read(RULE) + &world.read(SKILL)));
     let model = Model::scripted(calls.iter().map(|call| Reply::bash(call)).collect());
     world.use_claude(&model);
     world
@@ -67,7 +64,7 @@ fn every_example_runs_in_claude_code() {
     let results = model.wait_for_results(calls.len());
     let told = format!("{:#?}", calls.iter().zip(&results).collect::<Vec<_>>());
     assert!(!last.0.to_string().contains(r#""is_error":true"#), "{told}");
-    for wanted in ["made test", "Serving HTTP", "42", "Fix the build", "made all", "attach -t"] {
+    for wanted in ["made test", "Serving HTTP", "42", "released", "attach -t"] {
         assert!(results.iter().any(|result| result.contains(wanted)), "no {wanted} in {told}");
     }
 }

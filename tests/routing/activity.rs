@@ -121,16 +121,6 @@ fn a_stopped_or_lost_window_holds_up_no_call() {
     assert_ne!(world.tmux(&["display", "-p", "-t", "claude:activity", "#{pane_pid}"]), viewer);
 }
 
-/// The real Claude Code after the real installer.
-fn installed(model: &Model, mut settings: serde_json::Value) -> World {
-    let mut world = world("bash");
-    world.use_claude(model);
-    settings["permissions"] = json!({"allow": ["Bash", "Agent"], "defaultMode": "default"});
-    world.write("home/.claude/settings.json", settings.to_string());
-    world.run(&["claude-term", "install"]).ok();
-    world
-}
-
 #[test]
 fn a_subagents_call_is_labelled_and_esc_stops_a_call() {
     let model = Model::answering(|request| {

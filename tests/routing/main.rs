@@ -1,6 +1,7 @@
 //! Routing: first with ct-route called as Claude Code calls it, then in the real Claude Code.
 
 mod activity;
+mod agent;
 mod calls;
 mod claude_code;
 mod permissions;

@@ -83,3 +83,16 @@ pub fn attended_claude(world: &World) -> testkit::Running {
     let prompt = json!({"type": "user", "message": {"role": "user", "content": "go"}});
     claude.start_with(format!("{prompt}\n").as_bytes())
 }
+
+/// The real Claude Code after the real installer.
+pub fn installed(model: &Model, mut settings: serde_json::Value) -> World {
+    let mut world = world("bash");
+    world.use_claude(model);
+    if settings["permissions"].is_null() {
+        settings["permissions"] = json!({"allow": ["Bash", "Agent"]});
+    }
+    settings["permissions"]["defaultMode"] = json!("default");
+    world.write("home/.claude/settings.json", settings.to_string());
+    world.run(&["claude-term", "install"]).ok();
+    world
+}

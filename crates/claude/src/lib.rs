@@ -5,6 +5,7 @@ pub mod bash_rule;
 mod caller;
 pub mod channel;
 pub mod environment;
+pub mod hook_context;
 pub mod inbox;
 pub mod interactive;
 pub mod mods;

@@ -14,6 +14,8 @@ pub struct BashCall {
     pub input: BashInput,
     /// The kind of subagent that makes the call; none for the session itself.
     pub subagent: Option<String>,
+    /// The session is in plan mode.
+    pub is_planning: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -24,7 +26,7 @@ pub struct BashInput {
     rest: Map<String, Value>,
 }
 
-/// None of these allows a call: the user's permission rules judge whatever comes out.
+/// The user's deny and ask rules judge whatever comes out.
 #[derive(Debug)]
 pub enum Answer {
     /// Runs another input in the call's place, and tells the model.
@@ -37,6 +39,8 @@ pub enum Answer {
     /// Leaves the call alone, and tells both the user and the model.
     Warn(String),
     Deny(String),
+    /// Spares the call the dialog that it would get for matching no rule.
+    Allow(String),
 }
 
 impl BashCall {
@@ -48,6 +52,7 @@ impl BashCall {
             tool_name: String,
             tool_input: BashInput,
             cwd: Option<PathBuf>,
+            permission_mode: Option<String>,
             agent_id: Option<String>,
             agent_type: Option<String>,
         }
@@ -57,10 +62,12 @@ impl BashCall {
             let kind = wire.agent_type.unwrap_or_default();
             format!("{kind} {}", &id[..id.floor_char_boundary(6)]).trim().to_owned()
         });
+        let is_planning = wire.permission_mode.is_some_and(|mode| mode == "plan");
         (ours && wire.tool_name == "Bash").then_some(BashCall {
             cwd: wire.cwd,
             input: wire.tool_input,
             subagent,
+            is_planning,
         })
     }
 }
@@ -77,12 +84,30 @@ impl BashInput {
 }
 
 impl Answer {
+    /// Also tells the model what `more` gives, if this kind of answer can.
+    pub fn telling(
+        mut answer: Option<Answer>,
+        more: impl FnOnce() -> Option<String>,
+    ) -> Option<Answer> {
+        match &mut answer {
+            None => return more().map(Answer::Inform),
+            Some(Answer::Rewrite { context, .. } | Answer::Inform(context)) => {
+                context.extend(more().map(|more| format!("\n{more}")))
+            }
+            Some(_) => {}
+        }
+        answer
+    }
+
     pub fn to_json(&self) -> String {
         let mut specific = match self {
             Answer::Rewrite { input, context } => {
                 json!({"updatedInput": input, "additionalContext": context})
             }
             Answer::Inform(text) | Answer::Warn(text) => json!({"additionalContext": text}),
+            Answer::Allow(reason) => {
+                json!({"permissionDecision": "allow", "permissionDecisionReason": reason})
+            }
             Answer::Deny(reason) => {
                 json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
             }

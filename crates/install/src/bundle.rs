@@ -85,7 +85,12 @@ fn hooks(with_mod: bool) -> Value {
     // It lasts as long as the permission dialog does.
     request["timeout"] = WEEK_IN_SECONDS.into();
     let mut all = json!({"hooks": {
-        "PreToolUse": [{"matcher": "Bash", "hooks": [hook("handoff-gate", &[])]}],
+        "PreToolUse": [
+            {"matcher": "Bash", "hooks": [hook("handoff-gate", &[])]},
+            // The gate brings the news too, which spares a Bash call a second hook.
+            {"matcher": "^(?!Bash$)", "hooks": [hook("ct-use", &["--news"])]},
+        ],
+        "UserPromptSubmit": [{"hooks": [hook("ct-use", &["--news"])]}],
         "SessionStart": [{"hooks": [hook("ct-use", &["--session-start"])]}],
         "PermissionRequest": [{"hooks": [request, hook("ct-inbox", &["hook"])]}],
         "Notification": [{"hooks": [hook("ct-inbox", &["hook"])]}],

@@ -7,8 +7,10 @@
 //!
 //! [`Shell`] waits for either kind, and keeps its programs from being stopped for using the terminal.
 
+pub mod allowed_keys;
 mod changes;
 mod effects;
+pub mod news;
 mod outline;
 pub mod sandbox;
 mod script;

@@ -4,6 +4,8 @@ use crate::parser::Scanner;
 use crate::reader::Reader;
 
 pub const PROGRAM: &str = "ct-use";
+/// With this option it routes nothing, and is a program like any other.
+const STOP: &str = "--stop";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Routed<'a> {
@@ -30,8 +32,57 @@ pub fn split(text: &str) -> Option<Routed<'_>> {
     }
     while scanner.eat_any(&[" ", "\t", "\n", "\\\n"]).is_some() {}
     let command = &text[scanner.at..];
-    let complete = !arguments.is_empty() && !without_leading_comments(command).is_empty();
+    let complete = !arguments.is_empty()
+        && !arguments.iter().any(|word| word == STOP)
+        && !without_leading_comments(command).is_empty();
     complete.then_some(Routed { arguments, command })
+}
+
+/// Whether the text runs a `ct-use` that expects to route what follows it. An error means that the
+/// text names one and cannot all be read.
+pub fn has_stray_use(text: &str) -> crate::Result<bool> {
+    if !mentions_use(text) {
+        return Ok(false);
+    }
+    let stands_alone =
+        |word: &crate::Word| matches!(&*word.text, STOP | "--help" | "-h" | "--version" | "-V");
+    let mut found = false;
+    let coverage = crate::calls(text, |call| {
+        found |= call.program == PROGRAM && !call.arguments.iter().any(stands_alone)
+    })?;
+    if found || coverage == crate::Coverage::Whole {
+        Ok(found)
+    } else {
+        Err(crate::Unreadable::Malformed)
+    }
+}
+
+/// Also through quotes and backslashes, as a shell would read the word.
+pub fn mentions_use(text: &str) -> bool {
+    text.replace("\\\n", "").replace(['\'', '"', '\\'], "").contains(PROGRAM)
+}
+
+/// The words of a text in which neither bash nor zsh would expand, redirect or run anything.
+pub fn literal_words(text: &str) -> Option<Vec<String>> {
+    let mut reader = Reader::shallow();
+    let (mut scanner, mut words) = (Scanner::new(text, &mut reader), Vec::new());
+    loop {
+        while scanner.eat(" ") {}
+        if scanner.peek().is_none() {
+            return Some(words);
+        }
+        let start = scanner.at;
+        let word = scanner.word().ok().filter(|word| !word.expands)?;
+        let written = &text[start..scanner.at];
+        let is_enclosed = |quote| {
+            written.len() > 1
+                && written.starts_with(quote)
+                && written[1..].find(quote) == Some(written.len() - 2)
+        };
+        let is_bare = written.chars().all(|c| c.is_alphanumeric() || "_-./:@+,%".contains(c));
+        (!written.is_empty() && (is_bare || is_enclosed('\'') || is_enclosed('"'))).then_some(())?;
+        words.push(word.text);
+    }
 }
 
 /// The call that runs `command` in a window. `window` must need no quotes.

@@ -53,7 +53,8 @@ pub fn run_in_window(arguments: &[OsString]) -> Result<ExitCode> {
     if fs::remove_file(path).is_err() {
         return withdrawn();
     }
-    let mut variables = WindowVariables::of(path.parent().unwrap_or(path), &order);
+    let mut variables = WindowVariables::of(path.parent().unwrap_or(path), &order.environment);
+    super::own_names::note(path.parent().unwrap_or(path), &variables.own);
     let report = path.with_extension("report");
     let setup = setup(&order, &variables, &wanted, &functions);
     let ran = run(&order, &variables, &setup, &report, &signals);

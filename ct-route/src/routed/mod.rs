@@ -8,13 +8,14 @@ mod in_window;
 mod memory;
 mod order;
 mod output;
+pub mod own_names;
 mod person;
 mod reply;
 mod variables;
 
 pub use in_window::{IN_WINDOW, run_in_window};
 
-use crate::rules;
+use crate::{UseArgs, rules};
 use anyhow::{Context, Result, anyhow, bail};
 use base::signals::{SIGHUP, SIGINT, SIGTERM, Signals};
 use base::{Exit, OrExit};
@@ -31,32 +32,10 @@ use syntax::routed::{PROGRAM, Routed};
 use windows::client::{self, End, Outcome, Plan};
 use windows::protocol::Request;
 use windows::shell::{Command, Dialect, Job};
-use windows::{Session, Target, Window};
+use windows::{Session, Window};
 
 /// The window whose exported variables reach the session's later calls.
 const LASTING_WINDOW: &str = "env";
-
-const EXAMPLES: &str = "\
-Examples:
-  ct-use build && cargo test
-  ct-use web --until 'listening on' && npm run dev
-  ct-use deploy -w && ./release.sh
-
-It works only as the very start of one of Claude Code's Bash calls. Anywhere else, use ct-run.";
-
-/// Run the rest of this Bash call in a named window: ct-use NAME && CMD
-#[derive(Parser)]
-#[command(name = "ct-use", version, after_help = EXAMPLES)]
-pub struct UseArgs {
-    /// The window, opened if it is missing
-    #[arg(value_name = "NAME")]
-    pub window: Target,
-    /// When the command asks for input, wait for the person to answer
-    #[arg(short, long)]
-    pub wait: bool,
-    #[command(flatten)]
-    pub server: windows::ServerArgs,
-}
 
 /// A call that may run: it has passed every check that does not depend on its window.
 pub struct RoutedCall<'a> {
@@ -72,7 +51,7 @@ pub struct RoutedCall<'a> {
 }
 
 pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
-    let args = UseArgs::try_parse_from(
+    let args = <UseArgs>::try_parse_from(
         [PROGRAM].into_iter().chain(routed.arguments.iter().map(String::as_str)),
     );
     let args = args.map_err(|error| {

@@ -39,12 +39,13 @@ struct ExportedByAgent {
 }
 
 impl WindowVariables {
-    pub fn of(folder: &Path, order: &Order) -> WindowVariables {
+    /// `calls` is the call's environment.
+    pub fn of(folder: &Path, calls: &[(OsString, OsString)]) -> WindowVariables {
         let present: BTreeMap<_, _> = env::vars_os().collect();
         let read = |name| fs::read(folder.join(name)).ok();
         let (initial, inherited) = (read(INITIAL), read(INHERITED).unwrap_or_default());
         let is_adopted = initial.is_none();
-        let initial = initial.unwrap_or_else(|| fingerprint::of(order.environment.iter().cloned()));
+        let initial = initial.unwrap_or_else(|| fingerprint::of(calls.iter().cloned()));
         let (initial, inherited) = (Fingerprint::parse(&initial), Fingerprint::parse(&inherited));
         let by_agent = read(EXPORTED).and_then(|json| serde_json::from_slice(&json).ok());
         let mut by_agent: ExportedByAgent = by_agent.unwrap_or_default();
@@ -125,6 +126,9 @@ impl WindowVariables {
             file.write_all(effects.definitions.as_bytes())?;
         }
         if !effects.changes.is_empty() {
+            self.own.variables.extend(effects.changes.variables.clone());
+            self.own.path = self.own.path.then(&effects.changes.path);
+            super::own_names::note(&self.folder, &self.own);
             self.by_agent.names.extend(effects.changes.variables.keys().cloned());
             self.by_agent.path = self.by_agent.path.then(&effects.changes.path);
             base::files::write_atomically(
