@@ -115,12 +115,12 @@ fn allowed_keys_need_no_dialog_until_the_program_ends_and_rules_still_hold() {
     let inbox = world.terminal((100, 30), &["ct-inbox"]);
     inbox.wait_for("db");
     eventually(|| {
-        inbox.press(&["End"]);
+        inbox.press(&["Down"]);
         let screen = inbox.screen();
-        if screen.contains("allow keys") { Ok(()) } else { Err(screen) }
+        if screen.contains("allow ct-send") { Ok(()) } else { Err(screen) }
     });
-    inbox.press(&["k"]);
-    inbox.wait_for("keys allowed");
+    inbox.press(&["s"]);
+    inbox.wait_for("stop allowing");
     assert!(!call("ct-send db 'select 1' Enter").contains("asked"));
     wait_in(&world, "db", "select 1\nselect 1\n");
     assert!(call("ct-send db drop Enter").contains("denied"));
