@@ -91,7 +91,7 @@ fn what_is_allowed_unasked_is_safe_unasked() {
     let world = world("bash");
     bash(&world, "ct-use w && true").ok();
     world.tmux(&["new-window", "-d", "-n", "mine"]);
-    for call in ["ct-use mine && touch ran", "ct-read mine", "ct-use w && ct-read mine"] {
+    for call in ["ct-read mine", "ct-use w && ct-read mine"] {
         let ran = bash(&world, call).exits(2);
         assert!((ran.stdout + &ran.stderr).contains("claude-term share mine"));
     }

@@ -12,7 +12,7 @@ use std::process::ExitCode;
 pub const NOTE_NAMES: &str = "--note-names";
 const FILE: &str = "own-names";
 /// The bookkeeping of prompts and their hooks.
-const NOISE: [&str; 6] = ["_", "DIRENV_", "STARSHIP_", "P9K_", "ATUIN_", "POSH_"];
+const NOISE: [&str; 7] = ["_", "READLINE_", "DIRENV_", "STARSHIP_", "P9K_", "ATUIN_", "POSH_"];
 
 pub fn line_for(router: &Path, folder: &Path) -> String {
     let word = |path: &Path| posix(&path.to_string_lossy());

@@ -1,11 +1,11 @@
-//! ct-route beside the hidden shell, called directly and by the real Claude Code.
+//! ct-route beside a call with no prefix, called directly and by the real Claude Code.
 
-use super::commands::trial;
 use super::measure::{Report, Target, medians};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 use std::fs;
 use std::path::Path;
+use std::process::Stdio;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
@@ -16,28 +16,67 @@ const CALLS: usize = 101;
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     for shell in ["bash", "zsh"] {
         let (times, snapshot) = in_claude_code(binaries, shell)?;
-        compare(&format!("in Claude Code, {shell}"), times, Target::None, report)?;
+        compare(&format!("in Claude Code, {shell}"), times, report)?;
 
         let mut world = with_dotfiles(binaries, shell);
         world.set("AI_AGENT", "claude-code_agent");
         world.set("CLAUDE_CODE_SESSION_ID", "bench");
         let setup = format!("source {}", world.write("tmp/snapshot", snapshot).display());
-        let (plain, aimed) =
-            (world.wrapped(&setup, "true"), world.wrapped(&setup, "ct-use w && true"));
-        let calls: [&[&str]; 3] =
-            [&[shell, "-c", &plain], &["ct-route", &plain], &["ct-route", &aimed]];
-        let [hidden, passed, routed] = &mut calls.map(|words| trial(&world, words));
-        let times = medians(201, [hidden, passed, routed])?;
-        compare(&format!("through `ct-route`, {shell}"), times, Target::AtMostMsMore(1.5), report)?;
+        let ways = |command: &str| {
+            let (plain, routed) =
+                (world.wrapped(&setup, command), format!("ct-use w && {command}"));
+            let routed = world.wrapped(&setup, &routed);
+            [&[shell, "-c", &plain][..], &["ct-route", &plain], &["ct-route", &routed]]
+                .map(|words| into_file(&world, words))
+        };
+        let [bare, plain, routed] = &mut ways("true");
+        compare(
+            &format!("through `ct-route`, {shell}"),
+            medians(201, [bare, plain, routed])?,
+            report,
+        )?;
+
+        let [bare, plain, _] = &mut ways("yes 'a line of output' | head -c 1000000000");
+        let [bare, plain] = medians(5, [bare, plain])?;
+        report.compare(
+            &format!("A plain call that prints 1 GB, {shell}"),
+            plain,
+            ("no prefix", bare),
+            Target::AtMostTimes(1.05),
+        )?;
     }
     Ok(())
 }
 
-fn compare(way: &str, times: [Duration; 3], for_plain: Target, report: &mut Report) -> Result<()> {
-    let [hidden, passed, routed] = times;
-    report.compare(&format!("A plain call {way}"), passed, ("no prefix", hidden), for_plain)?;
-    let no_slower = Target::AtMostTimes(1.0);
-    report.compare(&format!("A routed call {way}"), routed, ("hidden shell", hidden), no_slower)
+/// As in Claude Code, the output goes to a new file.
+fn into_file<'a>(world: &'a World, words: &[&str]) -> impl FnMut() -> Result<Duration> + use<'a> {
+    let mut command = world.call(words);
+    move || {
+        let _ = fs::remove_file(world.path("tmp/output"));
+        let output =
+            fs::File::options().append(true).create(true).open(world.path("tmp/output"))?;
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        // What the last call left to the window and to tmux is over by then, as between real calls.
+        std::thread::sleep(Duration::from_millis(5));
+        let start = Instant::now();
+        ensure!(command.status()?.success(), "{command:?} failed");
+        Ok(start.elapsed())
+    }
+}
+
+fn compare(way: &str, [bare, plain, routed]: [Duration; 3], report: &mut Report) -> Result<()> {
+    report.compare(
+        &format!("A plain call {way}"),
+        plain,
+        ("no prefix", bare),
+        Target::AtMostMsMore(1.5),
+    )?;
+    report.compare(
+        &format!("A routed call {way}"),
+        routed,
+        ("no prefix", bare),
+        Target::AtMostMsMore(4.0),
+    )
 }
 
 /// As many aliases and functions as a plugin manager's usual set defines.
@@ -94,7 +133,19 @@ impl Session {
         let prefix = if prefix { world.which("ct-route") } else { "".into() };
         let settings = json!({"env": {"CLAUDE_CODE_SHELL_PREFIX": prefix}, "permissions": {"allow": ["Bash"]}});
         world.write("home/.claude/settings.json", settings.to_string());
-        let claude = world.call(&["claude", "-p", "go", "--permission-mode", "default"]).start();
+        // Driven as an editor does, it counts as attended.
+        world.set("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
+        let mut claude = world.call(&[
+            "claude",
+            "--input-format",
+            "stream-json",
+            "--output-format",
+            "stream-json",
+        ]);
+        let prompt = json!({"type": "user", "message": {"role": "user", "content": "go"}});
+        let claude = claude
+            .args(["--verbose", "--permission-mode", "default"])
+            .start_with(format!("{prompt}\n").as_bytes());
         Session { go, asked, claude, world, _model: model }
     }
 
