@@ -6,7 +6,7 @@
 mod since;
 mod text;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use claude::sessions::{Found, Sessions};
 use journal::{Filter, Id, Journal, Record};
 use rustix::event::{PollFd, PollFlags};
@@ -147,6 +147,9 @@ fn filter(journal: &Journal, args: &Args) -> Result<Filter> {
             std::env::current_dir().context("this folder is gone; go to another, or add --all");
         here.map(|here| journal.project_of(&here).to_owned())
     };
+    if let Some((name, _)) = args.window.as_ref().and_then(|window| window.split_once('@')) {
+        bail!("--window takes a bare name; for another project's, try `--all --window {name}`");
+    }
     Ok(Filter {
         project: (!args.all).then(project).transpose()?,
         session: args.session.as_deref().map(session_id),

@@ -89,7 +89,9 @@ fn options(command: &Command) -> Vec<Candidate> {
 }
 
 fn value_of(argument: &Arg) -> Next {
-    if argument.get_value_parser().type_id() == TypeId::of::<Target>() {
+    if argument.get_value_parser().type_id() == TypeId::of::<Target>()
+        || argument.get_long() == Some("window")
+    {
         return Next::Window;
     }
     if argument.get_value_names().is_some_and(|names| names == ["S"]) {

@@ -1,5 +1,6 @@
 //! The installer, the skill and rule, the switch and the doctor, through the built binaries.
 
+mod caller;
 mod claude_code;
 mod doctor;
 mod dotfiles;

@@ -97,6 +97,15 @@ fn a_prefix_of_the_users_is_never_left_out_in_silence() {
 }
 
 #[test]
+fn the_mod_keeps_calls_routed_after_the_file_was_reset() {
+    let (world, model) = machine_with_claude(&["ct-use w && printenv CLAUDE_TERM"]);
+    let fresh = world.read(MACHINE);
+    world.run(&[env!("CARGO_BIN_EXE_claude-term"), "install"]).ok();
+    world.write(MACHINE, fresh);
+    assert_eq!(results(&world, &model), ["1"]);
+}
+
+#[test]
 fn the_doctor_notices_that_the_file_was_reset() {
     let (world, _model) = machine_with_claude(&[]);
     world.run(&[env!("CARGO_BIN_EXE_claude-term"), "install", "--no-mod"]).ok();

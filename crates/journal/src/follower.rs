@@ -5,6 +5,7 @@ use crate::line::{Event, Line};
 use crate::read::find_in;
 use crate::scan::Forwards;
 use crate::{Filter, Id, Journal, Record, State};
+use base::Exit;
 use follow::Watcher;
 use rustix::event::PollFd;
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -102,6 +103,10 @@ impl Follower {
         let is_start = matches!(event, Event::Started(_));
         let record = match (event, self.running.remove(&id)) {
             (Event::Started(start), _) => Record::new(id, start),
+            // Whoever was told of its start must not go on showing it as running.
+            (Event::Discarded, Some(running)) => {
+                Record { state: State::Ended, exit_code: Some(Exit::Refused as u8), ..running }
+            }
             (event, Some(running)) => running.after([event])?,
             (_, None) if self.recently_ended.contains(&id) => return None,
             // It started before the following did.

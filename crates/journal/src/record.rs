@@ -14,7 +14,7 @@ const FORMAT_VERSION: u8 = 1;
 #[derive(Clone, Debug, Serialize)]
 pub struct Record {
     pub id: Id,
-    v: u8,
+    pub(crate) v: u8,
     pub command: String,
     pub cwd: String,
     pub project: String,

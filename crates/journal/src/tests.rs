@@ -58,6 +58,7 @@ fn the_first_end_wins_and_a_discarded_start_leaves_nothing() {
     entry.finish(End { exit_code: Some(1), ..SUCCESS });
     assert_eq!(states(follower.read()), ["a Ended"]);
     journal.start(plain("/p", "never")).discard();
+    assert_eq!(states(follower.read()), ["never Running", "never Ended"]);
     assert_eq!(all(&journal), ["a Ended"]);
     let record = journal.find(id).unwrap();
     assert_eq!((record.exit_code, &*record.output), (Some(0), "done\n"));
