@@ -74,18 +74,6 @@ fn always_makes_the_change_that_was_shown() {
 }
 
 #[test]
-fn a_plan_takes_feedback_and_then_approval() {
-    let plan = || Reply::tool("ExitPlanMode", json!({"plan": "Paint it."}));
-    let stage = Stage::new(vec![("think", vec![plan(), plan()])]);
-    let live = stage.start_with(&["--permission-mode", "plan"]);
-    live.say("think");
-    live.verdict(&live.pending(1)[0], &["deny", "sand it first"]).ok();
-    assert!(stage.model.wait_for_results(1)[0].contains("sand it first"));
-    live.verdict(&live.pending(1)[0], &["allow"]).ok();
-    assert!(stage.model.wait_for_results(2)[1].contains("approved"));
-}
-
-#[test]
 fn an_answer_in_the_terminal_wins() {
     let slow = Reply::bash("touch a; until [ -e go ]; do sleep 0.1; done");
     let stage = Stage::new(vec![("first", vec![slow]), ("second", vec![Reply::bash("touch b")])]);

@@ -46,6 +46,7 @@ interface Events {
   'session.measure': [object, Promise<object>]
   'session.end': [object, Promise<object>]
   'prompt.submit': [{ text: string }, Promise<object>]
+  'command.run': [{ args: string }, Promise<object>]
   'turn.start': [object, Promise<object>]
   'turn.step': [Step, AsyncGenerator<Chunk, unknown>]
   'turn.complete': [object, Promise<object>]

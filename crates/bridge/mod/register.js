@@ -5,6 +5,7 @@
 
 /** One write to a child takes 4 MiB at most. */
 const LONGEST_SEND = 1 << 20
+const STAND_IN = 'claude-term-prompt '
 const NO_PROMPT = 'claude-term did not get the prompt that this line stands for.'
 const FAILED = 'Nothing was run: claude-term could not check this call. Make it again.'
 const INTERRUPTED = 'The user interrupted this command.'
@@ -36,13 +37,24 @@ export const register = (on) => {
     if (!e.isInteractive) return next(e)
 
     if (await ask('start')) {
+      // A matcher lets any very long text through, so each hook looks again.
       on('prompt.submit', { text: /^claude-term-prompt / }, async (_, e, next) => {
+        if (!e.text.startsWith(STAND_IN)) return next(e)
         const prompt = await ask('stand_in', e.text)
         if (!prompt) return { drop: NO_PROMPT }
         const value = await next({ ...e, text: prompt.text })
         tell('done', { id: prompt.id, value })
         return value
-      }).catch((_, e, next) => (next.called ? next(e) : { drop: NO_PROMPT }))
+      }).catch((_, e, next) => (next.called || !e.text.startsWith(STAND_IN) ? next(e) : { drop: NO_PROMPT }))
+
+      on('command.run', { args: /^claude-term-prompt / }, async (_, e, next) => {
+        if (!e.args.startsWith(STAND_IN)) return next(e)
+        const prompt = await ask('stand_in', e.args)
+        if (!prompt) return { text: NO_PROMPT }
+        const value = await next({ ...e, args: prompt.text })
+        tell('done', { id: prompt.id, value })
+        return value
+      }).catch((_, e, next) => (next.called || !e.args.startsWith(STAND_IN) ? next(e) : { text: NO_PROMPT }))
     }
 
     on('turn.start', (_, e, next) => (tell('turn_start', e), next(e)))
@@ -154,13 +166,31 @@ async function obey($, order) {
 function connect($, isInteractive) {
   /** @type {ReturnType<typeof start> | undefined} */
   let child
-  const current = () => (child = child?.isAlive() ? child : start($, isInteractive))
+  const current = () => {
+    if (!child?.isAlive()) child = start($, isInteractive)
+    return child
+  }
+
+  // A call on `$` is cut short with the hook that made it, and Esc would so end the bridge. This
+  // loop belongs to no turn, and makes them all.
+  /** @type {(() => void)[]} */
+  const jobs = []
+  let wake = () => {}
+  ;(async () => {
+    for (;;) {
+      for (const job of jobs.splice(0)) job()
+      await new Promise((resolve) => { wake = () => resolve(undefined) })
+    }
+  })()
+  /** @param {() => void} job */
+  const later = (job) => { jobs.push(job); wake() }
+
   return {
     /** @type {(event: string, data?: unknown) => void} */
-    tell: (event, data) => current().send({ event, data }),
+    tell: (event, data) => later(() => current().send({ event, data })),
     /** @type {(event: string, data?: unknown) => Promise<Json>} */
-    ask: (event, data) => current().ask({ event, data }),
-    restart: () => child?.stop(),
+    ask: (event, data) => new Promise((answer) => later(() => answer(current().ask({ event, data })))),
+    restart: () => later(() => child?.stop()),
   }
 }
 

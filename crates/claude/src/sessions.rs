@@ -24,6 +24,8 @@ pub struct Session {
     pub cwd: PathBuf,
     pub status: Status,
     pub waiting_for: Option<String>,
+    /// When its process started, in milliseconds since 1970.
+    pub started_at: Option<u64>,
     /// When its status last changed, in milliseconds since 1970.
     pub status_since: Option<u64>,
     /// The tmux pane that it runs in, as `SESSION:@WINDOW.%PANE`.
@@ -144,6 +146,7 @@ impl Sessions {
             cwd: text("cwd").unwrap_or_default().into(),
             waiting_for: text("waitingFor").filter(|_| status == Status::Waiting),
             status,
+            started_at: fields["startedAt"].as_u64(),
             status_since: fields["statusUpdatedAt"].as_u64(),
             tmux_pane: text("tmux"),
             prompted_at: fields["promptedAt"].as_u64(),

@@ -4,7 +4,6 @@ use super::args::Watch;
 use super::conversation::Conversation;
 use anyhow::{Context, Result, anyhow};
 use base::{Exit, OrExit};
-use bridge::Bridge;
 use claude::sessions::Sessions;
 use follow::{Cursor, Line, Lines, Stop, Watcher};
 use sessions::permission::Listening;
@@ -65,7 +64,7 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
     let mut feed = Feed::open(sessions, found, place.flatten().map_or(begin, Begin::After))?;
     if args.stream {
         feed.stream();
-        if feed.session().is_some_and(|it| Bridge::connect(&it.config, it.process.pid).is_none()) {
+        if feed.session().is_some_and(|it| sessions::driver::bridge_of(it).is_none()) {
             base::note("the session has not loaded the mod, so its replies come whole");
         }
     }

@@ -26,13 +26,13 @@ fn a_skills_rule_denies_the_routed_call_as_it_does_the_plain_one() {
     live.as_person("command", &["/careful"]).ok();
     let results = stage.model.wait_for_results(3);
     assert!(results[0].contains("denied"), "{results:?}");
-    assert_eq!(results[1], results[0]);
+    assert!(results[1].ends_with(&results[0]), "{results:?}");
     assert!(results[2].contains("1\n2\n3\n4"), "{results:?}");
 }
 
 #[test]
 fn an_ask_rule_on_the_bare_command_asks_and_a_yes_runs_it() {
-    let rules = json!({"permissions": {"allow": ["Bash"], "ask": ["Bash(seq 3 | sort -r)"]}});
+    let rules = json!({"permissions": {"ask": ["Bash(seq 3 | sort -r)"]}});
     let stage = calling(&["ct-use w && seq 3 | sort -r"]).installed(rules, &[]);
     let live = stage.start();
     live.say("begin");

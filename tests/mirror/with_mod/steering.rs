@@ -11,6 +11,7 @@ fn available(live: &Live) -> Vec<String> {
 }
 
 fn bridge_pid(live: &Live) -> String {
+    assert!(available(live).contains(&"interrupt".to_owned()));
     live.world.run(&["pgrep", "-P", &live.pid, "-f", "ct-mirror bridge"]).ok().trim().to_owned()
 }
 

@@ -67,24 +67,35 @@ impl Driver for Holder<'_> {
 }
 
 impl Holder<'_> {
-    /// Without the mod the person's prompt is typed, as their own.
+    /// The person's prompt arrives as their own: through the mod, or typed.
     fn prompt(&self, caller: Caller, text: &str, patience: Duration) -> Result<Report> {
         // A prompt that joined a run's turn would change that run's result.
         let timing = if self.1.is_leased() { Timing::AfterTurn } else { Timing::AfterRunningTool };
+        let send = || Mirror::of(self.0).prompt(caller, text, timing, patience);
         let typed = &*prompt::with_plain_line_ends(text.trim_end());
-        let must_type = caller == Caller::Person
+        let can_type = caller == Caller::Person
             && timing == Timing::AfterRunningTool
             && self.0.status != Status::Waiting
             && prompt::is_plain_in_box(typed)
-            && prompt::check(typed).is_ok()
-            // Only a typed prompt has its `@file` read.
-            && (typed.contains('@') || through_mod::connect(self.0).is_none());
-        if !must_type {
-            return Mirror::of(self.0).prompt(caller, text, timing, patience);
+            && prompt::check(typed).is_ok();
+        if !can_type {
+            return send();
+        }
+        // Only a typed prompt has its `@file` read, and brings what the model is told at the start
+        // of a conversation, such as the list of skills.
+        let has_mod = through_mod::connect(self.0).is_some();
+        let usage = bridge::last_usage(&self.0.config, self.0.process.pid);
+        if has_mod && !typed.contains('@') && usage.is_some_and(|it| it.context_tokens.is_some()) {
+            return send();
         }
         let delivery = super::delivery::Delivery::expect(self.0)?;
-        Keyboard::take(&self.1)?.enter(typed)?;
-        delivery.confirm(typed, patience).or_exit(Exit::Failed)
+        match Keyboard::take(&self.1).and_then(|keyboard| keyboard.enter(typed)) {
+            // Such as for a draft in the input box, which the mod leaves alone.
+            Err(error) if has_mod && Exit::of(&error) == Exit::Refused => send(),
+            entered => {
+                entered.and_then(|()| delivery.confirm(typed, patience).or_exit(Exit::Failed))
+            }
+        }
     }
 
     /// `/model` would also change the user's default, so Claude Code starts again instead.

@@ -7,6 +7,7 @@ mod resume;
 mod through_mod;
 
 pub use resume::resume;
+pub use through_mod::connect as bridge_of;
 
 use crate::permission::Request;
 use anyhow::{Result, bail};

@@ -6,11 +6,14 @@ use anyhow::{Context, Result};
 use base::Exit;
 use bridge::{Bridge, Event, Events};
 use claude::interactive::prompt;
+use claude::session_settings::SessionSettings;
 use claude::sessions::{Session, Status};
 use follow::Watcher;
 use rustix::event::{PollFd, PollFlags};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+/// A new session says that it is idle before it has loaded the mod.
+const MOD_LOADS: Duration = Duration::from_secs(8);
 /// A refusal comes at once. After this long, a busy session has queued the request.
 const QUEUED: Duration = Duration::from_millis(400);
 /// A command that runs for longer is left to it.
@@ -18,8 +21,22 @@ const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
 
 /// `None` if the session has no mod, or no terminal.
 pub fn connect(session: &Session) -> Option<Bridge> {
-    let mut bridge = Bridge::connect(&session.config, session.process.pid)?;
-    bridge.can_steer().then_some(bridge)
+    let (config, pid) = (&session.config, session.process.pid);
+    let started = SystemTime::UNIX_EPOCH + Duration::from_millis(session.started_at.unwrap_or(0));
+    let left = (started + MOD_LOADS).duration_since(SystemTime::now()).unwrap_or_default();
+    let (deadline, mut watcher) = (Instant::now() + left.min(MOD_LOADS), Watcher::default());
+    loop {
+        if let Some(mut bridge) = Bridge::connect(config, pid) {
+            return bridge.can_steer().then_some(bridge);
+        }
+        let may_come = Instant::now() < deadline
+            && bridge::is_installed(config)
+            && SessionSettings::of(session).hooks_off().is_none();
+        may_come.then_some(())?;
+        watcher.watch(&Bridge::socket(config, pid));
+        // The socket's file appears just before it takes connections.
+        watcher.wait(&mut [], Some(Instant::now() + Duration::from_millis(50))).ok()?;
+    }
 }
 
 /// Claude Code takes no text from a mod that looks like a command.
