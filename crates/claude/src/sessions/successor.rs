@@ -36,13 +36,12 @@ pub fn successor(transcript: &Path) -> Option<String> {
     if let Some((file, _)) = starts.iter().find(|(_, start)| start.spans(ended)) {
         return stem(file);
     }
-    let was_resumed = apart(ended, written) > Duration::from_millis(500);
     let is_anothers =
         |start: &Start| others.iter().filter_map(|file| end_of(file)).any(|end| start.spans(end));
     let near = starts.iter().filter_map(|(file, start)| {
         let at = match start {
             Start::Branched { parent, at } if *parent == id => *at,
-            Start::Cleared { to, .. } if was_resumed => *to,
+            Start::Cleared { from, to } if ended <= *to && *from <= written + ROUNDING => *to,
             _ => return None,
         };
         let distance = apart(at, written).min(apart(at, ended));
