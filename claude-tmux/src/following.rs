@@ -314,6 +314,13 @@ impl<'a> Following<'a> {
             crate::disk::require_room(session)?;
         }
         self.reader.finish(sink);
+        // The mod drops a stand-in whose text is late, which the transcript shows as a hook's block.
+        let is_blocked =
+            self.reader.ledger.outcomes().iter().all(|one| one.num_turns == 0 && !one.is_error());
+        ensure!(
+            !is_blocked || !self.reader.live.as_ref().is_some_and(Live::missed_prompt),
+            "the mod did not get the prompt in time, so the model got none; run it again"
+        );
         Ok(())
     }
 }

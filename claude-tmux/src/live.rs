@@ -13,6 +13,7 @@ pub struct Live {
     awaits_command: bool,
     /// The running or last turn, if it is the run's.
     own_turn: Option<String>,
+    has_heard: bool,
     requests: usize,
     has_calls: bool,
     text: String,
@@ -28,6 +29,7 @@ impl Live {
             events: Some(events),
             awaits_command: is_command,
             own_turn: None,
+            has_heard: false,
             requests: 0,
             has_calls: is_command,
             text: String::new(),
@@ -58,6 +60,8 @@ impl Live {
 
     fn add(&mut self, event: Event, partials: Option<&mut Partials>) {
         let is_own = |turn_id: &String| self.own_turn.as_ref() == Some(turn_id);
+        self.has_heard |=
+            matches!(event, Event::Accepted | Event::Refused { .. } | Event::TurnStarted(_));
         match event {
             Event::Answering { turn_id } => self.own_turn = Some(turn_id),
             Event::Refused { reason } => self.refusal = Some(reason),
@@ -92,6 +96,11 @@ impl Live {
     /// Whether the turn may yet prove to be one message with no tool call.
     pub fn may_be_one_answer(&self) -> bool {
         self.events.is_some() && self.requests <= 1 && !self.has_calls && self.refusal.is_none()
+    }
+
+    /// Whether the bridge has heard nothing of the prompt.
+    pub fn missed_prompt(&self) -> bool {
+        !self.has_heard && !self.awaits_command
     }
 
     pub fn has_ended(&self) -> bool {

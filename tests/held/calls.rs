@@ -1,6 +1,6 @@
 //! The command line, the prompt's sources and the environment.
 
-use crate::stage::{Stage, bash, last_prompt, steps};
+use crate::stage::{Stage, bash, last_prompt, steps, user_lines};
 use serde_json::{Value, json};
 use testkit::{Run, claude_binary};
 
@@ -88,6 +88,14 @@ fn endless_input_is_refused() {
     ] {
         stage.run(&["sh", "-c", &format!("claude-tmux {words}")]).exits(2).says(limit);
     }
+}
+
+#[test]
+fn a_wrong_line_after_a_turn_does_not_say_that_nothing_ran() {
+    let stage = Stage::new();
+    let words = ["claude-tmux", "--input-format", "stream-json", "--output-format", "stream-json"];
+    stage.call(&words).run_with("oops\n").exits(2).says("line 1");
+    stage.call(&words).run_with(user_lines(&["one"]) + "oops\n").exits(1).says("line 2");
 }
 
 #[test]

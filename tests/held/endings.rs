@@ -52,6 +52,9 @@ fn claudes_death_fails_the_run() {
     let run = hanging(&stage, &[]);
     stage.run(&["sh", "-c", &format!("kill -9 {}", stage.wait_for_status("busy")["pid"])]).ok();
     run.finish().exits(1).says("Claude Code exited");
+    let socket = stage.path(&format!("tmp/tmux-{}/default", stage.run(&["id", "-u"]).ok().trim()));
+    let log = std::fs::read_to_string(config::paths::ServerState::beside(&socket).log()).unwrap();
+    assert!(log.contains("keeper") && log.contains("SIGKILL"), "{log}");
     assert_eq!(stage.leftovers(), "");
 }
 

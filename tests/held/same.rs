@@ -70,6 +70,9 @@ scenarios! {
         .file("home/.claude/settings.json", r#"{"permissions":{"defaultMode":"acceptEdits"}}"#).except("results"),
     permitted_by_the_users_hook: call(&[&JSON, &[&steps(json!([bash("touch made")]))]]).hook("PermissionRequest",
         r#"sleep 1; echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#),
+    permitted_by_a_slow_hook_without_proc: call(&[&JSON, &[&steps(json!([bash("touch made")]))]]).hook("PermissionRequest",
+        r#"sleep 3; echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#)
+        .file(base::process::HIDE_PROC_MARKER, ""),
     blocked_by_a_hook: call(&[&JSON, &[&steps(json!([bash("echo 1")]))]]).hook("PreToolUse", "echo no >&2; exit 2"),
     prompt_blocked: call(&[&JSON, &["hello"]]).hook("UserPromptSubmit", "echo no >&2; exit 2"),
     stop_hook_goes_on: call(&[&JSON, &["hello"]]).hook("Stop", "test -e once || { touch once; echo more >&2; exit 2; }"),

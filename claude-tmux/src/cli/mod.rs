@@ -124,7 +124,15 @@ fn converse(
                 Err(anyhow!("stdin held no prompt; send one user message on each line").into());
             let mut turns = input::lines(&limits)?
                 .map(|prompt| run.turn(&got(prompt)?, |event| printer.show(event)));
-            turns.try_fold(none, |_, turn| turn.map(Ok)).flatten()
+            // Exit 2 would say that nothing was run.
+            let after_a_turn = |error: Error| match error.kind {
+                ErrorKind::Refused => Error { kind: ErrorKind::Failed, ..error },
+                _ => error,
+            };
+            turns
+                .next()
+                .unwrap_or(none)
+                .and_then(|first| turns.try_fold(first, |_, turn| turn.map_err(after_a_turn)))
         }
     };
     let screen = run.last_screen().map(str::to_owned);

@@ -215,7 +215,7 @@ impl Keeper<'_> {
         let session = Record::read(self.folder).and_then(|record| record.session());
         session.iter().for_each(|session| terminate(&session.process));
         terminate(&Process::with_pid(child.id()));
-        child.wait().or_log("wait for Claude Code");
+        std::thread::spawn(move || child.wait().or_log("wait for Claude Code"));
     }
 
     /// How much longer a kept session lives if nothing happens in it.

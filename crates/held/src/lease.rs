@@ -161,7 +161,12 @@ impl Lease {
 
     /// A stopped keeper or server would never end the session.
     fn resume_stopped(&self) {
-        self.held.record.processes().for_each(|process| terminate::signal(process, Signal::CONT));
+        let record = &self.held.record;
+        record
+            .keeper
+            .iter()
+            .chain([&record.server])
+            .for_each(|one| terminate::signal(one, Signal::CONT));
     }
 }
 

@@ -23,21 +23,15 @@ pub(crate) fn terminate(process: &Process) {
     }
 }
 
+/// It does not wait for the kernel to close the process's files, which can take 20 ms.
 pub(crate) fn wait_for_exit(process: &Process, patience: Duration) -> bool {
-    use rustix::event::{PollFd, PollFlags};
-    use rustix::process::{WaitId, WaitIdOptions};
-    let (deadline, exit) = (Instant::now() + patience, process.exit_descriptor());
-    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-    // A child of ours that has not been waited for can still be signalled.
-    let awaits_us = |pid| matches!(rustix::process::waitid(WaitId::Pid(pid), peek), Ok(Some(_)));
-    while process.is_alive() && !Pid::from_raw(process.pid as i32).is_some_and(awaits_us) {
-        if Instant::now() >= deadline {
+    let began = Instant::now();
+    // A process loses its arguments as soon as it has run its last instruction.
+    while process.is_alive() && !process.arguments().is_empty() {
+        if began.elapsed() >= patience {
             return false;
         }
-        let mut fds = Vec::from_iter(exit.iter().map(|fd| PollFd::new(fd, PollFlags::IN)));
-        let until =
-            if exit.is_some() { deadline } else { Instant::now() + Duration::from_millis(2) };
-        let _ = base::time::poll_until(&mut fds, Some(until));
+        std::thread::sleep(Duration::from_micros(500).max(began.elapsed() / 50));
     }
     true
 }
