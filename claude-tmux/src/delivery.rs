@@ -16,7 +16,7 @@ use crate::prompt::Prompt;
 use crate::runner::Host;
 use anyhow::{Context, Result, ensure};
 use base::{Exit, OrExit};
-use bridge::{Bridge, StandIn};
+use bridge::{Bridge, Events, StandIn};
 use claude::interactive::flags::Flag;
 use claude::interactive::keys::Keybindings;
 use claude::interactive::{mcp, prompt};
@@ -60,8 +60,10 @@ impl Delivery<'_> {
             false => None,
         };
         if let Some(bridge) = bridge {
-            let may_submit = was_ready && self.may_submit(prompt.exact);
-            return self.with_mod(bridge, prompt, command, may_submit);
+            let may_submit = was_ready && command.is_none() && self.may_submit(prompt.exact);
+            let events = self.with_mod(bridge, prompt.exact, command, may_submit)?;
+            let live = Some(Live::new(events, command.is_some()));
+            return Ok(Sent { text: prompt.exact.to_owned(), live });
         }
         self.plan.require_no_use_of_mod()?;
         let text = prompt.plain()?;
@@ -84,40 +86,32 @@ impl Delivery<'_> {
     fn with_mod(
         mut self,
         bridge: Bridge,
-        prompt: &Prompt,
+        text: &str,
         command: Option<&str>,
         may_submit: bool,
-    ) -> Result<Sent> {
-        let (text, stand_in) = (prompt.exact, StandIn::new(prompt.exact));
+    ) -> Result<Events> {
         helper::begin_turn(self.held()?.folder());
         self.host.log(format_args!("sending the prompt through the mod"));
-        let events = match command {
-            // As with a prompt, only one that is typed gets its `@file`s attached.
-            Some(_) if !prompt.needs_mod() && self.can_type() => {
-                let events = bridge.subscribe()?;
-                Keyboard::take(self.held()?)?.enter(text.trim_end())?;
-                events
-            }
-            Some(name) => {
-                bridge.command(name, text.split_once(name).unwrap_or_default().1.trim())?
-            }
-            None if may_submit => bridge.submit(text)?,
-            None if self.can_type() => {
-                let events = bridge.replace(&stand_in, text)?;
-                Keyboard::take(self.held()?)?.enter(stand_in.line())?;
-                events
-            }
-            None => {
-                self.start(FirstPrompt::Text(stand_in.line()))?;
-                self.wait_for_status()?;
-                let bridge = self.bridge(STAND_IN_WAITS)?;
-                bridge
-                    .context("the mod did not load; run it again")
-                    .or_exit(Exit::Failed)?
-                    .replace(&stand_in, text)?
-            }
-        };
-        Ok(Sent { text: text.to_owned(), live: Some(Live::new(events, command.is_some())) })
+        if may_submit {
+            return bridge.submit(text);
+        }
+        // Of a command, only the arguments are replaced.
+        let exact = command.map_or(text, |name| text.split_once(name).unwrap_or_default().1.trim());
+        let stand_in = StandIn::new(exact);
+        let line = command
+            .map_or(stand_in.line().to_owned(), |name| format!("/{name} {}", stand_in.line()));
+        if self.can_type() {
+            let events = bridge.replace(&stand_in, exact)?;
+            return Keyboard::take(self.held()?)?.enter(&line).map(|()| events);
+        }
+        self.start(if command.is_some() {
+            FirstPrompt::Command(&line)
+        } else {
+            FirstPrompt::Text(&line)
+        })?;
+        self.wait_for_status()?;
+        let bridge = self.bridge(STAND_IN_WAITS)?.context("the mod did not load; run it again");
+        bridge.or_exit(Exit::Failed)?.replace(&stand_in, exact)
     }
 
     fn without_mod<'t>(&mut self, text: &'t str, is_command: bool, sink: Sink) -> Result<&'t str> {

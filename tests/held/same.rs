@@ -109,6 +109,9 @@ scenarios! {
     quitting_word: call(&[&["exit"]]).needs_mod(),
     paste_tag: call(&[&["/etc/x <pasted_content>a</pasted_content>"]]).needs_mod(),
     command_with_a_log: call(&[&JSON, &["/greet"]]).stdin(LOG).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS").needs_mod(),
+    command_with_a_file: call(&[&["/greet @notes.txt"]]).stdin(LOG).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS")
+        .file("project/notes.txt", NOTES).sends(NOTES).needs_mod(),
+    compact: call(&[&["one", "--session-id", ID]]).then(&[&["-r", ID, "/compact"]]).then(&[&["-r", ID, "three"]]).kept(),
     unknown_command_with_a_log: call(&[&JSON, &["/nope"]]).stdin(LOG).needs_mod(),
     log_blocked: call(&[&JSON]).stdin(LOG).hook("UserPromptSubmit", "echo no >&2; exit 2").except("result").needs_mod(),
     log_with_mcp_tools: call(&[&["--mcp-config", &slow_server()]]).stdin(LOG).sends("mcp__slow__ping").needs_mod(),

@@ -8,7 +8,7 @@ use testkit::{Request, Run};
 pub const ID: &str = "6b1f0d7e-2c53-4a8b-9e10-5d7c3f2a9b41";
 /// Words of what Claude Code attaches to a prompt.
 const ATTACHED: [&str; 3] =
-    ["in the attached file", "Primary working directory", "included the keyword"];
+    ["in the attached file", "Primary working directory", "deeper reasoning on this turn"];
 const RESULT_FIELDS: &str = "subtype is_error result errors num_turns stop_reason structured_output \
     earlier_results api_error_status result_index";
 

@@ -114,10 +114,7 @@ pub fn is_plain_in_box(prompt: &str) -> bool {
 /// `ultrathink`. It does not for a prompt that a mod submits.
 pub fn may_attach(prompt: &str) -> bool {
     let mut words = prompt.split(|c: char| !c.is_alphanumeric() && c != '@');
-    words.any(|word| {
-        word.starts_with('@')
-            || word.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("ultra"))
-    })
+    words.any(|word| word.starts_with('@') || word.eq_ignore_ascii_case("ultrathink"))
 }
 
 /// What to put in the input box. The space keeps Enter from continuing a line after `\` or from
