@@ -3,6 +3,7 @@
 use crate::Watcher;
 use base::signals::{SIGHUP, SIGINT, SIGTERM};
 use rustix::event::{PollFd, PollFlags};
+use rustix::fs::FileType;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
@@ -56,8 +57,12 @@ impl Stop {
         deadline: Option<Instant>,
     ) -> io::Result<bool> {
         let stdout = io::stdout();
-        // macOS ignores a descriptor for which no event is asked.
-        let mut fds = vec![PollFd::new(&stdout, PollFlags::HUP)];
+        // macOS ignores a descriptor for which no event is asked. But it takes this one for a wish
+        // to read, which a file grants at once.
+        let is_pipe = rustix::fs::fstat(&stdout)
+            .is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo);
+        let hang_up = if is_pipe { PollFlags::HUP } else { PollFlags::empty() };
+        let mut fds = vec![PollFd::new(&stdout, hang_up)];
         let readable = self.bell.as_ref().map(AsFd::as_fd).into_iter().chain(also);
         fds.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         watcher.wait(&mut fds, deadline)?;

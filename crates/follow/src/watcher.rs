@@ -1,14 +1,16 @@
 //! Sleeps until a file may have changed. On Linux the kernel wakes it; elsewhere, or when the
-//! kernel has no watch to spare, it looks again after a short while.
+//! kernel has no watch to spare, it compares the files' sizes and times twenty times a second.
 
 use rustix::event::{PollFd, PollFlags};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 const LOOK_AGAIN: Duration = Duration::from_millis(50);
+const CALLER_LOOKS: Duration = Duration::from_secs(1);
 
 /// Use it in a loop: read, [`Watcher::watch`] each path, [`Watcher::wait`].
 #[derive(Default)]
@@ -17,7 +19,15 @@ pub struct Watcher {
     watched: HashSet<PathBuf>,
     /// A watch is newer than the caller's last read, so a change may have slipped in between.
     fresh: bool,
-    blind: bool,
+    /// The paths that the kernel does not watch, and their folders, as last seen.
+    compared: HashMap<PathBuf, Option<Stamp>>,
+}
+
+/// A file's inode, size and time of change.
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 impl Watcher {
@@ -30,18 +40,34 @@ impl Watcher {
         self.fresh = true;
         // Closing the kernel's queue takes milliseconds, so only a caller that waits gets one.
         self.kernel = self.kernel.take().or_else(kernel::open);
-        self.blind |= self.kernel.as_ref().is_none_or(|queue| kernel::add(queue, path).is_err());
+        if self.kernel.as_ref().is_none_or(|queue| kernel::add(queue, path).is_err()) {
+            for path in path.ancestors().take(2) {
+                self.compared.entry(path.to_owned()).or_insert_with(|| stamp(path));
+            }
+        }
     }
 
     /// Returns after a change, an event on one of `others`, or the deadline; sometimes sooner.
     pub fn wait(&mut self, others: &mut [PollFd], deadline: Option<Instant>) -> io::Result<()> {
-        let soon = match std::mem::take(&mut self.fresh) {
-            true => Some(Instant::now()),
-            false => self.blind.then(|| Instant::now() + LOOK_AGAIN),
-        };
+        let deadline = std::mem::take(&mut self.fresh).then(Instant::now).or(deadline);
         let mut fds = others.to_vec();
         fds.extend(self.kernel.iter().map(|queue| PollFd::new(queue, PollFlags::IN)));
-        base::time::poll_until(&mut fds, deadline.into_iter().chain(soon).min())?;
+        // A clock that ticks coarsely can hide a change, so the caller looks too now and then.
+        let caller_looks = Instant::now() + CALLER_LOOKS;
+        loop {
+            let look = (!self.compared.is_empty()).then(|| Instant::now() + LOOK_AGAIN);
+            base::time::poll_until(&mut fds, deadline.into_iter().chain(look).min())?;
+            let mut has_changed = false;
+            for (path, seen) in &mut self.compared {
+                let now = stamp(path);
+                has_changed |= std::mem::replace(seen, now) != now;
+            }
+            let is_ready = fds.iter().any(|fd| !fd.revents().is_empty());
+            let is_due = deadline.into_iter().chain([caller_looks]).any(|at| Instant::now() >= at);
+            if look.is_none() || has_changed || is_ready || is_due {
+                break;
+            }
+        }
         // Asked again, since `fds` borrows the queue and cannot be handed back.
         if fds[..others.len()].iter().any(|fd| !fd.revents().is_empty()) {
             base::time::poll_until(others, Some(Instant::now()))?;
@@ -69,6 +95,8 @@ mod kernel {
         .union(WatchFlags::MASK_ADD);
 
     pub fn open() -> Option<OwnedFd> {
+        // The tests hide /proc to try what other systems do.
+        base::process::has_proc().then_some(())?;
         inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()
     }
 

@@ -31,15 +31,24 @@ fn a_skills_rule_denies_the_routed_call_as_it_does_the_plain_one() {
 }
 
 #[test]
-fn an_ask_rule_on_the_bare_command_asks_and_a_yes_runs_it() {
-    let rules = json!({"permissions": {"ask": ["Bash(seq 3 | sort -r)"]}});
-    let stage = calling(&["ct-use w && seq 3 | sort -r"]).installed(rules, &[]);
+fn a_hooks_allow_and_ask_hold_as_they_do_for_a_plain_call() {
+    let stage = calling(&["ct-use w && touch allowed", "ct-use w && echo asked"]);
+    let decide = r#"#!/bin/sh
+case $(cat) in *'"command":"touch'*) say=allow;; *'"command":"echo'*) say=ask;; *) exit;; esac
+echo "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"$say\"}}"
+"#;
+    stage.world.script("decide", decide);
+    let mut settings = hooked("decide");
+    settings["permissions"] = json!({});
+    let stage = stage.installed(settings, &[]);
     let live = stage.start();
     live.say("begin");
     live.terminal.wait_for(DIALOG);
-    live.verdict(&live.pending(1)[0], &["allow"]).ok();
-    let results = stage.model.wait_for_results(1);
-    assert!(results[0].contains("3\n2\n1"), "{results:?}");
+    let request = &live.pending(1)[0];
+    assert_eq!(request["input"]["command"], "ct-use w && echo asked");
+    assert!(stage.world.path("project/allowed").exists());
+    live.verdict(request, &["allow"]).ok();
+    assert!(stage.model.wait_for_results(2)[1].contains("asked"));
 }
 
 #[test]
