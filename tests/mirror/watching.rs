@@ -2,10 +2,11 @@
 
 use crate::live::{Stage, events, pick, subagent, wait_for_count};
 use serde_json::{Value, json};
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
-use testkit::{Model, Reply, Signal, World};
+use testkit::{Model, Reply, Run, Signal, World};
 
 fn kinds(events: &[Value]) -> String {
     let word =
@@ -75,7 +76,8 @@ fn a_subagent_is_tagged_and_in_its_place_in_history() {
     let watch = live.watch(&[]);
     live.say("delegate");
     watch.wait_for_stdout("\"task-notification\"");
-    watch.wait_for_stdout("finished chore");
+    // The notification repeats these words, and may be written first.
+    watch.wait_for_stdout(r#""event":"text","text":"finished chore""#);
     let id = live.listed()["session_id"].clone();
     let watched = live.end(watch);
     let history = stage.world.run(&["ct-mirror", "watch", id.as_str().unwrap(), "--from-start"]);
@@ -85,8 +87,33 @@ fn a_subagent_is_tagged_and_in_its_place_in_history() {
         assert_eq!(kinds(&inner), "prompt tool_use tool_result usage text usage");
         assert!(inner.iter().all(|event| event["session_id"] == id));
         let launch = events.iter().position(|event| event["name"] == "Agent");
-        assert!(launch < events.iter().position(|event| event["name"] == "Bash"));
+        assert!(launch < events.iter().position(|event| event["name"] == "Bash"), "{events:#?}");
     }
+}
+
+#[test]
+fn a_subagent_whose_rows_are_written_first_still_follows_its_launch() {
+    let (world, id) = (World::new(), "11111111-1111-4111-8111-111111111111");
+    let sleeper = world.call(&["sleep", "600"]).start();
+    let status = json!({"sessionId": id, "cwd": "/p", "status": "busy"});
+    world.write(&format!("home/.claude/sessions/{}.json", sleeper.pid()), status.to_string());
+    let main = world.write(&format!("home/.claude/projects/-p/{id}.jsonl"), "");
+    let watch = world.call(&["ct-mirror", "watch", id]).start();
+    watch.wait_for_stdout("busy");
+    let say =
+        |row: Value| writeln!(File::options().append(true).open(&main).unwrap(), "{row}").unwrap();
+    let agent = format!("home/.claude/projects/-p/{id}/subagents/agent-a");
+    world.write(&format!("{agent}.meta.json"), r#"{"toolUseId":"call"}"#);
+    let first = json!({"type": "user", "agentId": "a", "timestamp": "2027-01-01T00:00:02.000Z", "message": {"content": "chore"}});
+    world.write(&format!("{agent}.jsonl"), format!("{first}\n"));
+    say(json!({"type": "system", "content": "meanwhile"}));
+    watch.wait_for_stdout("meanwhile");
+    let call = json!({"type": "tool_use", "id": "call", "name": "Agent", "input": {}});
+    say(
+        json!({"type": "assistant", "timestamp": "2027-01-01T00:00:01.000Z", "message": {"content": [call]}}),
+    );
+    let printed = watch.wait_for_stdout("chore");
+    assert!(printed.find("Agent").is_some_and(|at| Some(at) < printed.find("chore")), "{printed}");
 }
 
 #[test]

@@ -4,7 +4,7 @@ mod successor;
 mod transcripts;
 
 pub use successor::successor;
-pub use transcripts::{subagent_folder, subagent_transcript, subagents};
+pub use transcripts::{shows_launch, subagent_folder, subagent_transcript, subagents};
 
 use crate::environment::config_dir;
 use anyhow::{Result, bail};

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: times the release binaries beside their peers, in one run.
 
+mod bridge;
 mod commands;
 mod gate;
 mod handoff;
@@ -30,6 +31,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("handoff", handoff::run),
     ("mirror", mirror::run),
     ("sessions", sessions::run),
+    ("bridge", bridge::run),
     ("held", held::run),
     ("install", install::run),
     ("journal", journal::run),

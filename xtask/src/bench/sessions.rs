@@ -116,7 +116,7 @@ impl Stage<'_> {
             let (start, inbox) = (Instant::now(), session.inbox.context("no inbox")?);
             let mut rows = File::open(transcript)?;
             std::io::Seek::seek(&mut rows, std::io::SeekFrom::End(0))?;
-            claude::inbox::post(&inbox, &text, PATIENCE)?;
+            claude::inbox::post(&inbox, &text, claude::inbox::Timing::AfterRunningTool, PATIENCE)?;
             until(start, || std::io::read_to_string(&rows).is_ok_and(|new| new.contains(&text)))
         };
         let input = self.world.write("tmp/request", r#"{"tool_name":"Bash"}"#);

@@ -1,6 +1,8 @@
 //! Where a session's transcripts lie, whether or not it runs.
 
 use super::{Session, Sessions, entries};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 /// A project folder's name is cut here, and gets a hash that only Claude Code can make.
@@ -68,6 +70,23 @@ pub fn subagent_folder(transcript: &Path) -> PathBuf {
 
 pub fn subagent_transcript(transcript: &Path, agent_id: &str) -> PathBuf {
     subagent_folder(transcript).join(format!("agent-{agent_id}.jsonl"))
+}
+
+/// Whether the end of `transcript` has the call that started this subagent. Each file is written a
+/// moment late, and the subagent's may be first.
+pub fn shows_launch(transcript: &Path, subagent: &Path) -> bool {
+    const TAIL: u64 = 1 << 20;
+    let shown = || {
+        let about: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(subagent.with_extension("meta.json")).ok()?)
+                .ok()?;
+        let Some(call) = about["toolUseId"].as_str() else { return Some(true) };
+        let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
+        file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
+        file.read_to_end(&mut tail).ok()?;
+        Some(String::from_utf8_lossy(&tail).contains(&format!("\"id\":\"{call}\"")))
+    };
+    shown() == Some(true)
 }
 
 /// Each subagent's id and transcript.

@@ -58,6 +58,8 @@ pub struct Feed {
     current: Transcripts,
     /// The files from before `/clear`, which a subagent may still write to.
     previous: Option<Transcripts>,
+    /// When a subagent stops waiting for the call that started it.
+    subagent_due: Option<Instant>,
     mapper: Mapper,
     announced: bool,
     /// Whether the history has been read.
@@ -81,6 +83,7 @@ impl Feed {
             since: None,
             current: Transcripts::new(id),
             previous: None,
+            subagent_due: None,
             mapper: Mapper::default(),
             announced: false,
             is_caught_up: false,
@@ -96,7 +99,7 @@ impl Feed {
         feed.process =
             feed.session.as_ref().map(|session| session.process.clone()).or(feed.process);
         feed.exit = feed.session.as_ref().and_then(|session| session.process.exit_descriptor());
-        feed.describe(None, None)?;
+        feed.describe(None, None, feed.session.is_some())?;
         Ok(feed)
     }
 
@@ -152,7 +155,7 @@ impl Feed {
         let alive = self.session.as_ref().is_some_and(|session| session.process.is_alive());
         let before = self.session.clone();
         self.session = before.as_ref().and_then(Session::refreshed).or(before.clone());
-        if self.describe(before.as_ref(), None)? {
+        if self.describe(before.as_ref(), None, alive)? {
             self.mapper.announce(sink)?;
         }
         let live = self.session.clone().filter(|_| alive);
@@ -197,12 +200,13 @@ impl Feed {
     pub fn deadline(&self) -> Option<Instant> {
         let prompted = self.session.as_ref().is_some_and(|session| session.prompted_at.is_some());
         let blind = self.exit.is_none() || prompted && self.current.path().is_none();
-        self.status.deadline.into_iter().chain(blind.then(|| Instant::now() + HEARTBEAT)).min()
+        let heartbeat = blind.then(|| Instant::now() + HEARTBEAT);
+        [self.status.deadline, self.subagent_due, heartbeat].into_iter().flatten().min()
     }
 
     fn skip_history(&mut self) -> Result<()> {
         self.since = Some(now());
-        self.describe(None, Some(CONTEXT))?;
+        self.describe(None, Some(CONTEXT), true)?;
         let ignore: Sink = &mut |_| Ok(());
         while self.read(ignore, None)? == Read::Part {}
         if self.session.as_ref().is_none_or(|session| session.status.is_idle()) {
@@ -234,14 +238,27 @@ impl Feed {
     }
 
     /// Finds the files, and tells the mapper what changed since `before`. True if anything did.
-    fn describe(&mut self, before: Option<&Session>, last: Option<u64>) -> Result<bool> {
+    fn describe(
+        &mut self,
+        before: Option<&Session>,
+        last: Option<u64>,
+        is_alive: bool,
+    ) -> Result<bool> {
+        self.subagent_due = None;
         for files in self.previous.iter_mut().chain([&mut self.current]) {
             let known = files.path().filter(|path| path.exists()).map(Into::into);
             let path = known.or_else(|| match &self.session {
                 Some(session) if session.id == files.id => session.transcript(),
                 _ => self.sessions.transcript(&files.id),
             });
-            path.map_or(Ok(()), |path| files.locate(&path, last))?;
+            let Some(path) = path else { continue };
+            match is_alive && last.is_none() {
+                true => {
+                    self.subagent_due =
+                        self.subagent_due.into_iter().chain(files.locate_in_order(&path)?).min()
+                }
+                false => files.locate(&path, last)?,
+            }
         }
         let text = |path: &Path| path.to_string_lossy().into_owned();
         Ok(self.mapper.tell(&self.current.id, |about| {

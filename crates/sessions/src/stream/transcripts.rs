@@ -1,17 +1,20 @@
 //! The files of one session id: its transcript and its subagents', read as one in order of time.
 
 use anyhow::Result;
-use claude::sessions::{subagent_folder, subagents};
+use claude::sessions::{shows_launch, subagent_folder, subagents};
 use follow::{Follower, Line, Position, Start, Watcher};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// The main transcript's key among the subagents' ids.
 const MAIN: &str = "";
 /// How many bytes one call reads, so that the caller can save its place now and then.
 const BATCH: usize = 1 << 20;
+/// How much later than a subagent's first row the call that started it may be written.
+const LAUNCH_LAG: Duration = Duration::from_secs(2);
 
 pub struct Transcripts {
     pub id: String,
@@ -55,10 +58,36 @@ impl Transcripts {
     /// Says where the transcript is now, and takes in new subagents. With `last`, reading begins
     /// that many lines before the transcript's end, and at each subagent's end.
     pub fn locate(&mut self, transcript: &Path, last: Option<u64>) -> Result<()> {
+        self.locate_if(transcript, last, |_| true)
+    }
+
+    /// As [`Transcripts::locate`], but a new subagent waits until its launch can be read. Gives the
+    /// time at which one stops waiting, as it does if another subagent has started it.
+    pub(super) fn locate_in_order(&mut self, transcript: &Path) -> Result<Option<Instant>> {
+        let mut again = None;
+        self.locate_if(transcript, None, |subagent| {
+            let born = subagent.metadata().and_then(|file| file.created().or(file.modified()));
+            let left = born.ok().and_then(|born| LAUNCH_LAG.checked_sub(born.elapsed().ok()?));
+            let left = left.filter(|_| !shows_launch(transcript, subagent));
+            again = again.into_iter().chain(left.map(|left| Instant::now() + left)).min();
+            left.is_none()
+        })?;
+        Ok(again)
+    }
+
+    fn locate_if(
+        &mut self,
+        transcript: &Path,
+        last: Option<u64>,
+        mut admits: impl FnMut(&Path) -> bool,
+    ) -> Result<()> {
         let main = (MAIN.to_owned(), PathBuf::from(transcript));
         for (key, path) in subagents(transcript).chain([main]) {
             if let Some(file) = self.files.get_mut(&key) {
                 file.moved_to(path);
+                continue;
+            }
+            if key != MAIN && !admits(&path) {
                 continue;
             }
             let saved = self.saved.remove(&key).unwrap_or_default();

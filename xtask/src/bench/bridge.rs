@@ -1,0 +1,103 @@
+//! What the mod costs and how fast it streams, in the real Claude Code.
+
+use super::measure::{Report, Target, figure, medians, time};
+use anyhow::{Context, Result};
+use serde_json::json;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+use testkit::{Model, PATIENCE, Reply, Run, World};
+
+const ROUNDS: usize = 11;
+const CALLS: usize = 30;
+
+pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
+    start_up(binaries, report)?;
+    bash_calls(binaries, report)?;
+    streaming(binaries, report)
+}
+
+/// With `None` for `flags`, nothing is installed.
+fn world(binaries: &Path, model: &Model, flags: Option<&[&str]>) -> World {
+    let mut world = World::with_binaries(binaries);
+    world.use_claude(model);
+    let settings = json!({"permissions": {"allow": ["Bash"], "defaultMode": "default"}});
+    world.write("home/.claude/settings.json", settings.to_string());
+    flags.map(|flags| world.call(&["claude-term", "install"]).args(flags).run().ok());
+    world
+}
+
+fn start_up(binaries: &Path, report: &mut Report) -> Result<()> {
+    let model = Model::scripted(Vec::new());
+    let [whole, none] = [Some(&[][..]), None].map(|flags| world(binaries, &model, flags));
+    let ask = |world: &World| time(world.call(&["claude", "-p", "ping"]).stdin(Stdio::null()));
+    let [whole, none] = medians(ROUNDS, [&mut || ask(&whole), &mut || ask(&none)])?;
+    let measure = "`claude -p`, with everything installed";
+    report.compare(measure, whole, ("with nothing", none), Target::AtMostTimes(1.25))
+}
+
+/// From one request for the model to the next, with a Bash call in between.
+fn bash_calls(binaries: &Path, report: &mut Report) -> Result<()> {
+    let (asked, requests) = mpsc::channel();
+    let model = Model::answering(move |request| {
+        let _ = asked.send(Instant::now());
+        if request.turn() < CALLS { Reply::bash("true") } else { Reply::text("done") }
+    });
+    let [with, without] =
+        [&[][..], &["--no-mod"]].map(|flags| world(binaries, &model, Some(flags)));
+    let session = |world: &World| {
+        let terminal = world.terminal((120, 50), &["claude", "go"]);
+        let times = (0..=CALLS).map(|_| requests.recv_timeout(PATIENCE));
+        let times = times.collect::<Result<Vec<_>, _>>()?;
+        terminal.tmux().arg("kill-server").run().ok();
+        let mut steps = Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]));
+        Ok(*steps.select_nth_unstable(CALLS / 2).1)
+    };
+    let [with, without] = medians(5, [&mut || session(&with), &mut || session(&without)])?;
+    let measure = "A step with one Bash call, with the mod";
+    report.compare(measure, with, ("--no-mod", without), Target::AtMostMsMore(3.0))
+}
+
+/// From the model's reply to its line on the stdout of `watch --stream`.
+fn streaming(binaries: &Path, report: &mut Report) -> Result<()> {
+    let (replied, replies) = mpsc::channel();
+    let model = Model::answering(move |_| {
+        // The session has by then drawn the prompt, as it has before a real model's first word.
+        std::thread::sleep(Duration::from_millis(200));
+        let _ = replied.send(Instant::now());
+        Reply::text("pong")
+    });
+    let world = world(binaries, &model, Some(&[]));
+    let terminal = world.terminal((120, 50), &["claude"]);
+    let pid = terminal.tmux().args(["display", "-p", "#{pane_pid}"]).run().ok();
+    let (pid, config) = (pid.trim(), world.path("home/.claude"));
+    let connect = || ::bridge::Bridge::connect(&config, pid.parse().ok()?);
+    testkit::eventually(|| connect().ok_or("no bridge".to_owned()));
+    let mut watch =
+        world.call(&["ct-mirror", "watch", pid, "--stream"]).stdout(Stdio::piped()).spawn()?;
+    let mut lines =
+        BufReader::new(watch.stdout.take().context("no pipe")?).lines().map_while(Result::ok);
+    let mut piece = || {
+        lines.find(|line| line.contains("\"idle\"")).context("the session has ended")?;
+        connect().context("no bridge")?.submit("ping")?;
+        lines.find(|line| line.contains("text_delta")).context("the session has ended")?;
+        Ok(replies.recv()?.elapsed())
+    };
+    let [piece] = medians(ROUNDS, [&mut piece])?;
+    watch.kill().and_then(|()| watch.wait())?;
+    report.limit(
+        "A piece of the reply, to `watch --stream`",
+        piece.as_secs_f64() * 1e3,
+        15.0,
+        "ms",
+    )?;
+    let bridge = world.run(&["pgrep", "-P", pid, "-f", "ct-mirror bridge"]).ok();
+    report.limit(
+        "The bridge's memory",
+        figure(bridge.trim().parse()?, "VmHWM")? / 1024.0,
+        10.0,
+        "MB",
+    )
+}
