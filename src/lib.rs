@@ -1,12 +1,16 @@
 //! The `claude-term` command: manages windows and the installation.
 
+mod attach;
 mod bundle;
 mod completion;
 mod doctor;
 mod list;
 mod manage;
+mod prune;
+mod sibling;
 mod status;
 mod switch;
+mod view;
 
 pub use completion::tools;
 
@@ -22,7 +26,8 @@ Examples:
   claude-term list
   claude-term new api ~/src/api
   claude-term attach api
-  claude-term share prod        open a window of yours to the agent";
+  claude-term view       inside tmux, follow the agent in a side pane
+  claude-term share      lend this shell and its logins to the agent";
 
 /// Manage the windows that you share with Claude Code
 #[derive(clap::Parser)]
@@ -40,12 +45,34 @@ pub enum Args {
         /// Where its shell starts [default: the current directory]
         dir: Option<PathBuf>,
     },
-    /// Close a window, and end what runs in it
-    Kill { name: Target },
-    /// Attach this terminal to the session; without a terminal, print the command that does
+    /// Close windows, and end what runs in them
+    Kill {
+        #[arg(value_name = "NAME", required_unless_present = "project")]
+        names: Vec<Target>,
+        /// Close all that this project has opened
+        #[arg(long, conflicts_with = "names")]
+        project: bool,
+    },
+    /// Close the windows of projects that are gone, asking first where something still runs
+    Prune {
+        /// Only say what would be closed
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Show a window, or whichever waits, in this terminal; without one, print the command that does
     Attach { name: Option<Target> },
-    /// Open a window to all projects, or one that you made to the agent
-    Share { name: Target },
+    /// Inside tmux, open a pane beside this one that follows what a session does
+    View(view::Args),
+    /// Lend this tmux pane to the project's agent; with a name, open that window to all projects
+    Share { name: Option<Target> },
+    /// Take back this pane, or a window that was shared
+    Unshare { name: Option<Target> },
+    /// Show all that needs you, as ct-inbox does
+    Inbox(sibling::Args),
+    /// Show the commands that were run, as ct-log does
+    Log(sibling::Args),
+    /// Serve sessions and windows to a browser, as ct-console does
+    Console(sibling::Args),
     /// Say in one line what waits for you, for a status bar; nothing if nothing does
     Status,
     /// Run a command in a window, as ct-run does
@@ -77,9 +104,16 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     match args {
         Args::List { json } => list::run(json, out)?,
         Args::New { name, dir } => manage::new(&name, dir, out)?,
-        Args::Kill { name } => manage::kill(&name)?,
-        Args::Attach { name } => manage::attach(name.as_ref(), out)?,
-        Args::Share { name } => manage::share(&name, out)?,
+        Args::Kill { names, .. } => manage::kill(&names)?,
+        Args::Prune { dry_run } => prune::run(dry_run, out)?,
+        Args::Attach { name } => attach::run(name.as_ref(), out)?,
+        Args::View(args) => view::run(&args, out)?,
+        Args::Share { name: Some(name) } => manage::share(&name, out)?,
+        Args::Share { name: None } => manage::share_this_pane(out)?,
+        Args::Unshare { name } => manage::unshare(name.as_ref(), out)?,
+        Args::Inbox(args) => return sibling::exec("ct-inbox", &args),
+        Args::Log(args) => return sibling::exec("ct-log", &args),
+        Args::Console(args) => return sibling::exec("ct-console", &args),
         Args::Status => status::run(out)?,
         Args::Install(args) => install::install(&args, &bundle::of_this_release()?, out)?,
         Args::Uninstall(place) => {

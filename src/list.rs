@@ -3,9 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 use std::io::Write;
+use std::time::{Duration, Instant};
 use unicode_width::UnicodeWidthStr;
-use windows::protocol::State;
+use windows::protocol::{State, Status};
 use windows::{Listed, Session};
+
+/// For a tmux server or a recorder that is stopped.
+const PATIENCE: Duration = Duration::from_secs(3);
+const WIDEST_COMMAND: usize = 48;
 
 #[derive(Serialize)]
 struct Listing {
@@ -27,13 +32,17 @@ struct Row {
     /// None for a window that the person made.
     project: Option<String>,
     shared: bool,
+    /// What runs, or ran last.
+    command: Option<String>,
+    exit_code: Option<u8>,
     #[serde(skip)]
     owner: String,
 }
 
 pub fn run(json: bool, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
-    let windows = session.list_for_status()?.into_iter().filter_map(row).collect();
+    let session = Session::from_env()?.until(Instant::now() + PATIENCE);
+    let windows =
+        session.list_for_status()?.into_iter().filter_map(|listed| row(&session, listed)).collect();
     let listing =
         Listing { attach: session.attach_command(None), session: session.name.clone(), windows };
     if json {
@@ -51,9 +60,15 @@ pub fn run(json: bool, out: &mut dyn Write) -> Result<()> {
 }
 
 /// None for a window that has closed meanwhile.
-fn row(Listed { mut window, pane, title }: Listed) -> Option<Row> {
-    let (_, state) = window.status(false).ok()?;
-    let owner = window.project().map_or("person", |(_, label)| label);
+fn row(session: &Session, Listed { mut window, pane, title }: Listed) -> Option<Row> {
+    let Status { state, last, .. } = window.describe(false).ok()?;
+    // The agent may list unasked, so it is shown only the commands of windows that it could use.
+    let is_open = || title.parse().is_ok_and(|name| window.require_open_to_project(&name).is_ok());
+    let last = last.filter(|_| !session.caller().is_agent() || is_open());
+    let owner = window.project().map_or(
+        if window.is_private() || window.is_shared() { "person" } else { "person, lent" },
+        |(_, label)| label,
+    );
     Some(Row {
         name: title,
         program: pane.program,
@@ -70,29 +85,53 @@ fn row(Listed { mut window, pane, title }: Listed) -> Option<Row> {
         viewing: pane.viewed,
         project: window.project().map(|(root, _)| root.to_string_lossy().into_owned()),
         shared: window.is_shared(),
+        exit_code: last.as_ref().and_then(|last| last.exit_code),
+        command: last.map(|last| last.text),
         owner: if window.is_shared() { format!("{owner}, shared") } else { owner.to_owned() },
     })
 }
 
+const HEADER: [&str; 9] =
+    ["NAME", "PROGRAM", "SIZE", "STATE", "OWNER", "DIRECTORY", "EXIT", "COMMAND", ""];
+/// The columns that a narrow terminal goes without, the least useful first.
+const DISPENSABLE: [usize; 5] = [2, 5, 1, 8, 4];
+
 fn table(rows: &[Row], out: &mut dyn Write) -> Result<()> {
-    let header = ["NAME", "PROGRAM", "SIZE", "STATE", "OWNER", "DIRECTORY", ""].map(str::to_owned);
     let cells = rows.iter().map(|row| {
         let state = if row.state == "waiting" { "waiting for input" } else { row.state };
         let size = format!("{}x{}", row.width, row.height);
+        let exit = row.exit_code.map(|code| code.to_string()).unwrap_or_default();
+        let command = inbox::cut(row.command.as_deref().unwrap_or_default(), WIDEST_COMMAND);
         let viewing = if row.viewing { "(viewing)" } else { "" };
-        let cells = [&*row.name, &row.program, &size, state, &row.owner, &row.directory, viewing];
-        cells.map(|cell| base::text::harmless(cell).replace('\n', " "))
+        let cells = [
+            &*row.name,
+            &row.program,
+            &size,
+            state,
+            &row.owner,
+            &row.directory,
+            &exit,
+            &command,
+            viewing,
+        ];
+        cells.map(|cell| base::text::harmless(cell).replace(['\n', '\t'], " "))
     });
-    let lines: Vec<_> = std::iter::once(header).chain(cells).collect();
-    let widths: [usize; 7] = std::array::from_fn(|column| {
-        lines.iter().map(|line| line[column].width()).max().unwrap_or(0)
+    let lines: Vec<_> = std::iter::once(HEADER.map(str::to_owned)).chain(cells).collect();
+    let mut widths: [usize; 9] = std::array::from_fn(|column| {
+        lines.iter().map(|line| line[column].width() + 2).max().unwrap_or(0)
     });
+    let terminal =
+        rustix::termios::tcgetwinsize(std::io::stdout()).ok().filter(|size| size.ws_col > 1);
+    let room = terminal.map_or(usize::MAX, |size| size.ws_col.into());
+    for column in DISPENSABLE {
+        if widths.iter().sum::<usize>() > room {
+            widths[column] = 0;
+        }
+    }
     for line in &lines {
-        let padded = line
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width() + 2));
-        writeln!(out, "{}", padded.collect::<String>().trim_end())?;
+        let shown = line.iter().zip(widths).filter(|(_, width)| *width > 0);
+        let padded = shown.map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.width()));
+        writeln!(out, "{}", inbox::cut(padded.collect::<String>().trim_end(), room - 1))?;
     }
     Ok(())
 }

@@ -1,12 +1,11 @@
-//! Opening, closing, sharing and attaching to windows.
+//! Opening, closing and sharing windows.
 
 use anyhow::{Context, Result, ensure};
 use base::{Exit, OrExit};
-use std::io::{self, IsTerminal, Write};
-use std::os::unix::process::CommandExt;
+use std::io::Write;
 use std::path::PathBuf;
-use tmux::{Script, Server};
-use windows::{Reach, Session, Target};
+use tmux::PaneId;
+use windows::{Reach, Session, Target, Window};
 
 pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;
@@ -26,42 +25,108 @@ pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<(
     )?)
 }
 
-pub fn kill(name: &Target) -> Result<()> {
+/// With no names, the windows that the caller's project has opened.
+pub fn kill(names: &[Target]) -> Result<()> {
     let session = Session::from_env()?;
-    let window = session.require(name, Reach::Anywhere)?;
-    if claude::environment::called_by_agent() {
-        window.require_not_private(name)?;
+    let mut windows = Vec::new();
+    // A wrong name closes nothing.
+    for name in names {
+        let window = session.require(name, Reach::of(session.caller()))?;
+        if session.caller().is_agent() {
+            window.require_not_private(name)?;
+            ensure!(
+                window.project().is_some(),
+                "window {name} is the person's own pane; leave it open"
+            );
+        }
+        windows.push(window);
     }
-    window.kill()
+    if names.is_empty() {
+        windows.extend(session.list()?.into_iter().map(|listed| listed.window).filter(|window| {
+            let is_ours =
+                window.project().is_some_and(|(root, _)| session.project.belongs_to(root));
+            is_ours && window.name() != Target::handoff().name()
+        }));
+    }
+    close_all(windows)
+}
+
+/// The window that this runs in goes last, since it takes this process along.
+pub fn close_all(mut windows: Vec<Window>) -> Result<()> {
+    windows.sort_by(|a, b| a.id().cmp(b.id()));
+    windows.dedup_by(|a, b| a.id() == b.id());
+    let own = PaneId::surrounding();
+    let is_own =
+        |window: &mut Window| own.is_some() && window.pane().ok().map(|pane| pane.id) == own;
+    let last = Vec::from_iter(windows.extract_if(.., is_own));
+    for (done, window) in windows.into_iter().chain(last).enumerate() {
+        window.kill().or_exit(if done == 0 { Exit::Refused } else { Exit::Failed })?;
+    }
+    Ok(())
 }
 
 pub fn share(name: &Target, out: &mut dyn Write) -> Result<()> {
-    Session::from_env()?.require(name, Reach::Anywhere)?.share()?;
+    let session = Session::from_env()?;
+    // The agent may have opened a window of this name because the person's was closed to it.
+    let mut listed = session.list()?.into_iter().map(|listed| listed.window);
+    let persons = listed.find(|window| window.is_private() && window.name() == name.as_str());
+    persons.map_or_else(|| session.require(name, Reach::Anywhere), Ok)?.share()?;
     Ok(writeln!(out, "window {name} is open to the agent, in every project")?)
 }
 
-pub fn attach(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
+/// Lends the pane that this runs in to the project's agent.
+pub fn share_this_pane(out: &mut dyn Write) -> Result<()> {
     let session = Session::from_env()?;
-    let pane = name.map(|name| session.require(name, Reach::Anywhere)?.pane()).transpose()?;
-    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
-    if pane.is_none() && session.list()?.is_empty() {
-        ensure!(
-            on_terminal && Server::surrounding().is_none(),
-            "session {} has no windows yet; open one with `claude-term new NAME`",
-            session.name
-        );
-        // The person waits in a shell of their own, and the agent's windows appear beside it.
-        base::files::private_dir(&session.state_dir())?;
-        session.server.open_session(&session.name, &session.directory)?;
+    ensure!(
+        !session.caller().is_agent(),
+        "only the person lends a pane; ask them to type `claude-term share` in it"
+    );
+    let mut window = session.surrounding_window(&name_for_this_pane(&session)?)?;
+    match window.project() {
+        Some(_) => window.share()?,
+        None => window.lend()?,
     }
-    if !on_terminal {
-        return Ok(writeln!(out, "{}", session.attach_command(pane.as_ref()))?);
-    }
-    let target = match &pane {
-        Some(pane) => format!("={}:{}.{}", pane.session, pane.window_index, pane.id.as_str()),
-        None => format!("={}:", session.name),
+    let whom = match window.is_shared() {
+        true => "the agent, in every project".to_owned(),
+        false => format!("the agent in {}", session.project.root.display()),
     };
-    let verb = if Server::surrounding().is_some() { "switch-client" } else { "attach-session" };
-    Err(session.server.client(&Script::new([verb, "-t", &target])).exec())
-        .context("cannot start tmux")
+    let name = window.name();
+    Ok(writeln!(
+        out,
+        "this shell is window {name} for {whom}; take it back with: claude-term unshare"
+    )?)
+}
+
+/// The name that the person gave its tmux window, if that is fit and free.
+fn name_for_this_pane(session: &Session) -> Result<Target> {
+    let own =
+        PaneId::surrounding().context("this is not a tmux pane; start tmux, or name a window")?;
+    let (pane, listed) = (session.server.pane(&own)?, session.list()?);
+    let given = pane.window_name.parse::<Target>().ok().filter(|name| {
+        !pane.auto_named
+            && name.project().is_none()
+            && !name.is_reserved()
+            && name.require_creatable().is_ok()
+    });
+    let stem = given.map_or("shell".to_owned(), |name| name.to_string());
+    let is_free =
+        |name: &String| listed.iter().all(|one| one.pane.id == own || one.window.name() != name);
+    let mut names =
+        std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(is_free).unwrap_or(stem.clone()).parse().map_err(anyhow::Error::msg)
+}
+
+pub fn unshare(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
+    let session = Session::from_env()?;
+    let mut window = match name {
+        Some(name) => session.require(name, Reach::Anywhere)?,
+        None => session.surrounding_window(&name_for_this_pane(&session)?)?,
+    };
+    if !window.is_private() {
+        window.take_back()?;
+    }
+    let whose = window
+        .project()
+        .map_or("yours alone".to_owned(), |(_, label)| format!("open to {label} alone"));
+    Ok(writeln!(out, "window {} is {whose}", window.name())?)
 }

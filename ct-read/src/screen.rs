@@ -1,15 +1,19 @@
 //! The last lines of a window, as tmux shows them.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use plain::Masker;
-use windows::client::{self, Plan, Streaming};
-use windows::protocol::{Request, Since, State};
+use tmux::PaneId;
+use windows::client::{self, Outcome, Plan, Streaming};
+use windows::protocol::{Request, Since, State, Status};
 use windows::{LONGEST_LOG, Session, Window};
 
 /// Extra rows, so that a private key's first line is seen even if it is not shown.
 const CONTEXT: usize = 120;
 /// In bytes: the first guess at how much of the log a line takes.
 const SHORT_LINE: u64 = 32;
+/// How much of the log's end is checked against tmux: this for each line, and at most.
+const LONG_LINE: u64 = 512;
+const LONGEST_TAIL: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
@@ -42,7 +46,8 @@ pub fn last_lines(
     mask: bool,
 ) -> Result<(String, State)> {
     let lines = extent.lines();
-    let (pane, state) = window.status(true)?;
+    let Status { pane, state, last, .. } = window.describe(true)?;
+    let pane = PaneId::parse(&pane).context("the recorder named no pane")?;
     let enough = |text: &str| lines.is_some_and(|lines| text.lines().count() > lines);
     let mut capture =
         session.server.capture(&pane, lines.map(|lines| lines.saturating_add(CONTEXT)))?;
@@ -54,11 +59,18 @@ pub fn last_lines(
         capture = session.server.capture(&pane, Some(0))?;
     }
     let mut text = capture.text;
-    if capture.history_full && !capture.alternate && !enough(&text) && !window.is_private() {
-        // tmux keeps 2,000 rows by default, and the recorder's log far more.
-        let logged = from_log(window, lines)?;
-        if logged.len() > text.len() {
-            text = logged;
+    if !capture.alternate && !window.is_private() {
+        // tmux keeps each frame that a program cleared, and loses text after a stray control string.
+        let tail = lines.map_or(LONGEST_TAIL, |lines| {
+            (lines.max(40) as u64).saturating_mul(LONG_LINE).min(LONGEST_TAIL)
+        });
+        let misleads = last.is_some() && log_text(window, tail)?.1.differs_from_tmux;
+        // It keeps 2,000 rows by default, and the recorder's log far more.
+        if misleads || (capture.history_full && !enough(&text)) {
+            let logged = from_log(window, lines)?;
+            if misleads || logged.len() > text.len() {
+                text = logged;
+            }
         }
     }
     if !text.is_empty() && !text.ends_with('\n') {
@@ -80,7 +92,7 @@ fn from_log(window: &mut Window, lines: Option<usize>) -> Result<String> {
     let wanted = lines.map(|lines| lines.saturating_add(CONTEXT));
     let mut bytes = wanted.map_or(u64::MAX, |lines| (lines as u64).saturating_mul(SHORT_LINE));
     loop {
-        let text = log_text(window, bytes)?;
+        let (text, _) = log_text(window, bytes)?;
         if bytes >= LONGEST_LOG || wanted.is_some_and(|wanted| text.lines().count() > wanted) {
             return Ok(text);
         }
@@ -88,13 +100,13 @@ fn from_log(window: &mut Window, lines: Option<usize>) -> Result<String> {
     }
 }
 
-fn log_text(window: &mut Window, last_bytes: u64) -> Result<String> {
+fn log_text(window: &mut Window, last_bytes: u64) -> Result<(String, Outcome)> {
     let request = Request::Watch(Since::Recent(last_bytes));
     let plan = Plan { streaming: Streaming::Final, stop_when_caught_up: true, ..Plan::default() };
     let mut text = String::new();
-    client::follow(window, &request, &plan, &mut |more| {
+    let outcome = client::follow(window, &request, &plan, &mut |more| {
         text.push_str(more);
         Ok(())
     })?;
-    Ok(text)
+    Ok((text, outcome))
 }

@@ -12,9 +12,7 @@ fn window_folders(world: &World) -> usize {
 }
 
 fn kill_recorder(world: &World) {
-    let server = world.pane_fact("#{pid}");
-    let recorder = world.run(&["pgrep", "-P", &server, "-f", "ct-recorder"]).ok();
-    world.run(&["kill", "-9", recorder.trim()]).ok();
+    world.run(&["kill", "-9", &recorder_of(world, "w")]).ok();
 }
 
 in_shells!(exit_is_reported_and_leaves_nothing: bash zsh fish dash);

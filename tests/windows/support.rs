@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use testkit::{Ran, Run, Running, World, eventually};
+use windows::protocol::{Event, Party, Request};
 
 /// One test for each listed shell, from a function that takes the shell's name.
 macro_rules! in_shells {
@@ -117,4 +118,47 @@ pub fn open_gate(world: &World) {
 
 pub fn line_count(text: &str, line: &str) -> usize {
     text.lines().filter(|found| found.trim_end() == line).count()
+}
+
+/// The process id of a window's recorder.
+pub fn recorder_of(world: &World, window: &str) -> String {
+    let facts =
+        world.tmux(&["display", "-p", "-t", &format!("claude:{window}"), "#{pid} #{@claude-term}"]);
+    let (server, tag) = facts.trim().split_once(' ').unwrap();
+    let found = world.run(&["pgrep", "-P", server, "-f", &format!("ct-recorder.*{tag}")]);
+    found.ok().trim().to_owned()
+}
+
+pub fn state_folder(world: &World) -> std::path::PathBuf {
+    format!("{}.claude-term", world.tmux(&["display", "-p", "#{socket_path}"]).trim()).into()
+}
+
+/// Speaks to a window's recorder as the dashboard and the console do.
+pub fn connect(
+    world: &World,
+    window: &str,
+    caller: claude::Caller,
+    request: &Request,
+) -> ipc::Connection {
+    let tag = world.tmux(&["display", "-p", "-t", &format!("claude:{window}"), "#{@claude-term}"]);
+    let socket = state_folder(world).join(format!("windows/{}/socket", tag.trim()));
+    let mut connection = ipc::Connection::connect(&socket, soon()).unwrap();
+    connection.queue(&Request::From(Party { caller, ..Party::default() }));
+    connection.send(request, soon()).unwrap();
+    assert!(matches!(next_event(&mut connection), Event::Heard));
+    connection
+}
+
+#[track_caller]
+pub fn next_event(connection: &mut ipc::Connection) -> Event {
+    connection.receive_message(Some(soon())).unwrap()
+}
+
+fn soon() -> std::time::Instant {
+    std::time::Instant::now() + testkit::PATIENCE
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(|| holds().then_some(()).ok_or_else(|| what.to_owned()));
 }

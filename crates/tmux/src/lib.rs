@@ -6,6 +6,7 @@ mod open;
 mod pane;
 mod private;
 mod process;
+mod seat;
 mod server;
 mod windows;
 
@@ -13,5 +14,6 @@ pub use clients::Client;
 pub use open::NewWindow;
 pub use pane::{Capture, Pane, PaneId};
 pub use process::NoAnswer;
+pub use seat::Seat;
 pub use server::{Script, Server, is_harmless, literal};
 pub use windows::Pipe;

@@ -84,7 +84,7 @@ fn new_session(name: &str, options: impl FnOnce(Script) -> Script) -> Script {
 }
 
 /// Under a global `window-size manual`, tmux 3.3 and some later ones crash as a window is made.
-fn with_automatic_size(before: Script, open: impl FnOnce(Script) -> Script) -> Script {
+pub(crate) fn with_automatic_size(before: Script, open: impl FnOnce(Script) -> Script) -> Script {
     let set_aside = format!("set -g window-size latest ; set -g {WAS_MANUAL} 1");
     let put_back = format!("set -g window-size manual ; set -gu {WAS_MANUAL}");
     let is_manual = "#{==:#{window-size},manual}";

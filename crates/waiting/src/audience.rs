@@ -67,8 +67,7 @@ impl<'a> Audience<'a> {
         let Location::Window { pane, .. } = self.location else { return None };
         let panes = (!self.is_attached()).then(|| self.server.panes().unwrap_or_default())?;
         let found = panes.iter().find(|found| found.id.as_str() == pane)?;
-        let target = base::quote::posix(&format!("{}:{}", found.session, found.window_index));
-        Some(format!("{} attach -t {target}", self.server.command_line()))
+        Some(self.server.attach_line(&found.session, Some(found)))
     }
 
     /// The end of a message to the agent, if nobody is attached.

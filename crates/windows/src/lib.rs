@@ -12,6 +12,7 @@
 
 pub mod activity;
 pub mod at_prompt;
+pub mod attach;
 pub mod client;
 pub mod keys;
 pub mod lasting;
@@ -19,6 +20,7 @@ pub mod launch;
 mod name;
 mod overview;
 mod pattern;
+pub mod processes;
 mod project;
 pub mod protocol;
 mod server_args;

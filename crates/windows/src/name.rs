@@ -43,7 +43,7 @@ impl Target {
     }
 
     /// A name that claude-term picks by itself, so that the agent cannot use another.
-    pub(crate) fn is_reserved(&self) -> bool {
+    pub fn is_reserved(&self) -> bool {
         [HANDOFF, "env", "activity"].contains(&self.name())
     }
 

@@ -19,10 +19,15 @@ pub enum Arrival {
 
 /// The `ct-recorder` that was installed with the running program.
 pub fn program() -> Result<PathBuf> {
+    sibling(PROGRAM)
+}
+
+/// A tool that was installed with the running program.
+pub fn sibling(name: &str) -> Result<PathBuf> {
     let sibling = std::env::current_exe().and_then(|own| own.canonicalize());
-    let sibling = sibling.ok().and_then(|own| base::program::find(own.with_file_name(PROGRAM)));
-    sibling.or_else(|| base::program::find(PROGRAM)).with_context(|| {
-        format!("{PROGRAM} is neither beside this program nor on PATH; install claude-term again")
+    let sibling = sibling.ok().and_then(|own| base::program::find(own.with_file_name(name)));
+    sibling.or_else(|| base::program::find(name)).with_context(|| {
+        format!("{name} is neither beside this program nor on PATH; install claude-term again")
     })
 }
 

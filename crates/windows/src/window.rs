@@ -67,6 +67,11 @@ impl<'a> Window<'a> {
         }
     }
 
+    /// It shows a program of ours, and no shell.
+    pub fn is_service(&self) -> bool {
+        self.record().service
+    }
+
     pub fn is_shared(&self) -> bool {
         self.record().shared
     }

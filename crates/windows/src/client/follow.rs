@@ -115,6 +115,7 @@ impl Follower<'_> {
                         mid_line: false,
                         directory: None,
                         stopped_by: None,
+                        differs_from_tmux: false,
                     });
                 }
                 Some(Frame::Message(event)) => self.on_event(event)?,
@@ -141,6 +142,10 @@ impl Follower<'_> {
         };
         Ok(Outcome {
             end,
+            differs_from_tmux: self
+                .text
+                .as_ref()
+                .is_some_and(|text| text.transcript.differs_from_tmux()),
             run: self.text.and_then(|text| text.start.run),
             duration_ms,
             matched: self.matched,

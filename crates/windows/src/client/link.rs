@@ -84,6 +84,17 @@ impl Link {
         self.connection.receive_message(limit)
     }
 
+    /// For a watch: waits until the window prints something, and says whether it did.
+    pub fn await_output(mut self) -> bool {
+        loop {
+            match self.connection.receive::<Event>(None) {
+                Ok(ipc::Frame::Bytes(_)) => return true,
+                Ok(_) => {}
+                Err(_) => return false,
+            }
+        }
+    }
+
     /// For a request that is answered with [`Event::Ok`] or a refusal.
     pub fn expect_ok(mut self) -> Result<()> {
         match self.receive(self.deadline) {

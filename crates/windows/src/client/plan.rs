@@ -64,6 +64,8 @@ pub struct Outcome {
     pub matched: bool,
     /// The text ended without a newline.
     pub mid_line: bool,
+    /// tmux's history tells another story of this output than the text did.
+    pub differs_from_tmux: bool,
     /// Whose Ctrl-C ended the command.
     pub stopped_by: Option<Caller>,
     /// Where a judged command left the shell.

@@ -107,8 +107,6 @@ impl Session {
 
     /// The command that attaches a person's terminal, to a pane's window if given.
     pub fn attach_command(&self, pane: Option<&Pane>) -> String {
-        let target = pane
-            .map_or(self.name.clone(), |pane| format!("{}:{}", pane.session, pane.window_index));
-        format!("{} attach -t {}", self.server.command_line(), base::quote::posix(&target))
+        self.server.attach_line(&self.name, pane)
     }
 }
