@@ -3,6 +3,7 @@
 use super::Recorder;
 use super::history::{Interrupt, now_ms};
 use super::runs::SHELL_GONE;
+use super::shell::Kind;
 use claude::Caller;
 use std::time::{Duration, Instant};
 use windows::protocol::{Ending, RunId, State};
@@ -165,7 +166,10 @@ impl Recorder {
             return State::Idle;
         }
         let start = self.runs.innermost().map_or(0, |run| run.start.offset);
-        let between_commands = self.shell.prompt_due && self.handover.is_none();
+        // Without hooks, a command that is typed leaves no mark to end this.
+        let is_shells_turn =
+            matches!(self.shell.kind, Kind::Hooked(_)) || self.shell.is_in_front(&self.pane);
+        let between_commands = self.shell.prompt_due && is_shells_turn && self.handover.is_none();
         match (self.pane.quiet_for() >= LOOK).then(|| self.pane.prompt_since(start)).flatten() {
             Some(prompt) => State::Waiting(prompt),
             None if between_commands && self.runs.outermost().is_none() => State::Idle,

@@ -9,6 +9,9 @@ fn names(world: &World) -> String {
 
 /// The person's own session on the shared server, with a shell in it.
 fn in_tmux(world: &World) -> Terminal<'_> {
+    // A login shell resets PATH.
+    let tools = world.which("claude-term").with_file_name("");
+    world.write("home/.bash_profile", format!(". ~/.bashrc; PATH={}:$PATH\n", tools.display()));
     let terminal = world.terminal((200, 40), &["tmux", "-u", "new-session", "-s", "mine"]);
     terminal.wait_for("ready$");
     terminal

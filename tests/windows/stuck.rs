@@ -1,7 +1,7 @@
 //! A recorder or a tmux server that does not answer. A call that hung would fail its test.
 
 use crate::support::*;
-use testkit::{Run, World};
+use testkit::World;
 
 /// Resumes the process when dropped, also if the test fails.
 struct Stopped<'a>(&'a World, String);

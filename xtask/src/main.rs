@@ -7,6 +7,7 @@ mod install;
 mod licences;
 mod lint;
 mod picture;
+mod released;
 mod shell;
 mod system;
 mod test;

@@ -18,6 +18,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     tools::fetch()?;
+    crate::released::build()?;
     let mut cargo = shell::cargo();
     cargo.args(["test", "--workspace", "--locked"]);
     if args.hide_proc {
