@@ -1,8 +1,10 @@
 //! Finds running sessions through the status files that they keep.
 
+mod past;
 mod successor;
 mod transcripts;
 
+pub use past::{SubagentOrigin, TranscriptFile, subagent_of_call};
 pub use successor::successor;
 pub use transcripts::{shows_launch, subagent_folder, subagent_transcript, subagents};
 

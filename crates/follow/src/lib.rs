@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+mod backwards;
 mod cursor;
 mod follower;
 mod lines;
@@ -23,6 +24,7 @@ mod source;
 mod stop;
 mod watcher;
 
+pub use backwards::Backwards;
 pub use cursor::Cursor;
 pub use follower::{Follower, Start, allow_many_files};
 pub use lines::{Line, Lines};

@@ -22,7 +22,7 @@ mod write;
 
 pub use follower::Follower;
 pub use id::Id;
-pub use output::{KEPT_OUTPUT, Tail};
+pub use output::{KEPT_OUTPUT, Tail, kept_output};
 pub use read::Filter;
 pub use record::{Record, State, Via};
 pub use write::{End, Entry, Start, Ticket, start};

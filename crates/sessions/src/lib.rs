@@ -9,6 +9,7 @@
 
 pub mod channel;
 pub mod driver;
+pub mod history;
 pub mod permission;
 pub mod stream;
 

@@ -1,9 +1,11 @@
 //! The rows of a transcript, narrowed to what they mean. Each row is read on its own.
 
+mod markup;
 mod narrow;
 mod text;
 mod wire;
 
+pub use markup::command_text;
 pub use narrow::parse;
 pub use text::{Text, repaired};
 

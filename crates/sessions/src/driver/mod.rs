@@ -4,9 +4,11 @@ mod delivery;
 mod held;
 mod mirror;
 mod resume;
+mod start;
 mod through_mod;
 
 pub use resume::resume;
+pub use start::start;
 pub use through_mod::connect as bridge_of;
 
 use crate::permission::Request;
