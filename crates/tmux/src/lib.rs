@@ -2,6 +2,7 @@
 //! wrap in [`literal`] those that tmux expands as a format.
 
 mod clients;
+mod control;
 mod open;
 mod pane;
 mod private;
@@ -11,6 +12,7 @@ mod server;
 mod windows;
 
 pub use clients::Client;
+pub use control::{PaneViewer, Snapshot, Typing};
 pub use open::NewWindow;
 pub use pane::{Capture, Pane, PaneId};
 pub use process::NoAnswer;
