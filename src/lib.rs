@@ -119,6 +119,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Args::Uninstall(place) => {
             install::uninstall(&place, &bundle::of_this_release()?, out)?;
             handoff_exec::uninstall_with(&place.root()?, place.dry_run, out)?;
+            ct_console::UNIT.uninstall_with(&place.root()?, place.dry_run, out)?;
             if !place.dry_run && handoff::is_watcher_running(&tmux::Server::users()) {
                 writeln!(
                     out,

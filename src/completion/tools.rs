@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, Command, CommandFactory, ValueHint};
 const TOOLS: &[fn() -> Command] = &[
     crate::Args::command,
     claude_tmux,
+    ct_console::Args::command,
     ct_inbox::Args::command,
     ct_log::Args::command,
     ct_mirror::Args::command,

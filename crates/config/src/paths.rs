@@ -147,6 +147,11 @@ impl UserState {
         self.0.join("inbox")
     }
 
+    /// The console's paired devices, its socket, and its address while it runs.
+    pub fn console(&self) -> PathBuf {
+        self.0.join("console")
+    }
+
     /// Permission requests and their sockets.
     pub fn mirror(&self) -> PathBuf {
         self.0.join("mirror")

@@ -39,5 +39,5 @@ fn with_home(word: String) -> OsString {
 }
 
 fn console_url() -> Option<String> {
-    std::fs::read_to_string(UserState::from_env().ok()?.root().join("console/url")).ok()
+    std::fs::read_to_string(UserState::from_env().ok()?.console().join("url")).ok()
 }

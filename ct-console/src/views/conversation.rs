@@ -1,0 +1,267 @@
+//! A conversation: its last page, then what is added, through `/clear`, its end and a resume.
+
+use super::rows::{Body, PREVIEW_BYTES, Row, RowMaker, WHOLE_BYTES};
+use super::session_card::{self, Controls, SessionCard};
+use super::{Outlet, Stop};
+use crate::protocol::{SessionId, SubagentCall};
+use crate::render::{Node, markdown};
+use crate::server::Console;
+use anyhow::{Context, Result};
+use claude::sessions::{Found, Session, SubagentOrigin, TranscriptFile};
+use claude::sessions::{subagent_of_call, subagent_transcript};
+use follow::Watcher;
+use rustix::event::{PollFd, PollFlags};
+use serde::Serialize;
+use sessions::history;
+use sessions::stream::{Begin, Event, Feed, Kind, Pumped};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+const PAGE_ROWS: usize = 50;
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Update<'a> {
+    About {
+        card: &'a SessionCard,
+        controls: &'a Controls,
+    },
+    /// The end of the conversation, which may overlap what the page has.
+    Page(Page),
+    Rows(&'a [Row]),
+    /// The reply so far. Its row follows.
+    Draft(Vec<Node>),
+}
+
+#[derive(Default, Serialize)]
+pub struct Page {
+    rows: Vec<Row>,
+    /// What to ask for to get the page above.
+    before: Option<u64>,
+}
+
+pub fn follow(console: &Console, mut id: SessionId, outlet: &Outlet, stop: Stop) -> Result<()> {
+    let mut watcher = Watcher::default();
+    let mut found = session_card::find(console, &id)?;
+    while stop.is_wanted() {
+        let mut follower = Follower::new(console, outlet, id.as_str());
+        match found {
+            Found::Live(session) => follower.follow(*session, &mut watcher, stop)?,
+            Found::Ended { transcript, .. } => follower.begin(None, Some(transcript))?,
+        }
+        id = follower.id.try_into().map_err(anyhow::Error::msg)?;
+        let Some(session) = await_resume(console, &id, &mut watcher, stop)? else { break };
+        found = Found::Live(Box::new(session));
+    }
+    Ok(())
+}
+
+fn await_resume(
+    console: &Console,
+    id: &SessionId,
+    watcher: &mut Watcher,
+    stop: Stop,
+) -> Result<Option<Session>> {
+    while stop.is_wanted() {
+        for session in console.sessions.live() {
+            if session.id == id.as_str() {
+                return Ok(Some(session));
+            }
+            // `/resume` gives a running session this id.
+            watcher.watch(&session.status_file);
+        }
+        console.sessions.status_file(0).parent().inspect(|folder| watcher.watch(folder));
+        watcher.wait(&mut [stop.poll_fd()], None)?;
+    }
+    Ok(None)
+}
+
+struct Follower<'a> {
+    console: &'a Console,
+    outlet: &'a Outlet,
+    id: String,
+    transcript: Option<PathBuf>,
+    maker: RowMaker,
+    shown: Option<(SessionCard, Controls)>,
+    /// The call that started each subagent.
+    parents: HashMap<String, String>,
+    draft: String,
+    /// What has come since the last push.
+    rows: Vec<Row>,
+    has_new_draft: bool,
+    has_new_state: bool,
+}
+
+impl<'a> Follower<'a> {
+    fn new(console: &'a Console, outlet: &'a Outlet, id: &str) -> Follower<'a> {
+        Follower {
+            console,
+            outlet,
+            id: id.to_owned(),
+            transcript: None,
+            maker: RowMaker::new("", PREVIEW_BYTES),
+            shown: None,
+            parents: HashMap::new(),
+            draft: String::new(),
+            rows: Vec::new(),
+            has_new_draft: false,
+            has_new_state: false,
+        }
+    }
+
+    fn begin(&mut self, session: Option<&Session>, transcript: Option<PathBuf>) -> Result<()> {
+        self.transcript = transcript;
+        self.describe(session)?;
+        let project = self.shown.as_ref().map_or("", |(card, _)| &card.folder);
+        self.maker = RowMaker::new(project, PREVIEW_BYTES);
+        let on_file = self.transcript.as_deref().filter(|path| path.exists());
+        let page = on_file.map(|path| page_of(path, project, None)).transpose()?;
+        self.outlet.push(Update::Page(page.unwrap_or_default()))
+    }
+
+    /// Returns when the session ends, or the page no longer watches.
+    fn follow(&mut self, session: Session, watcher: &mut Watcher, stop: Stop) -> Result<()> {
+        // The feed starts before the page is read, so that no row falls between the two.
+        let found = Found::Live(Box::new(session.clone()));
+        let mut feed = Feed::open(self.console.sessions.clone(), found, Begin::Now)?;
+        feed.stream();
+        self.begin(Some(&session), session.transcript())?;
+        while stop.is_wanted() {
+            let pumped = feed.pump(&mut |event| self.take(event))?;
+            self.push_rows()?;
+            let session = feed.session().filter(|_| pumped != Pumped::Ended);
+            if let Some(cleared) = session.filter(|session| session.id != self.id) {
+                self.id.clone_from(&cleared.id);
+                self.begin(session, cleared.transcript())?;
+            } else if std::mem::take(&mut self.has_new_state) {
+                self.describe(session)?;
+            }
+            match pumped {
+                Pumped::Ended => break,
+                Pumped::More => continue,
+                Pumped::CaughtUp => feed.watch(watcher),
+            }
+            let own = feed.descriptors().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            let mut fds = Vec::from_iter(own.chain([stop.poll_fd()]));
+            watcher.wait(&mut fds, feed.deadline())?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, event: &Event) -> Result<()> {
+        let agent = event.stamp.agent_id;
+        match &event.kind {
+            Kind::Session(about) => {
+                self.transcript = about.path.as_ref().map(PathBuf::from).or(self.transcript.take());
+                self.has_new_state = true;
+            }
+            Kind::TextDelta { text, .. } if agent.is_none() => {
+                self.draft.push_str(text);
+                self.has_new_draft = true;
+            }
+            Kind::Text { .. } | Kind::TurnEnd { .. } if agent.is_none() => {
+                self.has_new_draft |= !std::mem::take(&mut self.draft).is_empty();
+                self.has_new_state |= matches!(event.kind, Kind::TurnEnd { .. });
+            }
+            Kind::Status { .. } | Kind::Usage { .. } | Kind::Prompt { .. } => {
+                self.has_new_state = true
+            }
+            _ => {}
+        }
+        // What belongs to the id after a `/clear` comes with that conversation's first page.
+        let is_ours = agent.is_some() || event.stamp.session_id.is_none_or(|id| id == self.id);
+        if let Some(mut row) = self.maker.row(event).filter(|_| is_ours) {
+            row.parent = agent.map(|agent| self.parent_of(agent));
+            self.rows.push(row);
+        }
+        Ok(())
+    }
+
+    /// Empty if it is not known.
+    fn parent_of(&mut self, agent: &str) -> String {
+        if !self.parents.contains_key(agent) {
+            let path = self.transcript.as_ref().map(|path| subagent_transcript(path, agent));
+            let call = path.and_then(|path| SubagentOrigin::of(&path).tool_use_id);
+            self.parents.extend(call.map(|call| (agent.to_owned(), call)));
+        }
+        self.parents.get(agent).cloned().unwrap_or_default()
+    }
+
+    fn push_rows(&mut self) -> Result<()> {
+        if !self.rows.is_empty() {
+            self.outlet.push(Update::Rows(&std::mem::take(&mut self.rows)))?;
+        }
+        if std::mem::take(&mut self.has_new_draft) {
+            self.outlet.push(Update::Draft(markdown::render(&self.draft)))?;
+        }
+        Ok(())
+    }
+
+    fn describe(&mut self, session: Option<&Session>) -> Result<()> {
+        let card = match session {
+            Some(session) => SessionCard::live(self.console, session),
+            None => {
+                let file = self.transcript.clone().and_then(TranscriptFile::at);
+                SessionCard::on_file(self.console, &self.id, file.as_ref())
+            }
+        };
+        let about = (card, session_card::controls(session));
+        if self.shown.as_ref() != Some(&about) {
+            self.outlet.push(Update::About { card: &about.0, controls: &about.1 })?;
+            self.shown = Some(about);
+        }
+        Ok(())
+    }
+}
+
+pub fn older(
+    console: &Console,
+    id: &SessionId,
+    subagent: Option<&SubagentCall>,
+    before: Option<u64>,
+) -> Result<Page> {
+    let (file, project) = locate(console, id, subagent)?;
+    file.map_or(Ok(Page::default()), |file| page_of(&file, &project, before))
+}
+
+pub fn whole_call(
+    console: &Console,
+    id: &SessionId,
+    subagent: Option<&SubagentCall>,
+    wanted: &str,
+) -> Result<Vec<Row>> {
+    let (file, project) = locate(console, id, subagent)?;
+    let (mut maker, mut rows) = (RowMaker::new(&project, WHOLE_BYTES), Vec::new());
+    let file = file.context("the subagent's transcript is gone")?;
+    history::call(&file, wanted, &mut |event| Ok(rows.extend(maker.row(event))))?;
+    rows.retain(|row| {
+        matches!(&row.body, Body::Call { call, .. } | Body::Result { call, .. } if call == wanted)
+    });
+    Ok(rows)
+}
+
+/// The transcript, which a subagent may not have yet, and the session's folder.
+fn locate(
+    console: &Console,
+    id: &SessionId,
+    subagent: Option<&SubagentCall>,
+) -> Result<(Option<PathBuf>, String)> {
+    let file = console.sessions.transcript(id.as_str()).and_then(TranscriptFile::at);
+    let file = file.context("the session's transcript is gone")?;
+    let project = console.sources.summaries.of(&file).cwd.clone().unwrap_or_default();
+    Ok(match subagent {
+        Some(SubagentCall { call, description }) => {
+            (subagent_of_call(&file.path, call, description), project)
+        }
+        None => (Some(file.path), project),
+    })
+}
+
+fn page_of(transcript: &Path, project: &str, before: Option<u64>) -> Result<Page> {
+    let (mut maker, mut rows) = (RowMaker::new(project, PREVIEW_BYTES), Vec::new());
+    let mut take = |event: &Event| Ok(rows.extend(maker.row(event)));
+    let before = history::page(transcript, before, PAGE_ROWS, &mut take)?;
+    // Without a key these would be shown again after each reconnection.
+    rows.retain(|row: &Row| !matches!(row.body, Body::Queued { .. }));
+    Ok(Page { rows, before })
+}

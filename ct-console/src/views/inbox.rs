@@ -1,0 +1,115 @@
+//! The inbox as cards, each with all that the person needs in order to answer it.
+
+use super::session_card::title;
+use super::sources::Waits;
+use crate::protocol::TerminalId;
+use crate::render::{Node, markdown, tool};
+use crate::server::Console;
+use base::text::harmless;
+use claude::permission_request::questions;
+use claude::sessions::TranscriptFile;
+use handoff::Stage;
+use inbox::{Entry, Item, Kind, Source};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Card {
+    #[serde(flatten)]
+    item: Item,
+    is_urgent: bool,
+    session_title: Option<String>,
+    tool: Option<String>,
+    detail: Vec<Node>,
+    questions: Vec<Question>,
+    /// What "allow always" would add, a line for each change.
+    always: Vec<String>,
+    form: Form,
+    terminal: Option<TerminalId>,
+}
+
+/// How the page lets the person answer.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Form {
+    Verdict,
+    /// Approve or decline a handoff that would run as another user.
+    Confirm,
+    Decline,
+    Dismiss,
+    /// Only its terminal takes an answer.
+    Terminal,
+}
+
+#[derive(Serialize)]
+struct Question {
+    text: String,
+    several: bool,
+    /// Each label, and what it means.
+    choices: Vec<(String, String)>,
+}
+
+pub fn cards(console: &Console, waits: &Waits) -> Vec<Card> {
+    waits.entries.iter().map(|entry| card(console, entry)).collect()
+}
+
+fn card(console: &Console, entry: &Entry) -> Card {
+    let (item, session) = (&entry.item, entry.session());
+    let transcript = session.and_then(|session| TranscriptFile::at(session.transcript()?));
+    let in_tmux = session.filter(|session| session.tmux_pane.is_some());
+    let mut card = Card {
+        item: item.clone(),
+        is_urgent: item.kind.is_urgent(),
+        session_title: transcript.map(|file| title(&console.sources.summaries.of(&file))),
+        tool: None,
+        detail: Vec::new(),
+        questions: Vec::new(),
+        always: Vec::new(),
+        form: Form::Terminal,
+        terminal: in_tmux
+            .and_then(|session| session.id.clone().try_into().ok())
+            .map(TerminalId::Claude),
+    };
+    match &entry.source {
+        Source::Request { request, .. } => {
+            let asked = questions(&request.name, &request.input).into_iter();
+            card.questions.extend(asked.map(|asked| Question {
+                text: harmless(&asked.question),
+                several: asked.several,
+                choices:
+                    asked.options.into_iter().map(|one| (one.label, one.description)).collect(),
+            }));
+            let view = tool::render(&request.name, &request.input, "");
+            card.tool = Some(view.name);
+            if card.questions.is_empty() {
+                card.detail = view.detail;
+            }
+            if request.is_answerable() {
+                card.form = Form::Verdict;
+                let added = request.suggestions.iter().filter(|_| request.can_allow_always());
+                card.always.extend(added.map(|suggestion| harmless(&suggestion.describe())));
+            }
+        }
+        Source::Done { reply, .. } => {
+            card.detail.push(Node::Element("div.prose", markdown::render(reply)));
+            card.form = Form::Dismiss;
+        }
+        Source::Handoff { stage, command, .. } => {
+            card.detail.push(tool::code(command.as_ref().unwrap_or(&item.summary), "sh"));
+            card.form = if *stage == Stage::Confirming { Form::Confirm } else { Form::Decline };
+            card.terminal =
+                (*stage == Stage::Running).then(|| TerminalId::Handoff(item.id.clone()));
+        }
+        Source::Window { location, detail } => {
+            card.detail.push(tool::code(&item.summary, "sh"));
+            card.terminal = location.pane().map(|pane| TerminalId::Window(pane.to_owned()));
+            if item.kind == Kind::Failed {
+                card.detail.push(Node::text_in("pre.output", harmless(detail)));
+                card.form = Form::Dismiss;
+            }
+        }
+        Source::Dialog { .. } | Source::SilentWatcher => {
+            card.detail.push(Node::text_in("p", &item.summary))
+        }
+    }
+    card
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    base::main(ct_console::run)
+}

@@ -1,0 +1,252 @@
+//! The real Claude Code, started in a person's terminal before the console.
+
+use crate::browser::Browser;
+use crate::support::Console;
+use serde_json::json;
+use testkit::{Model, Reply, Request, Signal, Terminal, World, wait_for_text};
+
+const PROMPT: &str = "[aria-label=Prompt]";
+
+/// A prompt that holds a cue gets that cue's replies in turn, and any other "Heard PROMPT".
+fn model(cues: Vec<(&'static str, Vec<Reply>)>) -> Model {
+    Model::answering(move |request| {
+        let mut turn = 0;
+        for message in request.0["messages"].as_array().unwrap().iter().rev() {
+            turn += usize::from(message["role"] == "assistant");
+            let texts = Request(json!({"messages": [message]})).prompts();
+            let is_said = |text: &&String| message["role"] == "user" && !text.starts_with('<');
+            let Some(said) = texts.iter().rfind(is_said) else { continue };
+            let script = cues.iter().find(|(cue, _)| said.contains(cue));
+            let reply = script.and_then(|(_, replies)| replies.get(turn)).cloned();
+            return reply.unwrap_or_else(|| Reply::text(&format!("Heard {said}")));
+        }
+        Reply::text("Noted.")
+    })
+}
+
+fn installed(model: &Model) -> World {
+    let mut world = World::new();
+    world.use_claude(model);
+    world.run(&["claude-term", "install"]).ok();
+    world
+}
+
+fn claude(world: &World) -> Terminal<'_> {
+    let words = ["claude", "--permission-mode", "manual"];
+    // Inside the outer tmux, so that the session names its pane.
+    let terminal = world.terminal((100, 30), &["sleep", "600"]);
+    testkit::Run::run(terminal.tmux().args(["respawn-pane", "-k"]).args(words)).ok();
+    terminal.wait_for("❯");
+    terminal
+}
+
+fn say(browser: &mut Browser, text: &str) {
+    browser.fill(PROMPT, text);
+    browser.press_button("Send");
+}
+
+fn last_result(model: &Model, wanted: &str) -> String {
+    wait_for_text(wanted, || model.requests().iter().flat_map(Request::tool_results).collect())
+}
+
+#[test]
+fn a_phone_answers_a_terminals_session() {
+    let choices = json!([{"label": "Postgres", "description": "What production runs"}, {"label": "SQLite", "description": "No server needed"}]);
+    let question = json!({"question": "Which database should the tests use?", "header": "Database", "options": choices, "multiSelect": false});
+    let model = model(vec![
+        (
+            "Release",
+            vec![
+                Reply::bash("touch released"),
+                Reply::bash("touch tagged"),
+                Reply::bash("touch announced"),
+            ],
+        ),
+        (
+            "Configure",
+            vec![
+                Reply::tool("AskUserQuestion", json!({"questions": [question]})),
+                Reply::tool(
+                    "Write",
+                    json!({"file_path": "db.toml", "content": "[tests]\ndatabase = \"sqlite\" # fast\n"}),
+                ),
+            ],
+        ),
+        (
+            "Think",
+            vec![Reply::tool(
+                "ExitPlanMode",
+                json!({"plan": "# Move to SQLite\n\n1. Add `rusqlite`\n2. Port the fixtures"}),
+            )],
+        ),
+    ]);
+    let world = installed(&model);
+    let terminal = claude(&world);
+    terminal.press(&["Release version 2", "Enter"]);
+    terminal.wait_for("Do you want to proceed?");
+
+    let console = Console::start(&world);
+    let mut browser = Browser::phone(&world, &console.link);
+    browser.see(".card pre", "touch released");
+    assert_eq!(browser.evaluate("document.title"), "(1) claude-term");
+    browser.see(".card .aside", "Allow always:");
+    browser.audit("permission");
+    browser.press_button("Allow");
+    browser.see(".card pre", "touch tagged");
+    assert!(world.path("project/released").exists());
+    browser.fill(".card textarea", "not on a Friday");
+    browser.press_button("Deny");
+    last_result(&model, "not on a Friday");
+    browser.see(".card pre", "touch announced");
+    wait_for_text("touch announced\n", || terminal.screen());
+    terminal.wait_for("Do you want to proceed?");
+    terminal.press(&["Enter"]);
+    browser.gone(".card[data-kind=permission]");
+    browser.see(".card", "Claude is done");
+    assert!(!world.path("project/tagged").exists());
+
+    browser.click("text=Reply");
+    browser.see(".call .outcome", "Denied");
+    say(&mut browser, "Configure the tests");
+    browser.click(".choice:has-text('SQLite')");
+    browser.audit("question");
+    browser.press_button("Answer");
+    last_result(&model, "SQLite");
+    browser.see(".card .diff ins", "database = ");
+    browser.audit("edit");
+    browser.press_button("Allow always");
+    browser.see(".prose", "Heard Configure the tests");
+    assert!(world.read("project/db.toml").contains("sqlite"));
+    assert!(
+        !model
+            .requests()
+            .iter()
+            .flat_map(Request::prompts)
+            .any(|text| text.contains("Another Claude"))
+    );
+
+    browser.click(".pickers button");
+    browser.press_button("Plan");
+    terminal.wait_for("plan mode on");
+    say(&mut browser, "Think it through");
+    browser.see(".card li", "Port the fixtures");
+    browser.see(".pickers", "Plan");
+    browser.audit("plan");
+    browser.fill(".card textarea", "keep Postgres in CI");
+    browser.press_button("Send feedback");
+    last_result(&model, "keep Postgres in CI");
+    browser.see(".prose", "Heard Think it through");
+
+    browser.click("[href*='terminal/claude']");
+    browser.see(".terminal-rows", "Heard Think it through");
+    browser.click(".terminal-area");
+    browser.order(&["type", "from the phone"]);
+    terminal.wait_for("from the phone");
+    browser.audit("claudes-own-screen");
+}
+
+#[test]
+fn a_desktop_steers_a_session_through_restarts_of_both() {
+    let subagent = json!({"description": "Count the files", "prompt": "Look around", "subagent_type": "general-purpose"});
+    let model = model(vec![
+        ("Build", vec![Reply::bash("slow-build")]),
+        ("Delegate", vec![Reply::tool("Agent", subagent)]),
+    ]);
+    let world = installed(&model);
+    world.script("slow-build", "#!/bin/sh\necho Compiling api v0.3.1; exec sleep 600\n");
+    let terminal = claude(&world);
+    let console = Console::start(&world);
+    let mut browser = Browser::desktop(&world, &console.link);
+    browser.click(".row");
+    browser.see("h2", "Nothing said yet");
+    browser.fill(PROMPT, "Build it\nwith care");
+    browser.order(&["reload"]);
+    browser.click(PROMPT);
+    browser.order(&["press", "Enter"]);
+    browser.see(".transcript .prompt", "with care");
+    browser.press_button("Allow");
+    browser.see(".running pre", "Compiling api v0.3.1");
+    browser.audit("running");
+    browser.press_button("Interrupt");
+    browser.gone(".running");
+    browser.see(".bar", "Idle");
+
+    browser.evaluate("new MutationObserver(() => { window.drafted ||= document.querySelector('.draft').textContent }).observe(document.querySelector('.draft'), { childList: true })");
+    say(&mut browser, "Delegate this");
+    browser.click("summary:has-text('Count the files')");
+    browser.see(".subagent .prose", "Heard Look around");
+    browser.see(".transcript .prose", "Noted.");
+    browser.until("window.drafted?.startsWith('Heard')");
+    browser.audit("subagent");
+
+    let port = console.port.to_string();
+    console.process.signal(Signal::KILL);
+    console.process.finish();
+    browser.see(".banner", "Offline");
+    say(&mut browser, "sent while offline");
+    browser.see(".pending", "Will be sent");
+    browser.audit("offline");
+    let unsent =
+        browser.evaluate("Object.entries(localStorage).find(([key]) => key.startsWith('outbox:'))");
+    terminal.press(&["typed meanwhile", "Enter"]);
+    terminal.wait_for("Heard typed meanwhile");
+    let _console = Console::start_with(&world, &["--port", &port]);
+    browser.see(".transcript .prose", "Heard sent while offline");
+    browser.see(".transcript .prose", "Heard typed meanwhile");
+    browser.gone(".pending");
+    // As if the answer had been lost on its way, so that the page sends the prompt again.
+    browser.evaluate(&format!("localStorage.setItem(...{unsent})"));
+    browser.order(&["reload"]);
+    browser.until("!Object.keys(localStorage).some((key) => key.startsWith('outbox:'))");
+
+    terminal.press(&["/exit", "Enter"]);
+    browser.press_button("Resume");
+    browser.gone(".ended");
+    browser.gone(".lacking");
+    browser.order(&[
+        "attach",
+        testkit::workspace_root().join("ct-console/page/icon.png").to_str().unwrap(),
+    ]);
+    browser.see("figure[data-id]", "");
+    say(&mut browser, "What is this?");
+    browser.see(".transcript .prose", "Heard");
+    let last = || model.requests().last().unwrap().0["messages"].to_string();
+    let sent = wait_for_text(r#""type":"image""#, last);
+    assert_eq!(sent.matches("Heard sent while offline").count(), 1);
+    browser.see(".bar", "Idle");
+    browser.click(".pickers button");
+    browser.press_button("Accept edits");
+    browser.see(".pickers", "Accept edits");
+    browser.fill(PROMPT, "/cle");
+    browser.press_button("/clear");
+    browser.order(&["press", "Enter"]);
+    browser.gone("text=Heard typed meanwhile");
+}
+
+#[test]
+fn a_new_session_asks_the_person_to_trust_its_folder() {
+    let model = model(Vec::new());
+    let world = installed(&model);
+    world.write("home/it's $(new)/notes", "");
+    let console = Console::start(&world);
+    let mut browser = Browser::phone(&world, &console.link);
+    browser.click("text=Start a session");
+    browser.see(".folder", "project");
+    browser.audit("folders");
+    browser.press_button(&format!("Folders in {}", world.path("home").display()));
+    browser.press_button("it's $(new)");
+    browser.see("h2", "$(new)");
+    browser.press_button("Start here");
+    browser.see(".terminal", "trust this folder");
+    browser.audit("trust");
+    assert!(
+        !world
+            .read("home/.claude/.claude.json")
+            .contains("$(new)\":{\"hasTrustDialogAccepted\":true")
+    );
+    browser.press_button("Down");
+    browser.press_button("Enter");
+    browser.see(".bar", "Idle");
+    say(&mut browser, "hello there");
+    browser.see(".prose", "Heard hello there");
+}

@@ -1,0 +1,9 @@
+//! The console: its guards over plain sockets, and its page in Chromium.
+
+mod access;
+mod browser;
+mod commands;
+mod conversations;
+mod live;
+mod support;
+mod terminals;
