@@ -12,3 +12,9 @@ if [[ -o interactive ]]; then
     builtin sched +0 'builtin . "$__ct_dir/hooks.zsh"; __ct_end'
 fi
 [[ ! -r ${ZDOTDIR-$HOME}/.zshenv ]] || builtin . "${ZDOTDIR-$HOME}/.zshenv"
+
+# ZDOTDIR is ours once more, so that PATH can be mended after the system's profile.
+if [[ -o login && -o rcs ]]; then
+    __ct_give_back="${ZDOTDIR+ZDOTDIR=${(qq)ZDOTDIR}}"
+    CLAUDE_TERM_PATH=$PATH ZDOTDIR=$__ct_dir
+fi

@@ -1,11 +1,12 @@
 # shellcheck shell=sh
-# Some systems' /etc/profile resets PATH. What it dropped of the caller's goes back in front.
-__ct_lost=
-__ct_rest=${CLAUDE_TERM_PATH-}:
+# The system's profile may reset PATH (Debian) or put its own folders first (macOS's path_helper).
+# The caller's folders go back in front, in their order.
+__ct_path=${CLAUDE_TERM_PATH-}
+__ct_rest=$PATH:
 while [ -n "$__ct_rest" ]; do
     __ct_entry=${__ct_rest%%:*}
     __ct_rest=${__ct_rest#*:}
-    case :$PATH: in *":$__ct_entry:"*) ;; *) __ct_lost=$__ct_lost${__ct_entry:+$__ct_entry:} ;; esac
+    case :$__ct_path: in *":$__ct_entry:"*) ;; *) __ct_path=${__ct_path:+$__ct_path:}$__ct_entry ;; esac
 done
-PATH=$__ct_lost$PATH
-unset CLAUDE_TERM_PATH __ct_lost __ct_rest __ct_entry
+PATH=$__ct_path
+unset CLAUDE_TERM_PATH __ct_path __ct_rest __ct_entry

@@ -50,6 +50,7 @@ impl PaneArgs {
         let mut pane = Pane {
             id: PaneId::parse(&self.id).context("tmux named no pane")?,
             pid: self.pid,
+            leader: self.pid,
             tty: Tty::open(&self.tty)
                 .with_context(|| format!("cannot open {}", self.tty.display()))?,
             tty_path: self.tty.clone(),

@@ -136,7 +136,7 @@ impl Recorder {
                 }
             }
         }
-        let idle = self.handover.is_none() && self.runs.outermost().is_none();
+        let idle = self.submission.is_none() && self.runs.outermost().is_none();
         if self.keyboard.owes_typed
             && idle
             && matches!(self.shell.way_in(&self.pane), Ok(Way::Key(_)))

@@ -72,18 +72,21 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
                 .map(|(_, path)| ("CLAUDE_TERM_PATH", path)),
         );
     };
-    // macOS's own bash is too old for the hooks, and ignores $ENV.
-    let too_old = cfg!(target_os = "macos") && program == "/bin/bash";
-    let dialect = Dialect::of(&program.to_string_lossy()).filter(|_| !too_old);
-    shell.arg("-l");
+    let dialect = Dialect::of(&program.to_string_lossy());
+    // The recorder knows our shells by these arguments.
+    let is_apples_bash = cfg!(target_os = "macos") && program == "/bin/bash";
+    match dialect {
+        // It ignores $ENV. Our script reads what a login would.
+        _ if is_apples_bash => shell.arg("--rcfile").arg(dir.join("login.bash")),
+        Some(Dialect::Bash) => shell.args(["-l", "-o", "posix"]),
+        Some(Dialect::Zsh) => shell.args(["-o", "login"]),
+        _ => shell.arg("-l"),
+    };
     if let Some(dialect) = dialect {
         scripts::write(dialect, dir, store::nonce_of(dir))?;
     }
     match dialect {
-        Some(Dialect::Bash) => {
-            start_with(&mut shell, "login.bash");
-            shell.args(["-o", "posix"]);
-        }
+        Some(Dialect::Bash) => start_with(&mut shell, "login.bash"),
         Some(Dialect::Zsh) => divert(&mut shell, "ZDOTDIR", dir.to_owned()),
         Some(fish @ Dialect::Fish) => {
             let hooks = fish.quote(&dir.join(fish.hooks_file()).to_string_lossy());

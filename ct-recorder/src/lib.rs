@@ -3,7 +3,8 @@
 //!
 //! - Output: `scan` takes the shell's marks out, `marks` turns them into `runs`, and `log` keeps the
 //!   rest. Each `peer` takes the log at its own pace; `readers` remembers who has been given what.
-//! - Commands: `requests` puts them in the `queue`, from where they are submitted to the `shell`.
+//! - Commands: `requests` puts them in the `queue`, from where each `submission` takes one
+//!   to the `shell`, in the words of `scripts`. `remote` guards forced ones, and `records` is their journal.
 //! - Keys: `keyboard`, `reply` and `allowance`.
 //! - State: `attention` notices prompts, `history` knows who started and who stopped each command,
 //!   and `status` tells viewers.
@@ -14,8 +15,8 @@ mod allowance;
 mod args;
 mod attention;
 mod environment;
+mod family;
 mod folder;
-mod handover;
 mod hangup;
 mod history;
 mod job;
@@ -28,6 +29,8 @@ mod pane;
 mod peer;
 mod queue;
 mod readers;
+mod records;
+mod remote;
 mod reply;
 mod requests;
 mod runs;
@@ -35,6 +38,7 @@ pub mod scan;
 mod scripts;
 mod shell;
 mod status;
+mod submission;
 mod watch;
 
 pub use args::Args;
@@ -65,7 +69,9 @@ struct Recorder {
     runs: runs::Runs,
     peers: Vec<Peer>,
     queue: queue::Queue,
-    handover: Option<handover::Handover>,
+    submission: Option<submission::Submission>,
+    remote: remote::RemoteLogin,
+    records: records::Records,
     /// A typed reader that we gave up on. Should it start after all, it is fed nothing.
     abandoned: Option<(windows::protocol::RunId, String)>,
     attention: attention::Attention,
@@ -113,7 +119,7 @@ fn record(args: &PaneArgs) -> Result<()> {
 
 impl Recorder {
     fn start(args: &PaneArgs) -> Result<(Recorder, folder::Folder)> {
-        let (pane, dir, arrival) = (args.open()?, args.folder.as_path(), args.arrival);
+        let (mut pane, dir, arrival) = (args.open()?, args.folder.as_path(), args.arrival);
         // What an earlier recorder offered has no caller any more.
         offer::withdraw(dir);
         let folder = folder::Folder::open(dir)?;
@@ -121,13 +127,15 @@ impl Recorder {
             dir: dir.to_owned(),
             shell: match arrival {
                 Arrival::WithShell => shell::Shell::starting(&pane),
-                Arrival::Late => shell::Shell::already_running(&pane, dir),
+                Arrival::Late => shell::Shell::already_running(&mut pane, dir),
             },
             pane,
             runs: runs::Runs::new(),
             peers: Vec::new(),
             queue: Default::default(),
-            handover: None,
+            submission: None,
+            remote: remote::RemoteLogin::of(dir),
+            records: Default::default(),
             abandoned: None,
             attention: Default::default(),
             keyboard: Default::default(),
@@ -186,13 +194,15 @@ impl Recorder {
             self.close_with_job();
             self.drop_gone_peers();
             self.look_at_runs();
-            self.advance_handover();
+            self.look_for_remote_shell();
+            self.advance_submission();
             if !self.awaits_fence() {
                 self.advance_queue();
             }
             self.advance_keyboard();
             self.advance_replies();
             self.note_runs();
+            self.close_records();
             self.update_needs();
             self.publish();
             self.pump();
@@ -224,7 +234,7 @@ impl Recorder {
         while let Some(index) = self.peers.iter().position(|peer| peer.gone) {
             let Peer { id, command, .. } = self.peers.remove(index);
             self.history.may_have_written |= command.is_some();
-            self.cancel(id, "the caller left");
+            self.cancel(id, submission::Departure::Gone);
         }
     }
 
@@ -239,7 +249,7 @@ impl Recorder {
             None => "the window closed: it was killed, or its shell exited".to_owned(),
         };
         self.pane.tty.restore_width();
-        self.abort_handover(&cause);
+        self.step_submission(submission::Input::WindowClosing);
         self.refuse_all(&cause);
         if !window_lives {
             if self.history.has_served_agent {
@@ -251,6 +261,7 @@ impl Recorder {
         let end = self.pane.log.end();
         self.runs.end_all(end, Ending::Lost(cause));
         self.note_runs();
+        self.close_records();
         for watch in self.peers.iter_mut().filter_map(|peer| peer.watch.as_mut()) {
             watch.leave_at = Some(end);
         }

@@ -4,6 +4,7 @@ use super::Recorder;
 use super::runs::Run;
 use super::scan::{Mark, Piece};
 use super::shell::{Kind, Shell};
+use super::submission::Input;
 use std::time::Instant;
 use windows::protocol::Ending;
 
@@ -13,6 +14,7 @@ impl Recorder {
             // Our own bell comes back this way, and is no sign of life.
             Piece::Output(b"\x07") if !awaits_bell(&self.pane.tail_since(0)) => {}
             Piece::Output(bytes) => {
+                self.look_for_echo(bytes);
                 self.pane.log.append(bytes);
                 self.pane.last_output = Instant::now();
                 self.attention.on_output(bytes);
@@ -40,7 +42,7 @@ impl Recorder {
         match mark {
             Mark::Boot => {
                 // After `exec zsh` the run stays open until the new shell greets us.
-                self.shell = Shell::new(Kind::Starting { booted: true }, self.pane.pid);
+                self.shell = self.shell.booting(&self.pane);
             }
             Mark::Hello { pid, dialect } => {
                 self.shell = Shell::hooked(dialect, pid, &self.dir);
@@ -50,8 +52,8 @@ impl Recorder {
                 self.shell = Shell::new(Kind::Bare { refused: true }, self.shell.pid());
                 self.on_new_shell();
             }
-            Mark::Reader { run } => self.feed_reader(run),
-            Mark::Evaluated { run } => self.on_evaluated(run),
+            Mark::Reader { run } => self.on_reader(run),
+            Mark::Evaluated { run } => self.step_submission(Input::Evaluated(run)),
             Mark::Declined { run, why } => self.on_declined(run, why),
             // A recording of this very window may be played back by the agent's command.
             Mark::Start { run: 0, .. } | Mark::End { run: 0, .. } if agent_runs => {}
@@ -62,17 +64,21 @@ impl Recorder {
                     let run = Run::new(self.runs.next_id(), self.pane.position());
                     self.runs.begin(run);
                 }
-                self.on_persons_command();
+                self.step_submission(Input::PersonRanCommand);
             }
-            Mark::Start { run, has_jobs } => self.on_started(run, has_jobs, self.pane.position()),
+            Mark::Start { run, has_jobs } => self.on_started(run, has_jobs),
             Mark::Cut { run } => self.runs.cut(run, end),
             Mark::End { run, code, keeps_typed } => {
-                self.on_ended_unstarted(run);
+                // Without a start, the shell has rejected the line, or Ctrl-C came first.
+                self.step_submission(Input::Started(run));
                 let run = if run == 0 { persons.unwrap_or(0) } else { run };
                 if run != 0 && !self.runs.is_open(run) {
                     return;
                 }
                 self.runs.end(run, end, Ending::Exited(code));
+                if let Some(run) = self.runs.get(run).filter(|_| code != 0) {
+                    self.remote.on_failure(run);
+                }
                 self.shell.moving = false;
                 self.on_run_over();
                 self.shell.prompt_due = self.runs.outermost().is_none();
@@ -85,7 +91,8 @@ impl Recorder {
 
     /// Says whether a shell without hooks has come to its first prompt.
     pub(crate) fn notice_new_shell(&mut self) -> bool {
-        let noticed = self.shell.notice_new_prompt(&self.pane, &self.dir);
+        self.shell.follow_wrapper(&mut self.pane);
+        let noticed = self.shell.notice_new_prompt(&self.pane);
         if noticed {
             self.on_new_shell();
         }
@@ -95,7 +102,7 @@ impl Recorder {
     /// The command that replaced the shell has done its work.
     fn on_new_shell(&mut self) {
         let Some(run) = self.runs.outermost().map(|run| run.id) else {
-            return self.on_hooks_settled();
+            return self.step_submission(Input::HooksSettled);
         };
         // The prompt is no part of the run's output, but readers have been sent it: the log wipes
         // it within the run, and has it again afterwards.

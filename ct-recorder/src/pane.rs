@@ -21,6 +21,8 @@ pub struct Pane {
     pub id: PaneId,
     /// The process that tmux started in it.
     pub pid: i32,
+    /// The first process on `tty`: the same one, or the shell inside a wrapper such as `script`.
+    pub leader: i32,
     pub tty_path: PathBuf,
     pub tty: Tty,
     pub log: Log,
@@ -49,6 +51,13 @@ impl Pane {
             self.switches.pop_front();
         }
         self.switches.push_back(self.position());
+    }
+
+    /// From now on the window is judged by the terminal of a shell inside a wrapper.
+    pub fn enter(&mut self, shell: i32, tty_path: PathBuf) -> bool {
+        let Ok(tty) = Tty::open(&tty_path) else { return false };
+        (self.leader, self.tty, self.tty_path) = (shell, tty, tty_path);
+        true
     }
 
     pub fn quiet_for(&self) -> Duration {
@@ -93,7 +102,7 @@ impl Pane {
 
     /// The leader of the job that has the terminal.
     pub fn foreground(&self) -> Option<Facts> {
-        let own = process::inspect(self.pid)?;
+        let own = process::inspect(self.leader)?;
         Some(process::inspect(own.foreground).unwrap_or(Facts {
             group: own.foreground,
             name: "a pipeline".to_owned(),
@@ -109,7 +118,7 @@ impl Pane {
             self.text_since(offset)
         };
         waiting::assess(
-            windows::activity::of_job(self.pid, &self.tty_path).after_quiet(self.quiet_for()),
+            windows::activity::of_job(self.leader, &self.tty_path).after_quiet(self.quiet_for()),
             self.tty.modes(),
             self.alternate,
             &tail,

@@ -2,7 +2,8 @@
 
 use super::Recorder;
 use super::peer::PeerId;
-use super::queue::{Call, Task};
+use super::queue::Task;
+use super::submission::Departure;
 use ipc::Frame;
 use windows::Project;
 use windows::protocol::{Event, Job, Party, Request, Since};
@@ -54,10 +55,8 @@ impl Recorder {
                 self.peer(peer).into_iter().for_each(|peer| peer.party = Some(party.clone()))
             }
             Request::Run(job) => self.enqueue(peer, job),
-            Request::AwaitReady => self.queue.calls.push_back(Call::new(peer, Task::AwaitReady)),
-            Request::Evaluate(code) => {
-                self.queue.calls.push_back(Call::new(peer, Task::Evaluate(code)))
-            }
+            Request::AwaitReady => self.queue_task(peer, Task::AwaitReady),
+            Request::Evaluate(code) => self.queue_task(peer, Task::Evaluate(code)),
             Request::Watch(
                 since @ (Since::RestOfRun(None) | Since::CommandStart | Since::Activity),
             ) => {
@@ -105,18 +104,14 @@ impl Recorder {
         if let Some(command) = ahead {
             peer.tell(&Event::QueuedBehind(command));
         }
-        self.queue.calls.push_back(Call::new(id, Task::Run(job)));
+        self.queue_task(id, Task::Run(job));
     }
 
     fn interrupt(&mut self, peer: PeerId) {
-        if self.cancel(peer, "the call was interrupted") {
+        if self.cancel(peer, Departure::Interrupted) {
             return;
         }
         let caller = self.party_of(peer).caller;
-        if let Some(handover) = self.handover_of(peer) {
-            handover.interrupted = true;
-            return self.history.on_interrupt(caller);
-        }
         let run = self.peer(peer).and_then(|peer| peer.watch.as_ref()?.run);
         if run.is_some_and(|run| self.runs.is_open(run)) {
             self.history.on_interrupt(caller);

@@ -98,6 +98,11 @@ impl Runs {
         self.get(*self.open.first()?)
     }
 
+    /// Outermost first.
+    pub fn open(&self) -> impl Iterator<Item = &Run> {
+        self.open.iter().filter_map(|id| self.get(*id))
+    }
+
     pub fn is_open(&self, id: RunId) -> bool {
         self.open.contains(&id)
     }

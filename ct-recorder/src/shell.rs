@@ -1,8 +1,9 @@
 //! What the window's shell is, and whether it can take a command now.
 
+use super::family;
 use super::pane::Pane;
 use base::process;
-use base::process::{Facts, Process};
+use base::process::Facts;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -48,6 +49,12 @@ pub struct Shell {
     /// It changes directory for a command, and a hook may be asking something.
     #[serde(skip)]
     pub moving: bool,
+    /// Our hooks saw it replace itself, and had the new shell read our start-up script.
+    #[serde(skip)]
+    was_restarted: bool,
+    /// Where the log ended when a wrapper was last looked for.
+    #[serde(skip)]
+    searched_at: u64,
     /// Output up to this moment is the prompt. Any later may be the person's typing.
     #[serde(skip)]
     pub untouched_until: Option<Instant>,
@@ -66,25 +73,68 @@ pub enum Way {
 pub enum Obstacle {
     /// Dotfiles or prompt hooks are running.
     Preparing,
+    /// They have stopped at a question.
+    Question,
     Program(String),
+    /// A key of the person's has opened this program at the prompt.
+    Widget(String),
+    /// A forced command would go to the shell that a dropped login was made from.
+    LoginLost,
 }
 
 impl Shell {
     pub fn starting(pane: &Pane) -> Shell {
-        Shell::new(Kind::Starting { booted: false }, pane.pid)
+        Shell::new(Kind::Starting { booted: false }, pane.leader)
     }
 
-    pub fn already_running(pane: &Pane, dir: &Path) -> Shell {
+    pub fn already_running(pane: &mut Pane, dir: &Path) -> Shell {
         let saved = std::fs::read(dir.join(HOOKED)).ok();
         let saved = saved.and_then(|bytes| serde_json::from_slice::<Shell>(&bytes).ok());
+        let Some(saved) = saved.filter(|saved| !saved.was_replaced()) else {
+            return Shell::new(Kind::Bare { refused: false }, pane.leader);
+        };
+        if let Some(tty) = family::terminal_of(saved.pid).filter(|tty| *tty != pane.tty_path) {
+            pane.enter(saved.pid, tty);
+        }
         saved
-            .filter(|saved| !saved.was_replaced())
-            .unwrap_or(Shell::new(Kind::Bare { refused: false }, pane.pid))
+    }
+
+    /// What this shell is once our start-up script has begun to run.
+    pub fn booting(&self, pane: &Pane) -> Shell {
+        let was_restarted = matches!(self.kind, Kind::Hooked(_));
+        Shell { was_restarted, ..Shell::new(Kind::Starting { booted: true }, pane.leader) }
+    }
+
+    /// Dotfiles may put a wrapper such as `script` in the shell's place, with a new shell inside.
+    pub fn follow_wrapper(&mut self, pane: &mut Pane) {
+        if pane.alternate || pane.quiet_for() < SETTLED || self.searched_at == pane.log.end() {
+            return;
+        }
+        self.searched_at = pane.log.end();
+        let is_shell = |pid| is_interactive_shell(&process::arguments(pid));
+        let is_starting = matches!(self.kind, Kind::Starting { .. });
+        if !pane.tty.modes().raw || (!is_starting && is_shell(pane.leader)) {
+            return;
+        }
+        let wrapper = pane.foreground().map(|front| front.group).filter(|front| !is_shell(*front));
+        let wrapped = wrapper.and_then(|wrapper| family::wrapped_shell(wrapper, &pane.tty_path));
+        if wrapped.is_some_and(|(shell, tty)| pane.enter(shell, tty)) {
+            self.kind = Kind::Starting { booted: false };
+        }
     }
 
     pub fn new(kind: Kind, pid: i32) -> Shell {
         let image = process::inspect(pid).map_or(0, |process| process.image);
-        Shell { kind, pid, image, prompt_due: false, moving: false, untouched_until: None }
+        Shell {
+            kind,
+            pid,
+            image,
+            prompt_due: false,
+            moving: false,
+            was_restarted: false,
+            searched_at: 0,
+            untouched_until: None,
+        }
     }
 
     pub fn hooked(dialect: Dialect, pid: i32, dir: &Path) -> Shell {
@@ -116,9 +166,11 @@ impl Shell {
 
     /// Notices a shell without hooks that has come to its prompt: the first one, or one that
     /// replaced the last. Says whether it did.
-    pub fn notice_new_prompt(&mut self, pane: &Pane, dir: &Path) -> bool {
+    pub fn notice_new_prompt(&mut self, pane: &Pane) -> bool {
         // The prompt may be up before tmux has passed on the marks that precede it.
-        let hooks_follow = |patience| is_as_launched(pane.pid, dir) && pane.quiet_for() < patience;
+        let hooks_follow = |patience| {
+            (self.was_restarted || is_as_launched(pane.leader)) && pane.quiet_for() < patience
+        };
         let due = match self.kind {
             Kind::Starting { .. } if pane.log.end() == 0 => false,
             Kind::Starting { booted } => {
@@ -148,7 +200,13 @@ impl Shell {
                 let Some(shell) = shell else { return Err(replaced_by(pane)) };
                 // In line mode the key would be echoed.
                 match (pane.tty.modes().raw, shell.foreground == shell.group && !pane.alternate) {
-                    (true, true) => Ok(Way::Key(dialect)),
+                    (true, true) => {
+                        // A line editor leaves Ctrl-C to the terminal, and a picker does not.
+                        let widget = (!pane.tty.sends_signals()).then(|| family::widget(self.pid));
+                        widget
+                            .flatten()
+                            .map_or(Ok(Way::Key(dialect)), |it| Err(Obstacle::Widget(it)))
+                    }
                     (false, _) if self.prompt_due => Err(Obstacle::Preparing),
                     _ => Err(busy()),
                 }
@@ -171,21 +229,16 @@ impl Shell {
 
 /// Whether the pane's process is still the shell that ran our start-up script. By the time that
 /// its first mark is read it may have exec'd, so its image proves nothing.
-fn is_as_launched(pid: i32, dir: &Path) -> bool {
+fn is_as_launched(pid: i32) -> bool {
+    let ours = ["posix", "--rcfile", "login", "--init-command"];
     let arguments = process::arguments(pid);
-    match arguments.first().and_then(|program| Dialect::of(program)) {
-        Some(Dialect::Bash) => arguments.iter().any(|argument| argument == "posix"),
-        Some(Dialect::Zsh) => {
-            Process::with_pid(pid as u32).started_with_any(&[&format!("ZDOTDIR={}", dir.display())])
-        }
-        Some(Dialect::Fish) => arguments.iter().any(|argument| argument == "--init-command"),
-        None => false,
-    }
+    is_interactive_shell(&arguments)
+        && arguments.iter().any(|argument| ours.contains(&argument.as_str()))
 }
 
 fn replaced_by(pane: &Pane) -> Obstacle {
     match pane.foreground() {
-        Some(front) if !is_interactive_shell(&process::arguments(pane.pid)) => {
+        Some(front) if !is_interactive_shell(&process::arguments(pane.leader)) => {
             Obstacle::Program(front.name)
         }
         _ => Obstacle::Preparing,

@@ -102,11 +102,8 @@ impl Recorder {
     }
 
     pub(crate) fn leave(&mut self, peer: PeerId, at_prompt: bool) {
-        if self.cancel(peer, "time ran out") {
+        if self.cancel(peer, crate::submission::Departure::OutOfTime) {
             return;
-        }
-        if let Some(handover) = self.handover_of(peer) {
-            return handover.left = true;
         }
         if let Some(index) = self.keyboard.deferred.iter().position(|(waiting, _)| *waiting == peer)
         {

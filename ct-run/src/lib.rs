@@ -55,7 +55,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let command = input::command(&args.command, args.force)?;
     let deadline = Instant::now() + args.timeout;
-    let session = Session::from_env()?;
+    let session = Session::from_env()?.until(deadline);
     let directory =
         args.directory.as_deref().map(|dir| destination(dir, args.force)).transpose()?;
     let signals = Signals::catch(&[SIGINT, SIGTERM])?;

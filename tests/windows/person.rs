@@ -42,7 +42,7 @@ fn the_persons_program_gets_nothing(shell: &str) {
     world.wait_for_state("idle");
     world.keys(&["cat > got", "Enter"]);
     world.wait_for_state("waiting");
-    world.ct("touch ran").exits(2).says("busy with cat");
+    world.ct("touch ran").exits(2).says("cat");
     world.run(&["ct-run", "w", "-f", "touch ran"]).exits(2).says("no shell's prompt");
     world.keys(&["C-d"]);
     world.wait_for_state("idle");
@@ -148,4 +148,38 @@ fn no_secret_reaches_the_server_and_nothing_of_claudes_a_window() {
     assert!(!world.tmux(&["show-environment", "-g"]).contains("hush"));
     world.run(&["grep", "-rq", "hush", "../tmp"]).exits(1);
     world.run(&["ct-run", "other", "printenv CLOUD_SECRET"]).exits(1);
+}
+
+in_shells!(a_call_interrupted_after_ctrl_s_never_runs: bash zsh dash);
+fn a_call_interrupted_after_ctrl_s_never_runs(shell: &str) {
+    let world = world(shell);
+    world.ct("true").ok();
+    world.wait_for_state("idle");
+    world.keys(&["C-s"]);
+    let call = world.call(&["ct-run", "w", "touch ran"]).start();
+    world.wait_for_state("running");
+    call.signal(Signal::TERM);
+    call.finish().exits(130);
+    world.keys(&["C-q"]);
+    assert_eq!(world.ct("ls").ok(), "");
+}
+
+in_shells!(a_picker_that_a_key_opened_gets_nothing: bash zsh);
+fn a_picker_that_a_key_opened_gets_nothing(shell: &str) {
+    let binding = match shell {
+        "bash" => r#"bind -x '"\C-t": chosen=$(picker)'"#,
+        _ => "pick() { chosen=$(picker) }; zle -N pick; bindkey ^T pick",
+    };
+    let world = world_with(shell, binding);
+    let picker =
+        "exec </dev/tty; was=$(stty -g); stty raw; printf 'pick> ' >/dev/tty; head -c1; stty $was";
+    world.script("picker", &format!("#!/bin/sh\n{picker}\n"));
+    world.ct("true").ok();
+    world.wait_for_state("idle");
+    world.keys(&["C-t"]);
+    world.shows("pick>");
+    world.ct("touch ran").exits(2).says("the person is using this window");
+    world.keys(&["x"]);
+    world.wait_for_state("idle");
+    assert_eq!(world.ct("ls; echo $chosen").ok(), "x\n");
 }

@@ -122,7 +122,42 @@ fn force_reaches_a_shell_behind_ssh(remote: &str) {
     world.keys(&["C-c"]);
     call.finish().exits(130);
     assert!(!forced("exit").exits(125).says("exited").stdout.contains("   "));
+    forced("touch ran").exits(2).says("login that it held has ended");
     assert_eq!(world.ct("echo x$FAR").ok(), "x\n");
+    assert_eq!(forced("ls ran 2>/dev/null || echo local").ok(), "local\n");
+}
+
+#[test]
+fn force_never_runs_in_the_shell_that_a_dropped_login_leaves() {
+    let world = world("bash");
+    let login = format!("{} \"env PS1='far$ ' dash\"", ssh_to_here(&world));
+    world.script("far", &format!("#!/bin/sh\nexec {login}\n"));
+    let forced = |command: &str| world.run(&["ct-run", "w", "-f", "-t", "40", command]);
+    let is_refused = || drop(forced("touch ~/ran").exits(2).says("login that it held has ended"));
+
+    world.ct("ssh -F none -o ProxyCommand=false nowhere").exits(255);
+    is_refused();
+    world.ct("true").ok();
+
+    world.keys(&["far", "Enter"]);
+    world.wait_for_state("waiting");
+    world.keys(&["exit", "Enter"]);
+    world.wait_for_state("idle");
+    is_refused();
+
+    world.run(&["ct-send", "w", "far", "Enter"]).ok();
+    world.wait_for_state("waiting");
+    assert_eq!(forced("echo ${SSH_TTY:+remote}").ok(), "remote\n");
+    forced(&login).exits(124);
+    forced("exit").exits(125);
+    is_refused();
+    world.ct("true").exits(2).says("busy");
+    forced("exit").exits(125);
+
+    world.ct("exec far").exits(124);
+    forced("exit").exits(125);
+    is_refused();
+    assert!(!world.path("home/ran").exists());
 }
 
 #[test]

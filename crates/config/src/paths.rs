@@ -61,6 +61,11 @@ impl ServerState {
         self.0.join("notices")
     }
 
+    /// An empty file for each window that has held a remote login.
+    pub fn logins(&self) -> PathBuf {
+        self.0.join("logins")
+    }
+
     /// The file for [`base::log`].
     pub fn log(&self) -> PathBuf {
         self.0.join("log")

@@ -5,6 +5,7 @@ use crate::start;
 use crate::store::Entry;
 use crate::tty::ROOMY;
 use anyhow::{Context, Result};
+use claude::Caller;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -29,11 +30,12 @@ pub struct Launch {
     directory: PathBuf,
     /// Leave out all of the caller's variables but the harmless ones.
     impersonal: bool,
+    for_agent: bool,
 }
 
 impl Launch {
     /// The caller's shell, in `directory`.
-    pub fn shell(directory: &Path) -> Result<Launch> {
+    pub fn shell(directory: &Path, caller: Caller) -> Result<Launch> {
         let wanted = env::var_os("SHELL").filter(|shell| !shell.is_empty());
         let shell = match &wanted {
             Some(shell) => base::program::find(shell),
@@ -50,12 +52,13 @@ impl Launch {
             arguments: Vec::new(),
             directory: directory.to_owned(),
             impersonal: false,
+            for_agent: caller.is_agent(),
         })
     }
 
     /// A program that serves every project, so it gets none of this caller's credentials.
     pub fn service(program: PathBuf, arguments: Vec<OsString>) -> Launch {
-        Launch { program, arguments, directory: "/".into(), impersonal: true }
+        Launch { program, arguments, directory: "/".into(), impersonal: true, for_agent: false }
     }
 
     pub fn is_service(&self) -> bool {
@@ -92,7 +95,7 @@ impl Launch {
         add(self.arguments.len().to_string().as_ref());
         self.arguments.iter().for_each(|argument| add(argument));
         for (name, mut value) in env::vars_os() {
-            if name == "PATH" && !self.impersonal && claude::environment::called_by_agent() {
+            if name == "PATH" && self.for_agent {
                 add_agents_programs(&mut value, dir)?;
             }
             let callers =

@@ -1,11 +1,13 @@
 //! A window's terminal device: its modes, its size and its bell. Never reads from it.
 
 use plain::Size;
-use rustix::fs::{Mode, OFlags};
-use rustix::termios::{self, LocalModes};
+use rustix::fs::{Mode, OFlags, Timespec, Timestamps};
+use rustix::termios::{self, Action, LocalModes};
+use std::cell::Cell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::Path;
+use std::time::SystemTime;
 
 /// Below this many columns, programs cut their own output to uselessness.
 const NARROW: u16 = 80;
@@ -24,18 +26,57 @@ pub struct Tty {
     device: OwnedFd,
     /// The true width, while programs are told another.
     narrow: Option<u16>,
+    /// The access time that the device has until it is read.
+    set_back_to: Cell<i64>,
 }
 
 impl Tty {
     pub fn open(path: &Path) -> io::Result<Tty> {
         let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        Ok(Tty { device: rustix::fs::open(path, flags, Mode::empty())?, narrow: None })
+        Ok(Tty {
+            device: rustix::fs::open(path, flags, Mode::empty())?,
+            narrow: None,
+            set_back_to: Cell::new(-1),
+        })
     }
 
     pub fn modes(&self) -> Modes {
         let local = termios::tcgetattr(&self.device).map(|termios| termios.local_modes);
         let local = local.unwrap_or(LocalModes::ICANON | LocalModes::ECHO);
         Modes { raw: !local.contains(LocalModes::ICANON), echo: local.contains(LocalModes::ECHO) }
+    }
+
+    /// Whether Ctrl-C is a signal, and not a key like any other.
+    pub fn sends_signals(&self) -> bool {
+        termios::tcgetattr(&self.device)
+            .map_or(true, |it| it.local_modes.contains(LocalModes::ISIG))
+    }
+
+    /// Undoes Ctrl-S. Linux resumes only what was stopped in the same way.
+    pub fn resume_output(&self) {
+        let _ = termios::tcflow(&self.device, Action::OOff);
+        let _ = termios::tcflow(&self.device, Action::OOn);
+    }
+
+    pub fn has_unread_line(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.device).is_ok_and(|unread| unread > 0)
+    }
+
+    /// Whether a program has read keys since the last call. The device's access time tells; Linux
+    /// moves it only in steps of eight seconds, so it is set back each time.
+    pub fn was_read(&self) -> bool {
+        let accessed = rustix::fs::fstat(&self.device).map_or(0, |stat| stat.st_atime as i64);
+        let was_read = accessed != self.set_back_to.get();
+        if was_read {
+            let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
+            let times = Timestamps {
+                last_access: Timespec { tv_sec: now - 16, tv_nsec: 0 },
+                last_modification: Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_OMIT },
+            };
+            let is_set = rustix::fs::futimens(&self.device, &times).is_ok();
+            self.set_back_to.set(if is_set { now - 16 } else { accessed });
+        }
+        was_read
     }
 
     /// The size that programs are told.

@@ -22,6 +22,8 @@ pub fn write(dialect: Dialect, dir: &Path, nonce: &str) -> Result<()> {
         ],
         Dialect::Zsh => &[
             CONFINE_SCRIPT,
+            PATH_SCRIPT,
+            (".zprofile", include_str!("../../shell/profile.zsh")),
             (".zshenv", include_str!("../../shell/login.zsh")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.zsh")),
         ],

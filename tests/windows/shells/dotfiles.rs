@@ -35,3 +35,40 @@ fn bash_preexec_keeps_its_place() {
     world.shows("noise 4");
     assert_eq!(world.read("home/moves"), "");
 }
+
+in_shells!(a_shell_inside_a_wrapper_is_followed: bash zsh);
+fn a_shell_inside_a_wrapper_is_followed(shell: &str) {
+    let script = if cfg!(target_os = "linux") {
+        format!("script -qfc {shell} /dev/null")
+    } else {
+        format!("script -q /dev/null {shell}")
+    };
+    for start in [format!("exec {script}"), format!("{script}; exit")] {
+        let world =
+            world_with(shell, &format!("[ -n \"$WRAPPED\" ] || {{ export WRAPPED=1; {start}; }}"));
+        assert_eq!(world.ct("echo $WRAPPED; false").exits(1).stdout, "1\n", "{start}");
+        world.ct("printf 'Name: '; head -n1").exits(124).says("`Name:`");
+        world.run(&["ct-send", "w", "me", "Enter"]).ok();
+        assert_eq!(world.run(&["ct-read", "w", "--wait"]).ok(), "me\nme\n");
+        world.tmux(&["pipe-pane", "-t", "claude:w"]);
+        assert_eq!(world.ct("echo again").ok(), "again\n", "{start}");
+    }
+}
+
+in_shells!(the_callers_path_keeps_its_order: bash zsh dash);
+fn the_callers_path_keeps_its_order(shell: &str) {
+    let mut world = world(shell);
+    let path = format!("{}:/opt/last", world.var("PATH").display());
+    world.set("PATH", &path);
+    assert!(world.ct("echo $PATH").ok().starts_with(&path));
+}
+
+#[test]
+fn zsh_reads_every_dotfile_from_the_users_folder() {
+    let world = world("zsh");
+    world.write("home/.zshenv", "ZDOTDIR=~/zsh READ=env");
+    for file in ["profile", "shrc", "login"] {
+        world.write(&format!("home/zsh/.z{file}"), format!("READ+=,{file}"));
+    }
+    assert_eq!(world.ct("echo $READ ${ZDOTDIR:t}").ok(), "env,profile,shrc,login zsh\n");
+}

@@ -3,4 +3,5 @@
 mod dotfiles;
 mod ending;
 mod moving;
+mod records;
 mod variables;

@@ -5,6 +5,7 @@ use crate::protocol::State;
 use crate::{Prompt, Session, Target};
 use anyhow::Result;
 use base::Exit;
+use claude::Caller;
 use serde_json::json;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -72,11 +73,15 @@ pub fn conclude(
         }
         None => (format!("window {window}"), format!("`ct-read {window}`")),
     };
+    let is_persons_stop = outcome.stopped_by == Some(Caller::Person) && session.caller().is_agent();
     let is_quiet = outcome.matched
         || outcome.end == End::Satisfied
         || (matches!(outcome.end, End::Exited(_)) && !searched);
-    if outcome.mid_line && !is_quiet && stderr_is_stdout() {
+    if outcome.mid_line && (!is_quiet || is_persons_stop) && stderr_is_stdout() {
         let _ = io::stderr().write_all(b"\n");
+    }
+    if is_persons_stop {
+        base::note("the person stopped this with Ctrl-C; do not run it again unless they ask");
     }
     Err(match &outcome.end {
         End::Exited(_) | End::Lost(_) if outcome.matched => return Ok(ExitCode::SUCCESS),

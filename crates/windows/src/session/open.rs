@@ -33,7 +33,7 @@ impl Session {
     /// The window, and whether this call made it. A new one starts in `directory`.
     pub fn find_or_create(&self, target: &Target, directory: &Path) -> Result<(Window<'_>, bool)> {
         target.require_not_handoff()?;
-        self.find_or_launch(target, false, || Launch::shell(directory))
+        self.find_or_launch(target, false, || Launch::shell(directory, self.caller()))
     }
 
     /// Makes a call in a window, which is opened if it is missing. If the call ran nothing because

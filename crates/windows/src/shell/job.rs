@@ -1,7 +1,9 @@
 //! A command for a window's shell, and how its caller wants it run.
 
 use super::{Command, lending};
+use config::paths::UserState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::ffi::OsString;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(remote = "Self")]
@@ -19,12 +21,23 @@ pub struct Job {
     pub patient: bool,
     /// The caller's process id.
     pub caller: u32,
+    /// The caller's state folder, in whose journal the recorder notes the command.
+    pub user_state: Option<OsString>,
 }
 
 impl Job {
     pub fn new(command: Command) -> Job {
         let caller = std::process::id();
-        Job { command, shown: None, directory: None, force: false, patient: false, caller }
+        let user_state = UserState::from_env().ok().map(|state| state.root().into());
+        Job {
+            command,
+            shown: None,
+            directory: None,
+            force: false,
+            patient: false,
+            caller,
+            user_state,
+        }
     }
 
     /// The command as its caller wrote it.
