@@ -1,5 +1,5 @@
 //! What this window needs from the person, as an item in the inbox: an answer to a prompt, a login
-//! in a browser, or a look at a job that failed unseen. Only a command that a tool ran can raise one.
+//! in a browser, or a look at a job that failed unseen. What the person typed in raises none.
 
 use super::Recorder;
 use base::log::OrLog;
@@ -9,13 +9,17 @@ use gate::{Gate, Verdict};
 use std::time::{Duration, Instant, SystemTime};
 use waiting::{Board, Item, Kind, Location, Notifier, Post};
 use windows::Prompt;
-use windows::protocol::{Ending, RunId};
-use windows::store::{self, Owner};
+use windows::protocol::{LastCommand, RunId};
+use windows::store;
 
 /// How often a command's new output is searched for a login.
 const LOOK: Duration = Duration::from_millis(500);
 /// The prompts of one dialogue make one notification.
 const ONE_DIALOGUE: Duration = Duration::from_secs(60);
+/// A caller that is still there after a prompt has stood for this long waits for the person.
+const PATIENT: Duration = Duration::from_millis(1500);
+/// A prompt is not confirmed while an answer is echoed. It counts as open for this long after a key.
+const TYPING: Duration = Duration::from_secs(1);
 const LINES_SHOWN: usize = 12;
 
 /// All of it is about one run.
@@ -39,6 +43,8 @@ pub struct Needs {
 /// Taken off the board when it is dropped.
 struct Posted {
     text: String,
+    /// How long the log was.
+    offset: u64,
     board: Board,
     post: Post,
 }
@@ -47,7 +53,7 @@ impl Recorder {
     /// Call it before callers are told of a prompt, so that the inbox has it by the time they return.
     pub(crate) fn update_needs(&mut self) {
         let Some(run) = self.runs.innermost().or(self.runs.latest()) else { return };
-        let (id, start, ending) = (run.id, run.start.offset, run.ending.clone());
+        let (id, start, is_tools) = (run.id, run.start.offset, run.label.is_some());
         if self.needs.run != Some(id) {
             self.needs = Needs { run: Some(id), ..Needs::default() };
         }
@@ -56,29 +62,47 @@ impl Recorder {
         {
             board.post(post).or_log("post an item again");
         }
-        let Some(command) = run.label.clone().filter(|_| !self.needs.is_over) else { return };
-        let watches = self.peers.iter().filter_map(|peer| peer.watch.as_ref());
-        let is_awaited = watches.into_iter().any(|watch| watch.run == Some(id));
-        let Some(ending) = ending else {
-            self.look_for_login(&command, start, is_awaited);
-            let prompt = self.attention.prompt().cloned();
-            let asked = prompt.filter(|prompt| self.needs.is_for_person(prompt));
-            let asked = asked.map(|prompt| match prompt.text.as_str() {
-                "" => command,
-                text => format!("{text} ({command})"),
-            });
-            let text = self.needs.login.clone().or(asked);
+        let command = self.history.get(id).filter(|it| is_tools || it.started_by.is_agent());
+        let Some(command) = command.filter(|_| !self.needs.is_over).cloned() else { return };
+        let mut watches = self.peers.iter().filter_map(|peer| peer.watch.as_ref());
+        let is_awaited = watches.any(|watch| watch.run == Some(id) && !watch.is_passive);
+        if command.ended_ms.is_none() {
+            self.look_for_login(&command.text, start, is_awaited);
+            let text = self.needs.login.clone().or_else(|| self.question(&command.text));
             return self.set_need(Kind::Prompt, text, start);
-        };
-        self.needs.is_over = true;
-        self.needs.posted = None;
-        let (Ending::Exited(code), notifier) = (ending, self.needs.notifier.take()) else { return };
+        }
+        (self.needs.is_over, self.needs.posted) = (true, None);
+        let LastCommand { text, exit_code, stopped_by, .. } = command;
+        let (Some(code), notifier) = (exit_code, self.needs.notifier.take()) else { return };
         // 130 is somebody's Ctrl-C, and 148 their Ctrl-Z.
-        if !is_awaited && !matches!(code, 0 | 130 | 148) {
-            self.set_need(Kind::Failed, Some(format!("{command} (exit {code})")), start);
+        if !is_awaited && stopped_by.is_none() && !matches!(code, 0 | 130 | 148) {
+            self.set_need(Kind::Failed, Some(format!("{text} (exit {code})")), start);
         } else if let Some(notifier) = notifier {
             notifier.finish(format!("exit {code}"));
         }
+    }
+
+    /// What the command asks the person, if it does.
+    fn question(&mut self, command: &str) -> Option<String> {
+        let (prompt, quiet) = (self.attention.prompt().cloned(), self.pane.quiet_for());
+        let is_same_line = |posted: &&Posted| !self.pane.tail_since(posted.offset).contains(&b'\n');
+        if let Some(posted) = self.needs.posted.as_ref().filter(is_same_line)
+            && (prompt.is_some() || quiet < TYPING)
+        {
+            // The text stays as it was, and so takes in nothing of the answer.
+            let text = posted.text.clone();
+            if prompt.is_none() {
+                self.wake_at(Instant::now() + (TYPING - quiet));
+            }
+            return Some(text);
+        }
+        let mut watches = self.peers.iter().filter_map(|peer| peer.watch.as_ref());
+        let is_patient = quiet >= PATIENT && watches.any(|it| it.is_caller && it.told.is_some());
+        let prompt = prompt.filter(|prompt| self.needs.is_for_person(prompt) || is_patient)?;
+        Some(match prompt.text.as_str() {
+            "" => command.to_owned(),
+            text => format!("{text} ({command})"),
+        })
     }
 
     fn look_for_login(&mut self, command: &str, start: u64, is_awaited: bool) {
@@ -120,16 +144,15 @@ impl Recorder {
         }
         let board = Board::at(state.notices());
         board.post(&post).or_log("post an item");
-        self.needs.posted = Some(Posted { text, board, post });
+        self.needs.posted = Some(Posted { text, offset: self.pane.log.end(), board, post });
     }
 
     fn describe_need(&self, kind: Kind, text: &str, start: u64) -> Option<Post> {
-        let record = store::load(self.dir.clone())?.record;
+        let record = store::load(self.dir.clone()).filter(|it| !it.record.is_private())?.record;
         let mut item = Item::new(Item::new_id(kind), kind, text, SystemTime::now());
         item.window = Some(record.name.clone());
-        if let Owner::Project { root, .. } = &record.owner {
-            item = item.in_project(root);
-        }
+        item.project = record.root().map(|root| root.to_string_lossy().into_owned());
+        item.session_id = self.history.get(self.needs.run?)?.session_id.clone();
         let output = plain::Masker::default().mask(&self.pane.text_since(start));
         Some(Post {
             item,
@@ -145,12 +168,14 @@ impl Recorder {
 
 impl Needs {
     /// An interpreter, debugger, remote shell or pager is for the agent to type into, and so is a
-    /// program that reads without asking. A secret never is.
-    fn is_for_person(&mut self, Prompt { text, secret, full_screen, .. }: &Prompt) -> bool {
+    /// program that reads without asking, or only offers a key to quit. A secret never is.
+    fn is_for_person(&mut self, prompt: &Prompt) -> bool {
+        let Prompt { text, secret, full_screen, quit_keys } = prompt;
+        let is_watch_mode = quit_keys.as_ref().is_some_and(|keys| keys.len() == 1);
         let is_debuggers =
             text.starts_with('(') && text.ends_with(')') && !text.contains([' ', '/']);
         self.is_driven |= !secret && (is_debuggers || windows::waiting::is_repl_prompt(text));
-        *secret || !(self.is_driven || *full_screen || text.is_empty())
+        *secret || !(self.is_driven || *full_screen || is_watch_mode || text.is_empty())
     }
 }
 
