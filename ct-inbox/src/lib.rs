@@ -3,11 +3,13 @@
 //! The `inbox` crate gathers the items and carries out answers. This one only shows them: as lines
 //! in `list`, or on a terminal as the `dashboard`.
 
+mod dashboard;
 mod hook;
 mod list;
 
 use anyhow::Result;
-use std::io::Write;
+use claude::Caller;
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -46,7 +48,19 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
         Some(Role::Hook) => hook::run(),
         Some(Role::Notify { pid }) => hook::notify(pid),
         None if args.follow => list::follow(args.json, out)?,
-        None => list::once(args.json, out)?,
+        None if args.json || !is_at_terminal() => list::once(args.json, out)?,
+        None => match Caller::require_person("the inbox's answers") {
+            Ok(caller) => return dashboard::run(caller),
+            Err(refusal) => {
+                base::note(refusal);
+                list::once(false, out)?;
+            }
+        },
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn is_at_terminal() -> bool {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    io::stdin().is_terminal() && io::stdout().is_terminal() && !is_dumb
 }

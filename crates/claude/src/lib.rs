@@ -17,7 +17,7 @@ pub mod session_settings;
 pub mod sessions;
 pub mod settings;
 pub mod state_file;
-pub mod tools;
+pub mod stop_hook;
 pub mod transcript;
 pub mod wrapper;
 

@@ -118,7 +118,7 @@ pub struct Pending {
     pub command: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stage {
     Queued,
     /// It would run as another user, and waits for [`Action::Approve`].

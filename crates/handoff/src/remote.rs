@@ -33,7 +33,11 @@ impl Listing {
             return Ok(Some(Listing { link, pending }));
         }
         Ok(match link.ask(&Request::List, patience)? {
-            Some(Event::Listed(pending)) => Some(Listing { link, pending }),
+            Some(Event::Listed(pending)) => {
+                let mut listing = Listing { link, pending };
+                // A change may have been read along with the first list, and `poll` would not tell.
+                listing.update().then_some(listing)
+            }
             _ => None,
         })
     }

@@ -82,6 +82,7 @@ impl<'a> Wait<'a> {
     }
 
     fn start_record(&self) -> journal::Entry {
+        base::may_have_started(Exit::Lost);
         journal::start(journal::Start {
             command: &self.job.command,
             cwd: self.job.directory.as_ref(),
@@ -128,6 +129,10 @@ impl<'a> Wait<'a> {
                             "the command was killed by signal {signal}; check its effects before \
                              running it again"
                         ));
+                    }
+                    if let Err(AbortReason::Refused(_)) = ending {
+                        base::did_not_start();
+                        self.record.take().into_iter().for_each(journal::Entry::discard);
                     }
                     let is_persons = matches!(ending, Err(AbortReason::Interrupted));
                     self.stopped_by = is_persons.then_some(Caller::Person);

@@ -11,6 +11,7 @@ use rustix::event::{PollFd, PollFlags};
 use sessions::permission::Store;
 use std::collections::HashMap;
 use std::os::fd::OwnedFd;
+use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 use tmux::Server;
 use waiting::{Board, Item, Kind};
@@ -33,7 +34,8 @@ pub fn read() -> Result<Vec<Entry>> {
 pub struct Feed {
     server: Server,
     state: ServerState,
-    sessions: Sessions,
+    /// None in a feed that leaves them out.
+    sessions: Option<Sessions>,
     requests: Store,
     windows_board: Board,
     done_board: Board,
@@ -60,7 +62,7 @@ impl Feed {
             done_board: Board::at(UserState::under(sessions.config()).inbox()),
             server,
             state,
-            sessions,
+            sessions: Some(sessions),
             listing: None,
             silence: None,
             live: Vec::new(),
@@ -70,6 +72,11 @@ impl Feed {
             files: follow::Watcher::default(),
             read_again: None,
         })
+    }
+
+    /// Only handoffs and windows, for a reader that shows these within one session.
+    pub fn without_sessions() -> Result<Feed> {
+        Ok(Feed { sessions: None, ..Feed::new()? })
     }
 
     pub fn server(&self) -> &Server {
@@ -83,7 +90,9 @@ impl Feed {
 
     pub fn read(&mut self) -> Vec<Entry> {
         self.read_again = None;
-        let mut entries = self.read_sessions(self.sessions.live());
+        self.owners.clear();
+        let live = self.sessions.as_ref().map(Sessions::live);
+        let mut entries = live.map(|live| self.read_sessions(live)).unwrap_or_default();
         entries.extend(self.read_handoffs());
         for post in self.windows_board.read() {
             self.owners.push(post.owner);
@@ -98,12 +107,14 @@ impl Feed {
 
     /// Returns after a change, an event on one of `others`, or the deadline; sometimes sooner.
     pub fn wait(&mut self, others: &mut [PollFd], deadline: Option<Instant>) -> Result<()> {
-        let folders =
-            [self.requests.folder(), self.windows_board.folder(), self.done_board.folder()];
-        let status_files = self.live.iter().map(|session| session.status_file.as_path());
-        folders.into_iter().chain(status_files).for_each(|path| self.files.watch(path));
+        self.files.watch(self.windows_board.folder());
         self.files.watch(&self.state.handoff());
-        self.sessions.status_file(0).parent().into_iter().for_each(|it| self.files.watch(it));
+        if let Some(any_status_file) = self.sessions.as_ref().map(|it| it.status_file(0)) {
+            let folders = [self.requests.folder(), self.done_board.folder()];
+            let status_files = self.live.iter().map(|session| session.status_file.as_path());
+            let paths = folders.into_iter().chain(any_status_file.parent()).chain(status_files);
+            paths.for_each(|path| self.files.watch(path));
+        }
 
         self.exits.retain(|pid, _| self.owners.iter().any(|owner| owner.pid == *pid));
         for owner in &self.owners {
@@ -132,9 +143,10 @@ impl Feed {
             let Some(dialog) = from_sessions::dialog(session).filter(|_| seen != Some(now)) else {
                 continue;
             };
-            // With no folder for requests, there is no hook that could file one.
             let due = seen.map_or(dialog.item.since, |it| it.max(dialog.item.since)) + REQUEST_LAG;
-            match due.duration_since(now).ok().filter(|_| self.requests.folder().exists()) {
+            // Where claude-term has no folder at all, there is no hook that could file a request.
+            let has_hook = || self.requests.folder().parent().is_some_and(Path::exists);
+            match due.duration_since(now).ok().filter(|_| has_hook()) {
                 Some(left) => self.read_again_at(Instant::now() + left),
                 None => entries.push(dialog),
             }

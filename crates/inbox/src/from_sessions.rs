@@ -1,21 +1,17 @@
 //! The entries that are on Claude Code's own screens: requests, other dialogs and finished turns.
 
 use crate::{Entry, Source};
-use claude::permission_request::questions;
 use claude::sessions::{Session, Status};
-use sessions::permission::Request;
+use sessions::permission::{Request, RequestKind};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use waiting::{Item, Kind, Post};
 
 pub fn request(session: &Session, request: Request) -> Entry {
-    let asked = questions(&request.name, &request.input);
-    let (kind, text) = match (asked.first(), claude::tools::plan(&request.name, &request.input)) {
-        (Some(first), _) => (Kind::Question, first.question.clone()),
-        (_, Some(plan)) => (Kind::Plan, first_line(plan).to_owned()),
-        _ => {
-            let subject = claude::tools::subject(&request.input);
-            (Kind::Permission, format!("{}: {subject}", request.name))
-        }
+    let (kind, text) = match (request.kind(), request.summary()) {
+        (RequestKind::Permission, what) if what == request.name => (Kind::Permission, what),
+        (RequestKind::Permission, what) => (Kind::Permission, format!("{}: {what}", request.name)),
+        (RequestKind::Question, question) => (Kind::Question, question),
+        (RequestKind::Plan, title) => (Kind::Plan, first_line(&title).to_owned()),
     };
     let since = humantime::parse_rfc3339(&request.raised).unwrap_or_else(|_| SystemTime::now());
     let item = of_session(Item::new(request.id.clone(), kind, &text, since), session);
@@ -32,7 +28,9 @@ pub fn dialog(session: &Session) -> Option<Entry> {
         "input needed" => Kind::Question,
         _ => Kind::Permission,
     };
-    let since = session.status_file.metadata().and_then(|file| file.modified()).ok()?;
+    let written = || session.status_file.metadata().and_then(|file| file.modified()).ok();
+    let since = session.status_since.map(|ms| UNIX_EPOCH + Duration::from_millis(ms));
+    let since = since.or_else(written)?;
     let stamp = since.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
     let id = format!("dialog-{}-{stamp:x}", session.process.pid);
     let item = of_session(Item::new(id, kind, what, since), session);

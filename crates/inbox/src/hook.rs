@@ -26,7 +26,7 @@ pub fn on_event(input: &[u8]) -> Result<Option<Session>> {
     }
     let is_served = |it: &Session| it.interactive && !config::switch::is_off_in(&it.cwd);
     let Some(session) = Sessions::users()?.surrounding().filter(is_served) else { return Ok(None) };
-    if let Some(reply) = claude::tools::reply_at_stop(input) {
+    if let Some(reply) = claude::stop_hook::last_reply(input) {
         post_done(&session, &reply)?;
     }
     Ok(Some(session))

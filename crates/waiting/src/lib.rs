@@ -19,6 +19,7 @@ pub use board::{Board, Post};
 pub use item::{Item, Kind, project_name};
 pub use login::{LINES_AFTER_LOGIN, login_line, may_be_logging_in};
 pub use notifier::{Notifier, Settings, notify};
+pub use program::check_command;
 
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};

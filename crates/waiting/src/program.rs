@@ -32,6 +32,18 @@ pub fn run(settings: &config::Notify, item: &Item) -> Result<()> {
     Ok(stdin.context("it has no stdin")?.write_all(line.as_bytes())?)
 }
 
+/// For `doctor`: whether the `[notify]` table's command could be started.
+pub fn check_command(config: &config::Config) -> Result<()> {
+    let Some(command) = &config.settings.notify.command else { return Ok(()) };
+    let words = shell_words::split(command.get_ref()).map_err(|why| config.reject(command, why))?;
+    match words.into_iter().next().map(with_home) {
+        Some(program) if base::program::find(&program).is_none() => {
+            Err(config.reject(command, format_args!("there is no program {}", program.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// No shell reads the command, but people write `~/bin/notify`.
 fn with_home(word: String) -> OsString {
     let expanded = word.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));

@@ -16,7 +16,7 @@ pub fn start(sessions: Sessions, session_pid: u32) {
 fn follow(sessions: &Sessions, session_pid: u32) -> Result<()> {
     // A bridge before this one may have left a line behind.
     Port::order(Order::Pin { text: None });
-    let (mut feed, mut pinned) = (Feed::new()?, None);
+    let (mut feed, mut pinned) = (Feed::without_sessions()?, None);
     loop {
         let mut entries = feed.read();
         entries.retain(|entry| entry.item.kind.is_urgent() && entry.session().is_none());

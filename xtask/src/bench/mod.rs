@@ -5,6 +5,7 @@ mod commands;
 mod gate;
 mod handoff;
 mod held;
+mod inbox;
 mod install;
 mod journal;
 pub mod measure;
@@ -29,6 +30,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("routing", routing::run),
     ("gate", gate::run),
     ("handoff", handoff::run),
+    ("inbox", inbox::run),
     ("mirror", mirror::run),
     ("sessions", sessions::run),
     ("bridge", bridge::run),
