@@ -10,6 +10,7 @@ mod faults;
 mod journal;
 mod kills;
 mod lasting;
+mod questions;
 mod remote;
 mod routed;
 mod service;
