@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 use windows::WindowState;
+use windows::attach::Attach;
 
 /// The next prompt of a dialogue comes within this time.
 const NEXT_PROMPT: Duration = Duration::from_millis(1500);
@@ -74,11 +75,7 @@ fn client_for(row: &Row, caller: Caller) -> Result<Command> {
     let mut panes = shared.server.panes()?.into_iter();
     let found = panes.find(|it| Some(it.id.as_str()) == pane || pids.contains(&(it.pid as u32)));
     let found = found.context("it is in a terminal outside this tmux; go there yourself")?;
-    let mut client = Command::new("sh");
-    client
-        .args(["-c", &format!("exec {}", shared.attach_command(Some(&found)))])
-        .env_remove("TMUX");
-    Ok(client)
+    Ok(Attach::to(&shared, Some(&found)).nested().command())
 }
 
 /// One of these is the process of the session's pane.
