@@ -14,7 +14,7 @@ fn it_is_found_again_after_its_folder_is_removed() {
     let pid = status(&world)["pid"].clone();
     let call = ask(&world, "read -p 'Go? ' x; export A=1; echo went");
     person.wait_for("\nGo?");
-    world.run(&["sh", "-c", r#"rm -r "$TMUX_TMPDIR"/tmux-*"#]).ok();
+    world.run(&["sh", "-c", r#"rm -r "$TMUX_TMPDIR"/tmux-*/default.claude-term"#]).ok();
     assert_eq!(status(&world)["pid"], pid);
     person.press(&["Enter"]);
     assert!(call.finish().ok().ends_with("went\n"));

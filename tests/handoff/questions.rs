@@ -1,6 +1,6 @@
 //! The watcher's side of a plain call that asks on its own terminal.
 
-use crate::routing::plain_call;
+use crate::routing::{plain_call, wait_in};
 use crate::support::*;
 use testkit::{Run, Running, World, tools_dir, wait_for_text};
 
@@ -70,12 +70,11 @@ fn a_watcher_of_the_first_release_gives_way_once_it_is_idle() {
     let queued = old().args(["run", ": ask; echo kept"]).start();
     wait_for_pending(&world, 2);
     let call = question(&world);
-    world.wait_for_screen("claude:activity", "printf");
+    wait_in(&world, "activity", "printf");
     world.write("project/go", "");
     running.finish().ok();
     assert_eq!(queued.finish().ok(), "kept\n");
-    let screen = || world.run(&["tmux", "capture-pane", "-p", "-t", "claude:handoff"]).stdout;
-    wait_for_text("\nPassword:", screen);
+    wait_in(&world, "handoff", "\nPassword:");
     world.tmux(&["send-keys", "-t", "claude:handoff", "new", "Enter"]);
     assert_eq!(output(&world, call, 0), "got new\n");
 }

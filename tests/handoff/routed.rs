@@ -28,7 +28,7 @@ fn exports_and_a_cd_reach_the_sessions_later_calls() {
         for prefix in ["", "ct-use handoff && : ask; "] {
             assert_eq!(bash(&world, &format!("{prefix}{show}")).ok(), "t k /op 12 []\n");
         }
-        assert_eq!(bash(&world, "echo \"[$PAGER$GPG_TTY]\"").ok(), "[]\n");
+        assert_eq!(bash(&world, "echo \"[$PAGER$GIT_EDITOR]\"").ok(), "[]\n");
         let other = bash_call(&world, "echo \"[$A]\"").env("CLAUDE_CODE_SESSION_ID", "two").run();
         assert_eq!(other.ok(), "[]\n");
     }

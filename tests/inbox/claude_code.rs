@@ -90,13 +90,23 @@ fn questions_are_answered_one_after_another() {
 
 #[test]
 fn a_plan_is_approved_and_a_new_prompt_ends_done() {
-    let plan = Reply::tool("ExitPlanMode", json!({"plan": "# Rename it\n\n1. Move"}));
-    let model = Model::scripted(vec![plan, Reply::text("renamed"), Reply::bash("python3 -c 1")]);
+    let model = Model::answering(|request| match request.turn() {
+        0 => {
+            // Claude Code names the file that a plan is to be written to.
+            let said = request.0.to_string();
+            let mut words = said.split([' ', '\\', '"']);
+            let file = words.find(|word| word.contains("/plans/") && word.ends_with(".md"));
+            Reply::tool("Write", json!({"file_path": file, "content": "# Rename it\n\n1. Move"}))
+        }
+        1 => Reply::tool("ExitPlanMode", json!({})),
+        2 => Reply::text("renamed"),
+        _ => Reply::bash("python3 -c 1"),
+    });
     let world = installed(&model);
     let session = claude(&world, "plan");
-    wait_for_kinds(&world, &["plan"]);
+    assert_eq!(wait_for_kinds(&world, &["plan"])[0]["summary"], "Rename it");
     let person = dashboard(&world);
-    person.wait_for("y approve");
+    person.wait_for("1. Move");
     press_until(&person, "y", "> done");
     session.press(&["carry on"]);
     session.wait_for("carry on");
