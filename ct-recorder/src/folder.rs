@@ -62,8 +62,8 @@ impl Folder {
                 self.copy();
             }
         } else if self.failed_at.is_none_or(|at| at.elapsed() > RETRY_AFTER) {
-            self.failed_at =
-                self.restore(pane).or_log("restore the folder").is_none().then(Instant::now);
+            let restored = self.restore(pane).or_log("restore the folder");
+            self.failed_at = (restored != Some(true)).then(Instant::now);
         }
     }
 
@@ -94,10 +94,11 @@ impl Folder {
         }
     }
 
-    fn restore(&mut self, pane: &PaneId) -> Result<()> {
+    /// Says whether the window is still there.
+    fn restore(&mut self, pane: &PaneId) -> Result<bool> {
         // tmux has the record as it is now. A window that is being closed is no longer there.
         let server = store::server_of(&self.path)?.until(Instant::now() + RETRY_AFTER * 5);
-        let Ok(pane) = server.pane(pane) else { return Ok(()) };
+        let Ok(pane) = server.pane(pane) else { return Ok(false) };
         let record = serde_json::from_str(&pane.note).context("the pane has no note")?;
         self.anchor.renew()?;
         for (path, saved) in self.copies.iter().filter(|(path, _)| path.symlink_metadata().is_err())
@@ -113,6 +114,7 @@ impl Folder {
             self.listener = Listener::bind(&self.path.join(store::SOCKET), VERSION)?;
         }
         base::log::write("restored the window's folder, which had been removed");
-        Ok(store::announce_change(&self.path)?)
+        store::announce_change(&self.path)?;
+        Ok(true)
     }
 }

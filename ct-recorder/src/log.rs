@@ -1,6 +1,7 @@
 //! What a pane has printed, by offset: the newest in memory, the older in a ring on disk. The file
 //! has no name, so it goes with the recorder however that ends.
 
+use base::log::OrLog;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -76,7 +77,7 @@ impl Log {
             let count = (to.min(self.spilled) - at).min(self.capacity - position);
             let filled = bytes.len();
             bytes.resize(filled + count as usize, b'?');
-            let _ = file.read_exact_at(&mut bytes[filled..], position);
+            file.read_exact_at(&mut bytes[filled..], position).or_log("read older output");
             at += count;
         }
         if at < to {

@@ -30,6 +30,16 @@ fn everything_goes_on_when_the_state_folder_is_removed(shell: &str) {
 }
 
 #[test]
+fn what_a_routed_call_exported_outlasts_the_state_folder() {
+    let world = world("bash");
+    let routed = |line| agent(&world, "a", &["ct-route", &world.wrapped("true", line)]).run();
+    routed("ct-use w && export ACCOUNT=staging").ok();
+    world.wait_for_state("idle");
+    world.call(&["rm", "-r"]).arg(state_folder(&world)).run();
+    assert_eq!(routed("ct-use w && echo $ACCOUNT").ok(), "staging\n");
+}
+
+#[test]
 fn shells_that_were_restored_under_our_names_block_nothing_and_are_not_taken() {
     let world = world("bash");
     let restored = world.write("home/resurrect/restore/pane_contents/pane-0", "ready$ make\nok\n");
@@ -98,10 +108,11 @@ fn a_hook_that_closes_new_windows_is_named() {
 fn closing_a_window_hangs_up_what_the_agent_left_there() {
     let world = world("bash");
     let leave = |prefix: &str| {
-        let line = format!("CLAUDECODE=1 sh -c '{prefix} sleep 100 >/dev/null 2>&1 & echo $!'");
-        agent(&world, "a", &["ct-run", "w", &line]).run().ok()
+        let line = format!("ct-use w && {{ {prefix} sleep 100 >/dev/null 2>&1 & echo $!; }}");
+        agent(&world, "a", &["ct-route", &world.wrapped("true", &line)]).run().ok()
     };
     let (left, kept) = (leave(""), leave("trap \"\" HUP;"));
+    assert!(is_alive(&left));
     world.run(&["claude-term", "kill", "w"]).ok();
     wait_until("it is hung up", || !is_alive(&left));
     assert!(is_alive(&kept));

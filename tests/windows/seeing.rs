@@ -1,7 +1,7 @@
 //! `attach`, `view`, `share`, `list`, `kill` and `prune`, as the person uses them.
 
 use crate::support::*;
-use testkit::{Run, Terminal, World};
+use testkit::{Model, Reply, Run, Terminal, World};
 
 fn names(world: &World) -> String {
     world.run(&["tmux", "list-windows", "-t", "=claude", "-F", "#W"]).stdout.replace('\n', " ")
@@ -96,6 +96,44 @@ fn a_view_follows_the_work_then_what_waits_and_takes_keys() {
     world.run(&["claude-term", "view"]).exits(2).says("not a tmux pane");
 }
 
+#[test]
+fn a_view_beside_the_real_claude_code_goes_between_its_activity_and_its_windows() {
+    let until = |file| format!("until [ -e {file} ]; do sleep 0.05; done");
+    let model = Model::scripted(vec![
+        Reply::bash(&format!("echo plain-$((1)); {}", until("one"))),
+        Reply::bash(&format!("ct-use w && echo routed-$((2)) && {}", until("two"))),
+        Reply::bash("echo plain-$((3))"),
+    ]);
+    let mut world = world("bash");
+    world.use_claude(&model);
+    world.write(
+        "home/.claude/settings.json",
+        r#"{"permissions": {"allow": ["Bash"], "defaultMode": "default"}}"#,
+    );
+    world.run(&["claude-term", "install"]).ok();
+    let terminal = in_tmux(&world);
+    terminal
+        .press(&[&format!("claude-term view; {} go", world.which("claude").display()), "Enter"]);
+    let shows = |text| {
+        testkit::wait_for_text(text, || {
+            world.run(&["tmux", "capture-pane", "-p", "-t", "mine:0.1"]).stdout
+        })
+    };
+    shows("plain-1");
+    world.write("project/one", "");
+    assert!(!shows("routed-2").contains("plain-1"));
+    // Another session in the same project does not take the view.
+    agent(&world, "other", &["ct-run", "theirs", "true"]).run().ok();
+    assert!(shows("").contains("routed-2"));
+    world.write("project/two", "");
+    shows("plain-3");
+
+    world.run(&["claude-term", "kill", "--project"]).ok();
+    shows("Waiting for the agent");
+    world.tmux(&["send-keys", "-t", "mine:0.1", "C-c"]);
+    wait_until("the view closes", || world.tmux(&["list-panes", "-a"]).lines().count() == 1);
+}
+
 in_shells!(a_pane_is_lent_until_it_is_taken_back: bash zsh fish);
 fn a_pane_is_lent_until_it_is_taken_back(shell: &str) {
     let world = world(shell);
@@ -106,6 +144,10 @@ fn a_pane_is_lent_until_it_is_taken_back(shell: &str) {
         terminal.wait_for("this shell is window shell");
         let echo = || call(&["ct-run", "shell", "echo $LOGIN"]);
         assert_eq!(echo().run().ok(), format!("prod{round}\n"));
+        if shell != "fish" {
+            let routed = world.wrapped("true", "ct-use shell && echo $LOGIN");
+            assert_eq!(call(&["ct-route", &routed]).run().ok(), format!("prod{round}\n"));
+        }
         call(&["claude-term", "kill", "shell"]).run().exits(2).says("person's own");
         world.write("other/.git/HEAD", "");
         call(&["ct-read", "shell"]).current_dir(world.path("other")).run().exits(2);

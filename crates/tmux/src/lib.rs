@@ -1,5 +1,8 @@
-//! The only code that speaks to tmux. Users' text stays text: callers pass plain arguments, and
-//! wrap in [`literal`] those that tmux expands as a format.
+//! The only code that speaks to tmux. A [`Server`] has a method for each thing that the tools do
+//! there, and each call has a time limit.
+//!
+//! Users' text stays text: a `Script` is a list of plain arguments, and those that tmux expands as a
+//! format go through `literal`. Neither leaves this crate.
 
 mod clients;
 mod control;
@@ -17,5 +20,7 @@ pub use open::NewWindow;
 pub use pane::{Capture, Pane, PaneId};
 pub use process::NoAnswer;
 pub use seat::Seat;
-pub use server::{Script, Server, is_harmless, literal};
+pub use server::{Server, is_harmless};
+
+use server::{Script, literal};
 pub use windows::Pipe;

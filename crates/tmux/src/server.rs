@@ -79,12 +79,12 @@ impl Server {
     }
 
     /// Runs a script and gives what it printed.
-    pub fn run(&self, script: &Script) -> Result<String> {
+    pub(crate) fn run(&self, script: &Script) -> Result<String> {
         self.run_if_up(script)?.context("the tmux server is gone; try again")
     }
 
     /// As [`Server::run`], but `None` when no server is running.
-    pub fn run_if_up(&self, script: &Script) -> Result<Option<String>> {
+    pub(crate) fn run_if_up(&self, script: &Script) -> Result<Option<String>> {
         let mut client = self.client(script);
         // A server keeps its starter's environment and directory for good.
         client.env_clear().envs(env::vars_os().filter(|(name, _)| is_harmless(name)));
@@ -104,7 +104,7 @@ impl Server {
     }
 
     /// A client with the caller's whole environment, for attaching.
-    pub fn client(&self, script: &Script) -> Command {
+    pub(crate) fn client(&self, script: &Script) -> Command {
         let mut command = Command::new("tmux");
         // Without -u, a caller with no UTF-8 locale gets `_` for every other character.
         command.arg("-u").arg("-S").arg(&self.socket).args(&script.0);
@@ -143,13 +143,13 @@ pub fn is_harmless(name: &OsStr) -> bool {
 }
 
 /// Text for an argument that tmux expands as a format, such as a window's name.
-pub fn literal(text: &str) -> String {
+pub(crate) fn literal(text: &str) -> String {
     text.replace('#', "##")
 }
 
 /// tmux commands that run in order, in one call, and stop at the first failure.
 #[derive(Clone, Debug, Default)]
-pub struct Script(Vec<OsString>);
+pub(crate) struct Script(Vec<OsString>);
 
 impl Script {
     pub fn new<A: AsRef<OsStr>>(command: impl IntoIterator<Item = A>) -> Script {

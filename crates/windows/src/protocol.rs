@@ -12,19 +12,11 @@ pub use status::{LastCommand, State, Status};
 use crate::keys::Stroke;
 use crate::waiting::Prompt;
 use claude::Caller;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::io::{self, Read};
 
 pub const VERSION: ipc::Version = 2;
 
 pub type RunId = u32;
-
-/// A 1 MiB command, every byte of it escaped, fits.
-const LONGEST_FRAME: usize = 8 << 20;
-const HEADER: usize = 5;
-const MESSAGE: u8 = b'm';
-const OUTPUT: u8 = b'o';
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -152,71 +144,4 @@ pub enum Ending {
     Lost(String),
     /// The answer to [`Request::Leave`]: the command goes on.
     Left,
-}
-
-pub enum Frame<'a, M> {
-    Message(M),
-    Output(&'a [u8]),
-}
-
-pub fn push_message(buffer: &mut Vec<u8>, message: &impl Serialize) {
-    push(buffer, MESSAGE, &serde_json::to_vec(message).expect("messages are plain data"));
-}
-
-pub fn push_output(buffer: &mut Vec<u8>, bytes: &[u8]) {
-    push(buffer, OUTPUT, bytes);
-}
-
-fn push(buffer: &mut Vec<u8>, kind: u8, body: &[u8]) {
-    buffer.push(kind);
-    buffer.extend((body.len() as u32).to_le_bytes());
-    buffer.extend(body);
-}
-
-/// Bytes read from a socket, cut into frames.
-#[derive(Default)]
-pub struct Inbox {
-    bytes: Vec<u8>,
-    start: usize,
-    end: usize,
-}
-
-impl Inbox {
-    /// Reads once, and tells whether the other side is still there.
-    pub fn fill(&mut self, mut socket: impl Read) -> io::Result<bool> {
-        self.bytes.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
-        if self.end == self.bytes.len() {
-            self.bytes.resize((self.end * 2).max(2048), 0);
-        }
-        let count = socket.read(&mut self.bytes[self.end..])?;
-        self.end += count;
-        Ok(count > 0)
-    }
-
-    fn first(&self) -> Option<(u8, usize)> {
-        let &[kind, a, b, c, d] = self.bytes[self.start..self.end].first_chunk::<HEADER>()?;
-        Some((kind, u32::from_le_bytes([a, b, c, d]) as usize))
-    }
-
-    /// Whether [`Inbox::take`] would give a frame or an error.
-    pub fn is_ready(&self) -> bool {
-        let held = self.end - self.start;
-        self.first().is_some_and(|(_, length)| length > LONGEST_FRAME || HEADER + length <= held)
-    }
-
-    pub fn take<M: DeserializeOwned>(&mut self) -> io::Result<Option<Frame<'_, M>>> {
-        let Some((kind, length)) = self.first().filter(|_| self.is_ready()) else {
-            return Ok(None);
-        };
-        if length > LONGEST_FRAME {
-            return Err(io::ErrorKind::InvalidData.into());
-        }
-        let body = &self.bytes[self.start + HEADER..][..length];
-        self.start += HEADER + length;
-        Ok(Some(match kind {
-            OUTPUT => Frame::Output(body),
-            _ => Frame::Message(serde_json::from_slice(body)?),
-        }))
-    }
 }

@@ -23,7 +23,7 @@ const VERBS: [(&str, &str); 16] = [
     ("ct-read w", CAPTURE),
     ("ct-read w --new", CAPTURE),
     ("ct-read w --wait", CAPTURE),
-    ("ct-read w --until up", CAPTURE),
+    ("claude-term prune", "tmux list-windows"),
     ("ct-read w --idle 0.01", "sleep 0.01"),
     ("ct-send w C-e", "tmux send-keys -t claude:=w C-e"),
     ("claude-term list", "tmux list-windows"),
@@ -43,6 +43,21 @@ pub fn small(world: &World, among: &str, report: &mut Report) -> Result<()> {
         let [ours, theirs] = [verb, floor].map(|line| line.split(' ').collect::<Vec<_>>());
         row(verb, floor, medians(101, [&mut trial(world, &ours), &mut trial(world, &theirs)])?)?;
     }
+    // A reader is given a line once, so each call is another session's.
+    let mut sessions = 0..;
+    let until = &mut || {
+        let session = sessions.next().unwrap_or_default().to_string();
+        let mut call = world.call(&["ct-read", "w", "--until", "up"]);
+        time(call.env("CLAUDECODE", "1").env("CLAUDE_CODE_SESSION_ID", session))
+    };
+    let capture = Vec::from_iter(CAPTURE.split(' '));
+    row("ct-read w --until up", CAPTURE, medians(101, [until, &mut trial(world, &capture)])?)?;
+    world.run(&["ct-run", "other", "--until", ">>>", "python3"]).ok();
+    world.run(&["ct-read", "other", "--idle", "0.5"]).ok();
+    let reply = ["ct-send", "other", "--reply", "1", "Enter"];
+    let send = ["tmux", "send-keys", "-t", "claude:=w", "C-e"];
+    let times = medians(21, [&mut trial(world, &reply), &mut trial(world, &send)])?;
+    row("ct-send repl --reply", "tmux send-keys", times)?;
     world.run(&["claude-term", "kill", "other"]).ok();
 
     // tmux does not wait for a shell's prompt by itself.
@@ -65,6 +80,10 @@ pub fn small(world: &World, among: &str, report: &mut Report) -> Result<()> {
 
 /// `world` has the window `w`.
 pub fn large(world: &World, report: &mut Report) -> Result<()> {
+    for tool in ["ct-send", "ct-read", "ct-use"] {
+        let megabytes = world.which(tool).metadata()?.len() as f64 / 1e6;
+        report.limit(&format!("The size of `{tool}`"), megabytes, 2.0, "MB")?;
+    }
     let mut row = |measure: &str, floor: &str, [ours, theirs]: [_; 2]| {
         report.compare(measure, ours, (floor, theirs), Target::None)
     };

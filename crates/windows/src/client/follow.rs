@@ -113,7 +113,6 @@ impl Follower<'_> {
                         duration_ms: 0,
                         matched: false,
                         mid_line: false,
-                        directory: None,
                         stopped_by: None,
                         differs_from_tmux: false,
                     });
@@ -150,7 +149,6 @@ impl Follower<'_> {
             duration_ms,
             matched: self.matched,
             mid_line: false,
-            directory: None,
             stopped_by: self.stopped_by,
         })
     }

@@ -68,6 +68,4 @@ pub struct Outcome {
     pub differs_from_tmux: bool,
     /// Whose Ctrl-C ended the command.
     pub stopped_by: Option<Caller>,
-    /// Where a judged command left the shell.
-    pub directory: Option<String>,
 }
