@@ -21,12 +21,7 @@ export function conversationScreen([linked = ""], signal) {
   const source = { session: linked };
   const [heading, facts, tools] = [el("h1", {}, "Session"), el("p.facts"), el("div.tools")];
   const [state, draft, cards] = [el("div", {}, loading()), el("div.prose.draft"), el("div.cards")];
-  const [commands, startup, queued, sending] = [
-    el("div.live"),
-    el("div"),
-    el("div.live"),
-    el("div.live"),
-  ];
+  const [commands, queued, sending] = [el("div.live"), el("div.live"), el("div.live")];
   const working = el("p.working", { hidden: true }, "Working…");
   const transcript = new Transcript(source, (change) =>
     scroller.keepPlace(change, transcript.rows.children),
@@ -38,7 +33,6 @@ export function conversationScreen([linked = ""], signal) {
     state,
     draft,
     commands,
-    startup,
     cards,
     working,
     queued,
@@ -53,7 +47,6 @@ export function conversationScreen([linked = ""], signal) {
   const input = composer(source, () => scroller.toEnd(), signal);
   const { keepPlace } = transcript;
   const showCards = cardList(cards, signal);
-  const showStartup = keyedList(startup, String, startupTerminal, signal);
   const showRunning = keyedList(commands, String, runningCommands, signal);
   const elsewhere = el("a.badge.urgent", { href: "#/inbox", hidden: true });
 
@@ -78,8 +71,8 @@ export function conversationScreen([linked = ""], signal) {
   function noteQueue(row) {
     if (row.kind === "queued")
       queued.append(el("div.prompt.pending", {}, el("small", {}, "Queued"), row.text));
-    if (row.kind === "prompt" || row.kind === "command") queued.firstChild?.remove();
     if (row.kind === "text") fill(draft);
+    if (row.kind === "prompt" || row.kind === "command") queued.firstChild?.remove();
   }
 
   /** @param {import("./types").About} about */
@@ -100,7 +93,6 @@ export function conversationScreen([linked = ""], signal) {
     column.dataset.status = status;
     working.hidden = status !== "busy";
     if (status === "idle" || status === "exited") fill(queued);
-    showStartup(status === "starting" && has_pane ? [id] : []);
     showRunning(status === "exited" ? [] : [id]);
     input.describe(about);
     showInbox(inbox.value ?? []);
@@ -110,7 +102,7 @@ export function conversationScreen([linked = ""], signal) {
   function showInbox(all) {
     const urgent = all.filter((card) => card.is_urgent);
     const ours = urgent.filter((card) => card.session_id === source.session);
-    showCards(startup.childElementCount ? [] : ours);
+    showCards(ours);
     elsewhere.textContent = `${urgent.length - ours.length}`;
     elsewhere.ariaLabel = `${elsewhere.textContent} more need you`;
     elsewhere.hidden = urgent.length === ours.length;
@@ -176,17 +168,6 @@ export function conversationScreen([linked = ""], signal) {
  */
 function toolLink(href, name, label) {
   return el("a.button.quiet.round", { href, title: label, "aria-label": label }, icon(name));
-}
-
-/**
- * Whether to trust a folder is asked on Claude Code's own screen, and the person answers it there.
- * @param {string} session
- * @param {AbortSignal} signal
- */
-function startupTerminal(session, signal) {
-  const advice = el("p.aside", {}, "If it asks whether you trust this folder, answer here.");
-  const screen = terminal({ claude: session }, signal, { compact: true });
-  return el("article.card.startup", {}, el("h2", {}, "Claude Code is starting"), advice, screen);
 }
 
 /**

@@ -34,12 +34,12 @@ function present(children) {
  * @param {...Child} children
  */
 export function fill(parent, ...children) {
-  const next = parent.cloneNode(false);
-  const wanted = present(children);
-  if (wanted.every((child) => typeof child === "string" || !child.parentNode)) {
-    /** @type {Element} */ (next).append(...wanted);
-    if (next.isEqualNode(parent)) return;
-  }
+  const wanted = present(children).flatMap((child) => {
+    if (typeof child === "string") return new Text(child);
+    return child instanceof DocumentFragment ? [...child.childNodes] : child;
+  });
+  const now = parent.childNodes;
+  if (now.length === wanted.length && wanted.every((node, at) => node.isEqualNode(now[at]))) return;
   const focused = parent.contains(document.activeElement) ? document.activeElement : null;
   const href = focused?.getAttribute("href");
   parent.replaceChildren(...wanted);

@@ -2,8 +2,9 @@
 
 import { el, fill } from "./dom.js";
 import { folderName } from "./format.js";
-import { ask, link, onLink } from "./link.js";
+import { ask, link, onLink, watch } from "./link.js";
 import { act } from "./outbox.js";
+import { terminal } from "./terminal.js";
 import { button, failure, icon, iconButton, listScreen, loading, toast } from "./widgets.js";
 
 /** @typedef {import("./types").Folder} Folder */
@@ -16,8 +17,8 @@ export function foldersScreen(_, signal) {
   async function start({ id }) {
     body.disabled = true;
     try {
-      const { session } = await act({ start: { folder: id } });
-      if (!signal.aborted) location.replace(`#/session/${session}`);
+      const { launch } = await act({ start: { folder: id } });
+      if (!signal.aborted) location.replace(`#/starting/${launch}`);
     } catch (error) {
       toast(error);
     }
@@ -63,6 +64,24 @@ export function foldersScreen(_, signal) {
 
   onLink(() => link.state === "online" && open(), signal);
   return listScreen("New session", body, { back: "#/sessions" });
+}
+
+/**
+ * Whether to trust a folder is asked on Claude Code's own screen, and the person answers it there.
+ * @type {import("./types").Screen}
+ */
+export function startingScreen([launch], signal) {
+  const advice = el("p.aside", {}, "If it asks whether you trust this folder, answer here.");
+  const screen = terminal({ launch }, signal, { compact: true });
+  const body = el(
+    "div",
+    {},
+    el("article.card", {}, el("h2", {}, "Claude Code is starting"), advice, screen),
+  );
+  /** @param {string} session */
+  const open = (session) => location.replace(`#/session/${session}`);
+  watch({ launch }, open, (error) => fill(body, failure(error)), signal);
+  return listScreen("New session", body, { back: "#/new" });
 }
 
 /**

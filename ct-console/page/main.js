@@ -2,7 +2,7 @@
 
 import { conversationScreen } from "./conversation.js";
 import { el, fill, successive } from "./dom.js";
-import { foldersScreen } from "./folders.js";
+import { foldersScreen, startingScreen } from "./folders.js";
 import { folderName, statusMark } from "./format.js";
 import { historyScreen } from "./history.js";
 import { inboxScreen } from "./inbox.js";
@@ -23,6 +23,7 @@ const ROUTES = {
   sessions: ["sessions", sessionsScreen],
   session: ["sessions", conversationScreen],
   new: ["sessions", foldersScreen],
+  starting: ["sessions", startingScreen],
   terminals: ["terminals", terminalsScreen],
   terminal: ["terminals", terminalScreen],
   history: ["history", historyScreen],

@@ -6,7 +6,8 @@ export type Tree =
   | { href: string; children: Tree[] }
   | { start: number; children: Tree[] };
 
-export type TerminalId = { window: string } | { handoff: string } | { claude: string };
+export type TerminalId =
+  { window: string } | { handoff: string } | { claude: string } | { launch: string };
 
 export interface Card {
   id: string;
@@ -162,8 +163,8 @@ export interface Device {
 }
 
 export interface Done {
-  /** The session that the action started. */
-  session: string | null;
+  /** Names what a start has launched. */
+  launch: string | null;
   note: string | null;
 }
 

@@ -38,8 +38,8 @@ pub fn perform(console: &Console, action: Action) -> Result<Done> {
             }
         },
         Action::Start { folder } => {
-            let session = driver::start(&console.sources.folders.path_of(&folder)?)?;
-            Ok(Done { session: Some(session.id), note: None })
+            let held = driver::start(&console.sources.folders.path_of(&folder)?)?;
+            Ok(Done { launch: Some(console.sources.launches.add(held)?), note: None })
         }
         Action::Revoke(device) => {
             console.change_devices(|devices| devices.remove(&device)).map(|()| Done::default())
@@ -51,7 +51,7 @@ fn steer(console: &Console, id: &SessionId, action: driver::Action) -> Result<Do
     let Found::Live(session) = find_session(console, id)? else {
         bail!("the session has ended; resume it first")
     };
-    Ok(Done { session: None, note: driver::act(&session, console.caller, action)?.note })
+    Ok(Done { launch: None, note: driver::act(&session, console.caller, action)?.note })
 }
 
 /// `/compact now` is one, and `/usr/bin is full` is not.

@@ -84,7 +84,7 @@ mod tests {
         let first = Ledger::load(folder.path()).once("key", || {
             let meanwhile = Ledger::load(folder.path()).once("key", never);
             assert!(meanwhile.unwrap_err().to_string().contains("look before"));
-            Ok(Done { session: Some("started".to_owned()), note: None })
+            Ok(Done { launch: Some("started".to_owned()), note: None })
         });
         assert_eq!(first.unwrap(), Ledger::load(folder.path()).once("key", never).unwrap());
     }

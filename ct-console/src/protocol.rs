@@ -73,6 +73,8 @@ pub enum Topic {
     RunningSessions,
     Sessions(SessionFilter),
     Conversation(SessionId),
+    /// The id of the session that a start leads to.
+    Launch(String),
     /// A session's commands that are running, with their output so far.
     Running(SessionId),
     Terminals,
@@ -126,8 +128,8 @@ pub enum Action {
 /// The reply to an action.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Done {
-    /// The session that it started.
-    pub session: Option<String>,
+    /// Names what a start has launched.
+    pub launch: Option<String>,
     pub note: Option<String>,
 }
 
@@ -158,6 +160,8 @@ pub enum TerminalId {
     Handoff(String),
     /// Claude Code's own pane.
     Claude(SessionId),
+    /// The same, before there is a session.
+    Launch(String),
 }
 
 #[derive(Deserialize)]

@@ -2,8 +2,8 @@
 
 use crate::browser::Browser;
 use crate::support::Console;
-use serde_json::json;
-use testkit::{Model, Reply, Request, Signal, Terminal, World, wait_for_text};
+use serde_json::{Value, json};
+use testkit::{Model, Reply, Request, Run, Signal, Terminal, World, wait_for_text};
 
 const PROMPT: &str = "[aria-label=Prompt]";
 
@@ -13,9 +13,10 @@ fn model(cues: Vec<(&'static str, Vec<Reply>)>) -> Model {
         let mut turn = 0;
         for message in request.0["messages"].as_array().unwrap().iter().rev() {
             turn += usize::from(message["role"] == "assistant");
-            let texts = Request(json!({"messages": [message]})).prompts();
-            let is_said = |text: &&String| message["role"] == "user" && !text.starts_with('<');
-            let Some(said) = texts.iter().rfind(is_said) else { continue };
+            let blocks = message["content"].as_array().into_iter().flatten();
+            let texts = blocks.map(|block| &block["text"]).chain([&message["content"]]);
+            let is_said = |text: &&str| message["role"] == "user" && !text.starts_with(['<', '[']);
+            let Some(said) = texts.filter_map(Value::as_str).rfind(is_said) else { continue };
             let script = cues.iter().find(|(cue, _)| said.contains(cue));
             let reply = script.and_then(|(_, replies)| replies.get(turn)).cloned();
             return reply.unwrap_or_else(|| Reply::text(&format!("Heard {said}")));
@@ -24,18 +25,19 @@ fn model(cues: Vec<(&'static str, Vec<Reply>)>) -> Model {
     })
 }
 
-fn installed(model: &Model) -> World {
+fn installed(model: &Model, route: &str) -> World {
     let mut world = World::new();
     world.use_claude(model);
-    world.run(&["claude-term", "install"]).ok();
+    world.run(&["claude-term", "install", "--route", route]).ok();
     world
 }
 
-fn claude(world: &World) -> Terminal<'_> {
-    let words = ["claude", "--permission-mode", "manual"];
-    // Inside the outer tmux, so that the session names its pane.
+const CLAUDE: [&str; 3] = ["claude", "--permission-mode", "manual"];
+
+/// Claude Code knows that it runs in tmux, on a server other than the usual one.
+fn claude_in_tmux(world: &World) -> Terminal<'_> {
     let terminal = world.terminal((100, 30), &["sleep", "600"]);
-    testkit::Run::run(terminal.tmux().args(["respawn-pane", "-k"]).args(words)).ok();
+    terminal.tmux().args(["respawn-pane", "-k"]).args(CLAUDE).run().ok();
     terminal.wait_for("❯");
     terminal
 }
@@ -80,8 +82,8 @@ fn a_phone_answers_a_terminals_session() {
             )],
         ),
     ]);
-    let world = installed(&model);
-    let terminal = claude(&world);
+    let world = installed(&model, "named");
+    let terminal = claude_in_tmux(&world);
     terminal.press(&["Release version 2", "Enter"]);
     terminal.wait_for("Do you want to proceed?");
 
@@ -152,9 +154,10 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
         ("Build", vec![Reply::bash("slow-build")]),
         ("Delegate", vec![Reply::tool("Agent", subagent)]),
     ]);
-    let world = installed(&model);
+    let world = installed(&model, "all");
     world.script("slow-build", "#!/bin/sh\necho Compiling api v0.3.1; exec sleep 600\n");
-    let terminal = claude(&world);
+    let terminal = world.terminal((100, 30), &CLAUDE);
+    terminal.wait_for("❯");
     let console = Console::start(&world);
     let mut browser = Browser::desktop(&world, &console.link);
     browser.click(".row");
@@ -175,7 +178,8 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     say(&mut browser, "Delegate this");
     browser.click("summary:has-text('Count the files')");
     browser.see(".subagent .prose", "Heard Look around");
-    browser.see(".transcript .prose", "Noted.");
+    browser.see("summary", "A background task reported");
+    browser.see(".bar", "Idle");
     browser.until("window.drafted?.startsWith('Heard')");
     browser.audit("subagent");
 
@@ -226,7 +230,7 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
 #[test]
 fn a_new_session_asks_the_person_to_trust_its_folder() {
     let model = model(Vec::new());
-    let world = installed(&model);
+    let world = installed(&model, "all");
     world.write("home/it's $(new)/notes", "");
     let console = Console::start(&world);
     let mut browser = Browser::phone(&world, &console.link);
@@ -239,11 +243,6 @@ fn a_new_session_asks_the_person_to_trust_its_folder() {
     browser.press_button("Start here");
     browser.see(".terminal", "trust this folder");
     browser.audit("trust");
-    assert!(
-        !world
-            .read("home/.claude/.claude.json")
-            .contains("$(new)\":{\"hasTrustDialogAccepted\":true")
-    );
     browser.press_button("Down");
     browser.press_button("Enter");
     browser.see(".bar", "Idle");

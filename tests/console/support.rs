@@ -105,8 +105,13 @@ impl Socket {
 
     /// The next reply to `id` that holds `wanted` somewhere.
     pub fn reply_with(&mut self, id: u64, wanted: &str) -> Value {
-        let is_it = |reply: &Value| reply["id"] == id && reply.to_string().contains(wanted);
-        std::iter::from_fn(|| self.receive()).find(is_it).expect("the socket was closed")
+        loop {
+            let reply = self.receive().expect("the socket was closed");
+            if reply["id"] == id && reply.to_string().contains(wanted) {
+                return reply;
+            }
+            eprintln!("passed over: {:.300}", reply.to_string());
+        }
     }
 
     pub fn ask(&mut self, request: Value) -> Value {

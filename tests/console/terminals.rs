@@ -50,6 +50,7 @@ fn a_phone_types_in_a_window_finishes_a_login_and_reads_the_journal() {
     browser.audit("terminal");
 
     world.script("login", LOGIN);
+    world.write("home/.claude/claude-term/config.toml", "[gate]\nallow = ['login']\n");
     let login = world.call(&["handoff-exec", "run", "login"]).start();
     browser.evaluate("location.hash = '#/inbox'");
     browser.see(".card .terminal", "Password:");

@@ -159,9 +159,14 @@ impl<'a> Follower<'a> {
                 self.draft.push_str(text);
                 self.has_new_draft = true;
             }
-            Kind::Text { .. } | Kind::TurnEnd { .. } if agent.is_none() => {
-                self.has_new_draft |= !std::mem::take(&mut self.draft).is_empty();
-                self.has_new_state |= matches!(event.kind, Kind::TurnEnd { .. });
+            Kind::Text { text, .. } if agent.is_none() => {
+                // The row lags, so the next block may have begun.
+                let rest = self.draft.strip_prefix(&*text.decoded()).unwrap_or_default();
+                (self.draft, self.has_new_draft) = (rest.to_owned(), true);
+            }
+            Kind::TurnEnd { .. } if agent.is_none() => {
+                self.draft.clear();
+                (self.has_new_draft, self.has_new_state) = (true, true);
             }
             Kind::Status { .. } | Kind::Usage { .. } | Kind::Prompt { .. } => {
                 self.has_new_state = true

@@ -12,6 +12,7 @@ mod screen;
 mod session_card;
 mod session_list;
 mod sources;
+mod starting;
 mod terminals;
 
 pub use keyboard::Keyboard;
@@ -60,6 +61,9 @@ pub fn watch(
         Topic::Conversation(id) => {
             on_thread(outlet, move |outlet, stop| conversation::follow(&console, id, outlet, stop))?
         }
+        Topic::Launch(id) => on_thread(outlet, move |outlet, stop| {
+            starting::follow(&console.sources.launches, &id, outlet, stop)
+        })?,
         Topic::Running(id) => {
             on_thread(outlet, move |outlet, stop| history::follow_running(&id, outlet, stop))?
         }

@@ -2,6 +2,7 @@
 
 use super::folders::FolderIds;
 use super::session_card::Summaries;
+use super::starting::Launches;
 use anyhow::Result;
 use claude::Caller;
 use claude::sessions::Session;
@@ -21,6 +22,7 @@ pub struct Sources {
     windows: OnceLock<watch::Receiver<Reading<Vec<WindowState>>>>,
     pub(super) summaries: Summaries,
     pub folders: FolderIds,
+    pub launches: Launches,
 }
 
 /// The inbox, and the running sessions, which it follows anyway.

@@ -114,6 +114,12 @@ pub fn show(
             })?;
             show_pane(&server, &pane, &|| session.process.is_alive(), outlet, stop)
         }
+        TerminalId::Launch(id) => {
+            let held = console.sources.launches.find(id)?;
+            let (server, pane) = (held.server(), held.pane()?);
+            spawn.spawn(move || keys.deliver(&typist, |keys| type_into(&server, &pane, keys)))?;
+            show_pane(&held.server(), &held.pane()?, &|| true, outlet, stop)
+        }
         TerminalId::Handoff(id) => {
             let target = id.clone();
             spawn.spawn(move || {

@@ -1,16 +1,12 @@
 //! Starts a new held session for the person, who is asked for permissions as in a terminal.
 
-use anyhow::{Context, Result, ensure};
-use claude::sessions::Session;
-use held::{Environment, Folder, IDLE_LIMIT, Launch, Lease};
+use anyhow::{Context, Result};
+use held::{Environment, Folder, Held, IDLE_LIMIT, Launch, Lease};
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(60);
-
-/// Returns as soon as the session can be found. A start-up dialog, such as the one that asks
-/// whether the folder is trusted, is left open for the person.
-pub fn start(folder: &Path) -> Result<Session> {
+/// Returns before Claude Code is ready. A start-up dialog, such as the one that asks whether the
+/// folder is trusted, is left open for the person, and there is no session until it is answered.
+pub fn start(folder: &Path) -> Result<Held> {
     let environment = Environment::inherited();
     let place = environment.place(folder)?;
     let launch = Launch {
@@ -26,19 +22,8 @@ pub fn start(folder: &Path) -> Result<Session> {
     };
     let helper = held::find_helper()?;
     held::sweep(&launch.config);
-    let mut lease = Lease::start(Folder::create(&launch.config, &environment)?, &helper, &launch)?;
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(session) = lease.held().session() {
-            lease.keep(Some(IDLE_LIMIT));
-            return Ok(session);
-        } else if lease.has_exited() {
-            return Err(lease.why_exited());
-        }
-        ensure!(
-            Instant::now() < deadline,
-            "Claude Code did not start; run `claude` there to see why"
-        );
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    let lease = Lease::start(Folder::create(&launch.config, &environment)?, &helper, &launch)?;
+    let held = lease.held().clone();
+    lease.keep(Some(IDLE_LIMIT));
+    Ok(held)
 }
