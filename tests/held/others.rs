@@ -44,6 +44,21 @@ fn the_result_answers_the_runs_own_prompt_and_the_other_is_not_lost() {
 }
 
 #[test]
+fn a_turn_that_never_ends_does_not_cost_the_run_its_result() {
+    let stage = Stage::new();
+    let prompt =
+        steps(json!([bash("touch began; until test -e go; do sleep 0.05; done"), "own answer"]));
+    let run = stage
+        .call(&["claude-tmux", "--no-progress-timeout", "8000", &prompt, "--allowedTools", "Bash"])
+        .start();
+    eventually(|| stage.path("project/began").exists().then_some(()).ok_or(String::new()));
+    let pid = stage.wait_for_status("busy")["pid"].to_string();
+    stage.run(&["ct-mirror", "prompt", &pid, &steps(json!([null]))]).ok();
+    stage.write("project/go", "");
+    assert_eq!(run.finish().ok(), "own answer\n");
+}
+
+#[test]
 fn an_agent_cannot_send_a_turn_to_a_session_that_a_person_has_open() {
     let stage = Stage::new();
     let id = stage.keep(&["one"]);

@@ -58,6 +58,18 @@ fn with_no_usable_key_the_session_starts_again() {
 }
 
 #[test]
+fn a_mod_that_is_installed_but_never_starts_is_done_without() {
+    let stage = Stage::installed();
+    stage.write(
+        "home/.claude/skills/shared-terminals/hooks/register.js",
+        "export const register = () => {}",
+    );
+    assert_eq!(stage.tmux_run(&["\x1b[1mbold"]).exits(0).says("plain text").stdout, "heard bold\n");
+    stage.tmux_run(&["exit"]).exits(2).says("would quit");
+    assert_eq!(stage.leftovers(), "");
+}
+
+#[test]
 fn an_interrupt_does_not_need_the_escape_key() {
     let stage = Stage::new();
     bind(&stage, json!({"escape": null}));

@@ -116,6 +116,9 @@ scenarios! {
     log_blocked: call(&[&JSON]).stdin(LOG).hook("UserPromptSubmit", "echo no >&2; exit 2").except("result").needs_mod(),
     log_with_mcp_tools: call(&[&["--mcp-config", &slow_server()]]).stdin(LOG).sends("mcp__slow__ping").needs_mod(),
     partial_messages: call(&[&STREAM, &["--include-partial-messages", &steps(json!([[bash("echo 1")], bash("echo 2"), "two\nlines"]))]]).needs_mod(),
+    partial_messages_with_a_subagent: call(&[&STREAM, &["--include-partial-messages", &delegate(bash("echo 1"))]]).except("results order").needs_mod(),
+    partial_messages_of_several_prompts: call(&[&STREAM, &["--include-partial-messages", "--input-format", "stream-json", "--replay-user-messages"]])
+        .stdin(&user_lines(&["one", "two"])).needs_mod(),
     partial_messages_of_an_error: call(&[&STREAM, &["--include-partial-messages", &steps(json!([400]))]]).needs_mod(),
     warm_turns: call(&[&JSON, &["one", "--session-id", ID]])
         .then(&[&JSON, &["-r", ID, &steps(json!([" two\n"]))]])

@@ -1,8 +1,8 @@
 //! Keeps account of the turns that follow one prompt.
 
 use super::lines::{Init, Message, copy, items, text_of};
-use super::origin::Origin;
 use super::turn::Turn;
+use super::turns::{Origin, Turns};
 use super::{Cost, Denial, Ending, Outcome};
 use crate::interactive::hooks::LIMIT_REACHED;
 use crate::transcript::{self, Block, Body, Reply, Row, Tokens};
@@ -18,14 +18,12 @@ pub struct Ledger {
     sent: String,
     session_id: String,
     init: Init,
-    turns: Vec<Turn>,
+    turns: Turns,
     /// Calls that have no result yet, subagents' too.
     open_calls: HashMap<String, Denial>,
     cost: Option<Cost>,
     /// What the conversation had cost before, in US dollars.
     pub spent_before: f64,
-    /// The run's turns started something in the background, whose end may begin another turn.
-    has_background_work: bool,
     /// A prompt was queued behind the run's.
     has_queue: bool,
     /// The first prompt as the session took it.
@@ -48,7 +46,7 @@ impl Ledger {
             ended: true,
             ..Turn::default()
         };
-        Ledger { turns: vec![turn], ..Ledger::default() }
+        Ledger { turns: Turns::of(turn), ..Ledger::default() }
     }
 
     /// Gives the cost of a session that lives on, whose transcript has none yet.
@@ -62,7 +60,7 @@ impl Ledger {
 
     /// The latest turn that the run's prompt led to.
     pub fn own_turn(&self) -> Option<&Turn> {
-        self.turns.iter().rfind(|turn| !turn.is_foreign)
+        self.turns.own()
     }
 
     /// The latest turn, whoever began it.
@@ -72,7 +70,7 @@ impl Ledger {
 
     /// Whether another turn may follow without a new prompt.
     pub fn may_go_on(&self) -> bool {
-        self.has_background_work || self.has_queue
+        self.turns.has_background_work || self.has_queue
     }
 
     pub fn has_open_call(&self) -> bool {
@@ -106,7 +104,7 @@ impl Ledger {
             return;
         }
         // An account from before this row is an earlier process's.
-        if let Some(old) = self.cost.take_if(|_| self.turns.is_empty()) {
+        if let Some(old) = self.cost.take_if(|_| self.turns.last().is_none()) {
             self.spent_before = old.usd;
         }
         row.session_id.iter().for_each(|id| self.session_id = id.to_string());
@@ -146,7 +144,7 @@ impl Ledger {
             Body::Results { results, denied, .. } => {
                 let outcome = &whole["toolUseResult"];
                 let marks = ["isAsync", "backgroundTaskId", "taskId"];
-                self.has_background_work |=
+                self.turns.has_background_work |=
                     !is_foreign && marks.iter().any(|mark| !outcome[mark].is_null());
                 // A call that was interrupted as it ran is marked as denied too.
                 let rejected = whole["permissionDecision"]["decision"] == "reject"
@@ -158,12 +156,12 @@ impl Ledger {
                         return;
                     }
                     if is_main {
-                        self.turn().outcome.num_turns += 1;
+                        self.turns.last_mut().outcome.num_turns += 1;
                     }
                     if let Some(call) = call.filter(|_| rejected && !is_foreign) {
                         let fields = json!({"tool_name": call.tool_name, "tool_use_id": call.tool_use_id, "message": text});
                         sink(Message::system("permission_denied", &self.session_id, fields));
-                        self.own().outcome.denials.push(call);
+                        self.turns.own_mut().outcome.denials.push(call);
                     }
                 }
                 sink(message());
@@ -171,7 +169,7 @@ impl Ledger {
             _ if !is_main => {}
             Body::Prompt { text, mid_turn: false, .. } => {
                 let (text, is_first) = (text.decoded(), self.own_turn().is_none());
-                let turn = self.begin(Origin::of(whole), *text == self.sent);
+                let turn = self.turns.begin(Origin::of(whole), *text == self.sent);
                 turn.outcome.num_turns += 1;
                 if is_first && !turn.is_foreign {
                     turn.replay = Some(message().marked("isReplay"));
@@ -182,24 +180,25 @@ impl Ledger {
             Body::Prompt { text, .. }
                 if self.own_turn().is_none() && *text.decoded() == self.sent =>
             {
-                self.turn().is_foreign = false;
+                self.turns.last_mut().is_foreign = false;
             }
             // A prompt may look like anything.
             Body::Command(text)
                 if whole["origin"]["kind"] == "human" || *text.decoded() == self.sent =>
             {
-                self.begin(Origin::Typed, false).outcome.num_turns = 1;
+                self.turns.begin(Origin::Typed, false).outcome.num_turns = 1;
             }
             Body::Command(text) => self.command(&text.decoded()),
             Body::Queued(_) => self.has_queue |= self.own_turn().is_some(),
-            Body::TurnDone { pending_agents, .. } if !self.turns.is_empty() => {
-                (self.turn().ended, self.turn().pending_agents) = (true, *pending_agents);
-                self.has_background_work |= !is_foreign && *pending_agents > 0;
+            Body::TurnDone { pending_agents, .. } if self.turns.last().is_some() => {
+                (self.turns.last_mut().ended, self.turns.last_mut().pending_agents) =
+                    (true, *pending_agents);
+                self.turns.has_background_work |= !is_foreign && *pending_agents > 0;
             }
             Body::Interrupted => self.interrupt(),
             Body::Notice { text, .. } if whole["preventContinuation"] == true => {
                 // After the run's turn, it is someone else's prompt that was blocked.
-                let turn = self.turn();
+                let turn = self.turns.last_mut();
                 if turn.messages.is_empty() && !turn.ended {
                     (turn.outcome.text, turn.outcome.num_turns) = (text.decoded().into_owned(), 0);
                     turn.ended = true;
@@ -218,7 +217,7 @@ impl Ledger {
             }
             // A hook's feedback or a skill's text, in the middle of a turn.
             Body::Silent if whole["type"] == "user" && self.is_answering() => {
-                self.turn().outcome.num_turns += 1;
+                self.turns.last_mut().outcome.num_turns += 1;
                 sink(message().marked("isSynthetic"));
             }
             _ => {}
@@ -236,7 +235,7 @@ impl Ledger {
             return;
         }
         self.init.learn(&json!({"message": {"model": reply.model}}));
-        let (turn, message) = (self.turn(), &whole["message"]);
+        let (turn, message) = (self.turns.last_mut(), &whole["message"]);
         let id = reply.id.as_deref().map(str::to_owned);
         if turn.messages.last().is_none_or(|(last, ..)| *last != id) {
             turn.messages.push((id, Tokens::default(), Value::Null));
@@ -264,7 +263,7 @@ impl Ledger {
             let rest = text.strip_prefix(&format!("<local-command-{stream}>"))?;
             rest.strip_suffix(&format!("</local-command-{stream}>"))
         });
-        let turn = self.begin(Origin::Typed, false);
+        let turn = self.turns.begin(Origin::Typed, false);
         if let Some(printed) = printed {
             // The terminal's own hint, which print mode leaves out.
             let printed = if printed.contains("Compacted (") { "" } else { printed };
@@ -274,7 +273,7 @@ impl Ledger {
 
     /// Ends the run's turn if no row has, and tells whether it had to.
     pub fn close(&mut self) -> bool {
-        let turn = self.own();
+        let turn = self.turns.own_mut();
         let was_open = !turn.ended;
         turn.close();
         was_open
@@ -282,64 +281,25 @@ impl Ledger {
 
     fn interrupt(&mut self) {
         self.open_calls.clear();
-        let turn = self.turn();
+        let turn = self.turns.last_mut();
         (turn.outcome.ending, turn.ended) = (Ending::Interrupted, true);
     }
 
     /// Gives the turn's `init` line, unless that is out.
     pub fn announce(&mut self, sink: Sink) {
-        if std::mem::replace(&mut self.own().announced, true) {
+        if std::mem::replace(&mut self.turns.own_mut().announced, true) {
             return;
         }
         sink(self.init.line(&self.session_id));
-        self.own().replay.take().into_iter().for_each(sink);
+        self.turns.own_mut().replay.take().into_iter().for_each(sink);
     }
 
     fn is_answering(&self) -> bool {
         self.turns.last().is_some_and(|turn| !turn.ended && !turn.messages.is_empty())
     }
 
-    /// The turn that a prompt's or a command's row belongs to.
-    fn begin(&mut self, origin: Origin, is_sent: bool) -> &mut Turn {
-        let last_is_own = self.turns.last().is_some_and(|turn| !turn.is_foreign);
-        let is_own = match (origin, self.own_turn()) {
-            (Origin::Typed, None) => true,
-            (Origin::Submitted, None) => is_sent,
-            // A person who interrupts the turn takes the run over.
-            (Origin::Typed, Some(own)) => !own.ended || *own.ending() == Ending::Interrupted,
-            (Origin::Notification, Some(_)) => self.has_background_work,
-            (Origin::Continuation, _) => last_is_own,
-            _ => false,
-        };
-        if is_own != last_is_own {
-            self.turns.last_mut().into_iter().for_each(Turn::close);
-        }
-        if self.turns.last().is_none_or(|turn| turn.ended) {
-            self.turns.push(Turn { is_foreign: !is_own, ..Turn::default() });
-        }
-        self.turn()
-    }
-
-    fn own(&mut self) -> &mut Turn {
-        let at = self.turns.iter().rposition(|turn| !turn.is_foreign).unwrap_or(self.turns.len());
-        self.turns.resize_with(self.turns.len().max(at + 1), Turn::default);
-        &mut self.turns[at]
-    }
-
-    fn turn(&mut self) -> &mut Turn {
-        if self.turns.is_empty() {
-            self.turns.push(Turn::default());
-        }
-        let last = self.turns.len() - 1;
-        &mut self.turns[last]
-    }
-
     /// A result for each of the run's turns.
     pub fn outcomes(&self) -> Vec<Outcome> {
-        self.turns
-            .iter()
-            .filter(|turn| !turn.is_foreign)
-            .map(|turn| turn.outcome(&self.session_id, &self.cost))
-            .collect()
+        self.turns.all_own().map(|turn| turn.outcome(&self.session_id, &self.cost)).collect()
     }
 }

@@ -3,10 +3,10 @@
 
 mod ledger;
 mod lines;
-mod origin;
 mod outcome;
 mod partial;
 mod turn;
+mod turns;
 
 pub use ledger::Ledger;
 pub use lines::{Message, prompt_in};
