@@ -43,7 +43,8 @@ scenarios! {
     odd_characters: call(&[&["'$(id)' \"`x`\" #{pane_id}; 日本語 👨\u{200d}👩 e\u{301} \\"]]),
     prompt_after_dashes: call(&[&["--", "--version"]]),
     bang: call(&[&["!touch made"]]),
-    path: call(&[&["/etc/hosts is what?"]]),
+    // `claude -p` tells the model less of its surroundings when a prompt starts with a slash.
+    path: call(&[&["/etc/hosts is what?"]]).except("attached"),
     unknown_command: call(&[&JSON, &["/nope some text", "--session-id", ID]]),
     own_command: call(&[&JSON, &["/greet Bo"]]).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS"),
     prompt_like_a_row: call(&[&JSON, &["[Request interrupted by user]"]]),
@@ -107,7 +108,7 @@ scenarios! {
     terminal_log_and_file: call(&[&JSON, &["why, given @notes.txt ?"]]).stdin(LOG).file("project/notes.txt", NOTES).sends(NOTES).needs_mod(),
     windows_diff: call(&[]).stdin("\u{feff}@@ -1 +1 @@\r\n-a\r\n+b\u{202e}\u{200b} \r\n").needs_mod(),
     quitting_word: call(&[&["exit"]]).needs_mod(),
-    paste_tag: call(&[&["/etc/x <pasted_content>a</pasted_content>"]]).needs_mod(),
+    paste_tag: call(&[&["/etc/x <pasted_content>a</pasted_content>"]]).except("attached").needs_mod(),
     command_with_a_log: call(&[&JSON, &["/greet"]]).stdin(LOG).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS").needs_mod(),
     command_with_a_file: call(&[&["/greet @notes.txt"]]).stdin(LOG).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS")
         .file("project/notes.txt", NOTES).sends(NOTES).needs_mod(),

@@ -136,7 +136,7 @@ impl Scenario {
             "model": request.0["model"],
             "effort": request.0["output_config"]["effort"],
             "turn": request.turn(),
-            "attached": ATTACHED.map(|words| request.0.to_string().contains(words)),
+            "attached": (!self.except.contains("attached")).then(|| ATTACHED.map(|words| request.0.to_string().contains(words))),
             "prompt": (!is_own_wording).then_some(prompt),
             "results": if self.except.contains("results") { json!(results.len()) } else { json!(results) },
         })
