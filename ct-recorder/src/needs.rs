@@ -58,7 +58,7 @@ impl Recorder {
             self.needs = Needs { run: Some(id), ..Needs::default() };
         }
         if let Some(Posted { board, post, .. }) = &self.needs.posted
-            && !board.folder().exists()
+            && !board.has(&post.item.id)
         {
             board.post(post).or_log("post an item again");
         }

@@ -119,9 +119,39 @@ fn a_plan_is_approved_and_a_new_prompt_ends_done() {
 }
 
 #[test]
-fn an_unattended_run_raises_nothing() {
+fn a_scripts_turn_raises_nothing() {
     let model = Model::scripted(vec![Reply::text("hello")]);
     let world = installed(&model);
     assert_eq!(world.run(&["claude", "-p", "go"]).ok(), "hello\n");
+    assert_eq!(world.run(&["claude-tmux", "--ask", "--keep", "go"]).ok(), "hello\n");
     assert!(!world.path("home/.claude/claude-term/inbox").exists());
+}
+
+#[test]
+fn enter_goes_to_the_sessions_pane_and_the_answer_leads_back() {
+    let model = Model::scripted(vec![Reply::bash("touch a")]);
+    let world = installed(&model);
+    world.tmux(&["new-session", "-d", "-s", "mine", "claude", "--permission-mode", "manual", "go"]);
+    wait_until_told(&world, &["permission"]);
+    let person = world.terminal((100, 30), &["ct-inbox"]);
+    person.wait_for("y allow");
+    press_until(&person, "Enter", "Do you want to proceed?");
+    press_until(&person, "1", "done");
+    assert!(person.wait_for("d dismiss").contains("touch a"));
+    assert!(world.path("project/a").exists());
+}
+
+#[test]
+fn keys_are_allowed_for_as_long_as_the_program_runs() {
+    let send = |text| Reply::bash(&format!("ct-send repl '{text}' Enter"));
+    let wait = Reply::bash("ct-read repl --wait");
+    let model = Model::scripted(vec![send("6 * 7"), send("exit()"), wait, send("touch ran")]);
+    let world = installed(&model);
+    world.run(&["ct-run", "repl", "python3 -q"]).exits(124);
+    let _claude = claude(&world, "manual");
+    let person = dashboard(&world);
+    person.wait_for("command: ct-send repl '6 * 7'");
+    press_until(&person, "s", "command: ct-send repl 'touch ran'");
+    assert!(world.screen("claude:repl").contains("42"));
+    assert!(!world.path("project/ran").exists());
 }

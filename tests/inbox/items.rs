@@ -125,3 +125,37 @@ fn following_ends_with_its_reader() {
     world.run(&["ct-run", "db", "read -p 'Password: ' x"]).exits(124);
     assert!(world.run(&["sh", "-c", "ct-inbox --follow | head -1"]).ok().starts_with("+ prompt"));
 }
+
+#[test]
+fn items_outlast_the_state_folder() {
+    let world = world();
+    for name in ["a", "b"] {
+        world.run(&["ct-run", name, "read -p 'Password: ' x"]).exits(124);
+    }
+    let _call = ask(&world, "read x");
+    let before = wait_for_kinds(&world, &["prompt", "prompt", "handoff"]);
+    world
+        .run(&["sh", "-c", r#"mv "$TMUX_TMPDIR"/tmux-*/default.claude-term gone; rm -r gone"#])
+        .ok();
+    assert_eq!(wait_for_kinds(&world, &["prompt", "prompt", "handoff"]), before);
+}
+
+#[test]
+fn a_dialog_that_no_hook_reported_is_an_item_but_the_persons_own_menu_is_not() {
+    let world = world();
+    let session = world.call(&["sleep", "600"]).start();
+    let wait = |what: &str| {
+        let status =
+            json!({"sessionId": "s", "cwd": "/api", "status": "waiting", "waitingFor": what});
+        world.write(&format!("home/.claude/sessions/{}.json", session.pid()), status.to_string());
+    };
+    let follow = world.call(&["ct-inbox", "--follow"]).start();
+    wait("sandbox request");
+    follow.wait_for_stdout("api: sandbox request");
+    wait("dialog open");
+    follow.wait_for_stdout("- permission");
+    wait("input needed");
+    follow.wait_for_stdout("+ question");
+    session.signal(Signal::KILL);
+    follow.wait_for_stdout("- question");
+}

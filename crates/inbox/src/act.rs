@@ -43,7 +43,7 @@ pub fn act(entry: &Entry, action: Action, caller: Caller) -> Result<()> {
             Board::at(UserState::under(&session.config).inbox()).remove(id);
         }
         (Source::Window { .. }, Action::Dismiss) if entry.item.kind == Kind::Failed => {
-            Board::at(ServerState::beside(server.socket()).notices()).remove(id);
+            Board::at(ServerState::beside(server.socket()).notices()).hide(id)?;
         }
         _ => bail!("that is no answer to this {}; go to its terminal", entry.item.kind.name()),
     }

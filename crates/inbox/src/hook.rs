@@ -27,6 +27,10 @@ pub fn on_event(input: &[u8]) -> Result<Option<Session>> {
     let is_served = |it: &Session| it.interactive && !config::switch::is_off_in(&it.cwd);
     let Some(session) = Sessions::users()?.surrounding().filter(is_served) else { return Ok(None) };
     if let Some(reply) = claude::stop_hook::last_reply(input) {
+        // The answer to a script's prompt is the script's, and no news for the person.
+        if held::Held::of(&session).is_some_and(|held| held.is_leased()) {
+            return Ok(None);
+        }
         post_done(&session, &reply)?;
     }
     Ok(Some(session))

@@ -36,6 +36,16 @@ impl Board {
         base::files::write_atomically(&self.file(&post.item.id), &serde_json::to_vec(post)?)
     }
 
+    /// Also true of a post that was hidden. Its owner posts it again if the folder was cleared away.
+    pub fn has(&self, id: &str) -> bool {
+        self.file(id).exists()
+    }
+
+    /// Takes another process's post out of sight, and leaves an empty file for that one to remove.
+    pub fn hide(&self, id: &str) -> Result<()> {
+        if self.has(id) { base::files::write_atomically(&self.file(id), b"") } else { Ok(()) }
+    }
+
     pub fn remove(&self, id: &str) {
         match fs::remove_file(self.file(id)) {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
