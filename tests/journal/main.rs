@@ -1,6 +1,7 @@
 //! The journal and `ct-log`, through the built binaries.
 
 mod listing;
+mod recording;
 
 use serde_json::Value;
 use testkit::World;
