@@ -23,22 +23,6 @@ fn is_set(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| !value.is_empty())
 }
 
-/// Whether Claude Code started this process: directly, through its shell or in a window.
-pub fn called_by_agent() -> bool {
-    is_set("CLAUDECODE") || is_set(AGENTS_COMMAND)
-}
-
-/// As [`called_by_agent`], but it also looks at how the calling shells were started, which `unset`
-/// does not change.
-pub fn works_for_agent() -> bool {
-    let marks = ["CLAUDECODE=1", &format!("{AGENTS_COMMAND}=1")];
-    let is_shell = |process: &Process| {
-        process.arguments().first().is_some_and(|program| base::program::is_shell(program))
-    };
-    let mut shells = Process::current().ancestors().take_while(is_shell);
-    called_by_agent() || shells.any(|shell| shell.started_with_any(&marks))
-}
-
 /// False under `claude -p`, where no person can be expected.
 pub fn is_attended() -> bool {
     !is_set(UNATTENDED)

@@ -44,11 +44,6 @@ impl Journal {
             .filter(move |record| filter.admits(record))
     }
 
-    pub fn last_in_window(&self, project: &Path, window: &str) -> Option<Record> {
-        let (project, window) = (Some(project.to_owned()), Some(window.to_owned()));
-        self.newest_first(&Filter { project, window, ..Filter::default() }).next()
-    }
-
     pub fn find(&self, id: Id) -> Option<Record> {
         let found = self.folders().iter().find_map(|folder| find_in(folder, id));
         found.filter(|record| record.started >= self.oldest_time())
