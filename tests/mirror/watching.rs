@@ -108,6 +108,7 @@ fn a_subagent_whose_rows_are_written_first_still_follows_its_launch() {
     world.write(&format!("{agent}.jsonl"), format!("{first}\n"));
     say(json!({"type": "system", "content": "meanwhile"}));
     watch.wait_for_stdout("meanwhile");
+    say(json!({"type": "api-request", "timestamp": "2027-01-01T00:00:03.000Z"}));
     let call = json!({"type": "tool_use", "id": "call", "name": "Agent", "input": {}});
     say(
         json!({"type": "assistant", "timestamp": "2027-01-01T00:00:01.000Z", "message": {"content": [call]}}),

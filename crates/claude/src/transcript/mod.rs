@@ -146,11 +146,14 @@ pub enum Ruler {
     Terminal,
 }
 
-/// A row's time, in a form that sorts as text.
+/// A message's time, in a form that sorts as text. Other rows have none here: Claude Code writes
+/// them at once, and so ahead of earlier messages.
 pub fn timestamp(line: &[u8]) -> Option<String> {
     #[derive(Deserialize)]
     struct Dated {
+        r#type: String,
         timestamp: Option<String>,
     }
-    serde_json::from_slice::<Dated>(line).ok()?.timestamp
+    let row: Dated = serde_json::from_slice(line).ok()?;
+    row.timestamp.filter(|_| matches!(&*row.r#type, "user" | "assistant" | "system" | "attachment"))
 }
