@@ -7,6 +7,8 @@ use std::collections::BTreeSet;
 
 /// The mod matches it too.
 const OPENING: &str = "claude-term-prompt ";
+/// Claude Code looks for this word, too, in what was typed.
+const KEYWORD: &str = "ultrathink";
 /// Well under what one argument of a command may hold.
 const MOST_MENTIONED: usize = 32 << 10;
 const LONGEST_MENTION: usize = 4096;
@@ -21,6 +23,10 @@ impl StandIn {
             if line.len() + mention.len() < MOST_MENTIONED {
                 line.extend([mention, " "]);
             }
+        }
+        let mut words = prompt.split(|c: char| !c.is_alphanumeric() && c != '_');
+        if words.any(|word| word.eq_ignore_ascii_case(KEYWORD)) {
+            line.extend([KEYWORD, " "]);
         }
         // It goes last, since a line that ends in a mention opens the list of files.
         StandIn(format!("{line}{:016x}", fastrand::u64(..)))

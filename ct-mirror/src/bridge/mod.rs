@@ -78,6 +78,9 @@ pub fn run(is_interactive: bool) -> Result<()> {
 
 impl Server {
     fn hear(&mut self, FromMod { id, heard }: FromMod) {
+        if matches!(heard, Some(Heard::TurnStart(_) | Heard::BeforeHooks(_))) {
+            self.files.restore();
+        }
         let answer = match heard {
             Some(Heard::BeforeHooks(call)) => json!(self.hooks.before(call)),
             Some(Heard::AfterHooks { call, hooks }) => {
@@ -98,9 +101,6 @@ impl Server {
             Some(Heard::NoPrefix) => json!(installed_prefix(&self.files.config)),
             None => Value::Null,
             Some(heard) => {
-                if matches!(heard, Heard::TurnStart(_)) {
-                    self.files.restore();
-                }
                 let steering = self.steering.as_mut();
                 json!(steering.and_then(|it| it.hear(heard, &mut self.clients, &self.files)))
             }

@@ -5,7 +5,7 @@ use base::log::OrLog;
 use base::process::Process;
 use bridge::files;
 use claude::sessions::{Session, Sessions};
-use config::paths::{ServerState, UserState};
+use config::paths::UserState;
 use ipc::Listener;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,6 @@ impl StateFiles {
         let config = claude::environment::config_dir()?;
         let session_pid = std::os::unix::process::parent_id();
         let folder = UserState::under(&config).bridges();
-        base::log::start(ServerState::beside(tmux::Server::users().socket()).log(), "bridge");
         remove_files(&folder, |pid| {
             pid == session_pid || !Process { pid, started: None }.is_alive()
         });

@@ -14,6 +14,7 @@ use base::{Exit, OrExit};
 use claude::Caller;
 use claude::permission_request::Decision;
 use claude::sessions::{Found, Session, Sessions};
+use config::paths::ServerState;
 use sessions::driver::{self, Action};
 use sessions::permission::{Request, Route, answer, hook};
 use std::io::Write;
@@ -24,6 +25,9 @@ use std::process::ExitCode;
 const LONGEST_STDIN: usize = 4 << 20;
 
 pub fn run(Args { command }: Args, out: &mut dyn Write) -> Result<ExitCode> {
+    if matches!(command, Command::Bridge { .. } | Command::Hook { .. } | Command::Channel) {
+        base::log::start(ServerState::beside(tmux::Server::users().socket()).log(), "ct-mirror");
+    }
     match command {
         Command::List { json } => report::list(&Sessions::users()?, json, out),
         Command::Pending { json } => pending::run(&Sessions::users()?, json, out),

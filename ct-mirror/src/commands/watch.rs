@@ -7,7 +7,7 @@ use base::{Exit, OrExit};
 use claude::sessions::Sessions;
 use follow::{Cursor, Line, Lines, Stop, Watcher};
 use sessions::permission::Listening;
-use sessions::stream::{Begin, Event, Feed, Mapper, Place, Pumped, Step};
+use sessions::stream::{Begin, Bookmark, BookmarkChange, Event, Feed, Mapper, Pumped};
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -69,7 +69,7 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
         }
     }
     let save = |feed: &Feed| {
-        cursor.as_ref().map_or(Ok(()), |cursor| cursor.borrow_mut().save(&feed.place()))
+        cursor.as_ref().map_or(Ok(()), |cursor| cursor.borrow_mut().save(&feed.bookmark()))
     };
     save(&feed)?;
     let _listening = feed.session().and_then(Listening::to);
@@ -80,12 +80,12 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
         None => out.borrow_mut().print(event),
     };
     // The output goes first, so that a kill in between repeats one row and skips none.
-    let mut note = |step: &Step<&Mapper>| {
+    let mut note = |step: &BookmarkChange<&Mapper>| {
         out.borrow_mut().0.flush()?;
         cursor.iter().try_for_each(|cursor| cursor.borrow_mut().amend(step).map(drop))
     };
     let mut follow = || loop {
-        let pumped = feed.pump_in_steps(&mut print, cursor.is_some().then_some(&mut note))?;
+        let pumped = feed.pump_noting(&mut print, cursor.is_some().then_some(&mut note))?;
         out.borrow_mut().0.flush()?;
         save(&feed)?;
         stop.obey_signal();
@@ -101,10 +101,10 @@ pub fn session(args: Watch, out: &mut dyn Write) -> Result<()> {
     follow().or_exit(Exit::Failed)
 }
 
-fn open_cursor(path: PathBuf) -> Result<(Cursor, Option<Box<Place>>)> {
+fn open_cursor(path: PathBuf) -> Result<(Cursor, Option<Box<Bookmark>>)> {
     let name = path.display().to_string();
     let (cursor, saved) = Cursor::with_amendments(path)?;
-    let place = Place::read(saved).map_err(|error| {
+    let place = Bookmark::read(saved).map_err(|error| {
         anyhow!("{name} is not a cursor of this tool ({error}); name another, or remove it")
     })?;
     Ok((cursor, place.map(Box::new)))

@@ -23,3 +23,17 @@ fn a_prompt_in_a_window_is_pinned_until_it_is_over_and_only_in_its_session() {
         if screen.contains("needs you") { Err(screen) } else { Ok(()) }
     });
 }
+
+#[test]
+fn a_handoff_is_pinned_until_it_is_withdrawn() {
+    let stage = Stage::new(vec![("begin", vec![Reply::bash("ssh-keygen -f key")])]);
+    let stage = stage.installed(json!({"permissions": {"allow": ["Bash"]}}), &[]);
+    let live = stage.start();
+    live.say("begin");
+    live.terminal.wait_for("`ssh-keygen -f key` needs you");
+    live.as_person("interrupt", &[]).ok();
+    eventually(|| {
+        let screen = live.terminal.screen();
+        if screen.contains("needs you") { Err(screen) } else { Ok(()) }
+    });
+}

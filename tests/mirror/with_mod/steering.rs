@@ -144,6 +144,24 @@ fn the_reply_streams_and_then_comes_whole_even_after_the_bridge_was_killed() {
 }
 
 #[test]
+fn a_running_session_gets_the_mod_by_a_reload_and_an_interrupt_closes_its_dialog() {
+    let stage = Stage::new(vec![("work", vec![Reply::bash("touch a")])])
+        .installed(json!({}), &["--no-mod"]);
+    let live = stage.start();
+    stage.world.run(&["claude-term", "install", "--mod"]).ok();
+    live.say("/reload-plugins");
+    let has_mod = || available(&live).contains(&"interrupt".to_owned());
+    eventually(|| has_mod().then_some(()).ok_or_else(|| live.terminal.screen()));
+    live.wait_for_status("idle");
+    live.as_person("prompt", &["work"]).ok();
+    live.pending(1);
+    live.as_person("interrupt", &[]).ok();
+    live.wait_for_status("idle");
+    live.pending(0);
+    assert!(!stage.world.path("project/a").exists());
+}
+
+#[test]
 fn without_the_mod_controls_says_what_is_missing() {
     let stage = Stage::new(vec![("alpha", vec![])]).installed(json!({}), &["--no-mod"]);
     let live = stage.start();

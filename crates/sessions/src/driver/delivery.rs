@@ -31,7 +31,8 @@ impl Delivery {
             let pumped = feed.pump(&mut |event| {
                 match event.kind {
                     _ if event.stamp.agent_id.is_some() => {}
-                    Kind::Queued { text } if is_ours(text) => {
+                    // Claude Code leaves the text out while a mod has a hook on prompts.
+                    Kind::Queued { text } if is_ours(text) || text.decoded().is_empty() => {
                         (queued, deadline) = (true, Instant::now() + DEQUEUED);
                     }
                     Kind::Prompt { text, origin: Some("peer" | "channel" | "human"), .. } => {

@@ -11,7 +11,7 @@ pub struct Calls {
     pub follower: Follower,
     /// Oldest first.
     pub undecided: Vec<ToolCall>,
-    fates: HashMap<String, Fate>,
+    outcomes: HashMap<String, CallOutcome>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct ToolCall {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Fate {
+pub struct CallOutcome {
     pub behavior: Behavior,
     /// Unknown until the call has its result.
     pub by: Option<Ruler>,
@@ -31,12 +31,12 @@ pub struct Fate {
 impl Calls {
     pub fn open(transcript: &Path, start: Start) -> Result<Calls> {
         let follower = Follower::open(transcript, start)?;
-        Ok(Calls { follower, undecided: Vec::new(), fates: HashMap::new() })
+        Ok(Calls { follower, undecided: Vec::new(), outcomes: HashMap::new() })
     }
 
-    pub fn fate(&mut self, tool_use_id: &str) -> Result<Option<Fate>> {
+    pub fn outcome(&mut self, tool_use_id: &str) -> Result<Option<CallOutcome>> {
         self.catch_up()?;
-        Ok(self.fates.get(tool_use_id).copied())
+        Ok(self.outcomes.get(tool_use_id).copied())
     }
 
     pub fn catch_up(&mut self) -> Result<()> {
@@ -46,8 +46,9 @@ impl Calls {
             let mut decide = |id: &str, behavior, by| {
                 self.undecided.retain(|call| call.id != id);
                 // A call that started was allowed, even if it is stopped later.
-                let fate = self.fates.entry(id.to_owned()).or_insert(Fate { behavior, by });
-                fate.by = fate.by.or(by);
+                let outcome =
+                    self.outcomes.entry(id.to_owned()).or_insert(CallOutcome { behavior, by });
+                outcome.by = outcome.by.or(by);
             };
             match row.body {
                 Body::CallStarted { tool_use_id } => decide(&tool_use_id, Behavior::Allow, None),
@@ -68,7 +69,7 @@ impl Calls {
                     for block in reply.blocks {
                         let Block::ToolUse { id, name, input } = block else { continue };
                         let input = input.and_then(|raw| serde_json::from_str(raw.get()).ok());
-                        self.fates.remove(&*id);
+                        self.outcomes.remove(&*id);
                         let (id, name) = (id.into_owned(), name.into_owned());
                         self.undecided.push(ToolCall {
                             id,

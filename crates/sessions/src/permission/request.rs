@@ -37,7 +37,7 @@ pub struct Request {
     pub(super) session: Process,
     /// The process that waits for a verdict.
     pub(super) server: Process,
-    /// The transcript that will show the call's fate, and a place before that.
+    /// The transcript that will show the call's outcome, and a place before that.
     pub(super) transcript: PathBuf,
     pub(super) from: Vec<Position>,
 }
@@ -80,7 +80,7 @@ impl Request {
     }
 
     pub(super) fn is_left_to_terminal(&self) -> bool {
-        let undecided = |call: &str| Some(self.calls().ok()?.fate(call).ok()?.is_none());
+        let undecided = |call: &str| Some(self.calls().ok()?.outcome(call).ok()?.is_none());
         matches!(self.state, State::Waiting | State::Lapsed)
             && self.tool_use_id.as_deref().and_then(undecided) == Some(true)
     }

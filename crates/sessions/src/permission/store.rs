@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// How long an ended request stays on file, for watchers to learn who answered it.
-const AFTERLIFE: Duration = Duration::from_secs(60);
+const KEPT_AFTER_END: Duration = Duration::from_secs(60);
 
 pub struct Store {
     folder: PathBuf,
@@ -87,7 +87,7 @@ impl Store {
             let age = file.metadata().ok().and_then(|found| found.modified().ok()?.elapsed().ok());
             let spent = |request: Request| {
                 !request.session.is_alive()
-                    || age > Some(AFTERLIFE)
+                    || age > Some(KEPT_AFTER_END)
                         && !request.is_answerable()
                         && !request.is_left_to_terminal()
             };

@@ -80,14 +80,14 @@ fn confirm(
         // An ending session removes its status file before it writes its last rows.
         let (alive, now) = (session.process.is_alive(), session.refreshed());
         if let Some(call) = &request.tool_use_id
-            && let Some(fate) = calls.fate(call)?
+            && let Some(outcome) = calls.outcome(call)?
         {
             // The transcript tells a channel's answer from the terminal's only by its effect.
-            let theirs = fate.by == Some(Ruler::Terminal) && request.route != Route::Channel;
-            let outcome = if fate.behavior == Behavior::Allow { "allowed" } else { "denied" };
+            let theirs = outcome.by == Some(Ruler::Terminal) && request.route != Route::Channel;
+            let word = if outcome.behavior == Behavior::Allow { "allowed" } else { "denied" };
             ensure!(
-                fate.behavior == given && !theirs,
-                "another answer came first, and the call was {outcome}; see the session's terminal"
+                outcome.behavior == given && !theirs,
+                "another answer came first, and the call was {word}; see the session's terminal"
             );
             return Ok(());
         }

@@ -4,6 +4,7 @@ use super::calls::{Calls, ToolCall, closest};
 use super::request::VERSION;
 use super::{Listening, Request, Route, State, Store};
 use anyhow::Result;
+use base::log::OrLog;
 use base::process::Process;
 use claude::permission_request::{Decision, Input, Suggestion};
 use claude::sessions::{Session, Status, subagent_transcript};
@@ -217,7 +218,7 @@ impl<'a> Waiter<'a> {
     fn is_over(&mut self) -> Result<bool> {
         self.calls.catch_up()?;
         if let Some(call) = &self.request.tool_use_id
-            && self.calls.fate(call)?.is_some()
+            && self.calls.outcome(call)?.is_some()
         {
             return Ok(true);
         }
@@ -243,7 +244,7 @@ impl<'a> Waiter<'a> {
         if ended.state != State::Lapsed {
             (ended.input, ended.suggestions) = (Value::Null, Vec::new());
         }
-        base::log::OrLog::or_log(self.store.save(&ended), "save a request's end");
+        self.store.save(&ended).or_log("save a request's end");
     }
 }
 

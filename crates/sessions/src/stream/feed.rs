@@ -1,9 +1,9 @@
 //! Follows a session through `/clear`, moves and subagents until it ends. It never blocks.
 
+use super::bookmark::{Bookmark, BookmarkChange, Saved};
 use super::deltas::Deltas;
 use super::event::now;
 use super::mapper::Turn;
-use super::place::{Place, Saved, Step};
 use super::status::{RequestReporter, StatusReporter};
 use super::transcripts::{Read, Transcripts};
 use super::{Mapper, Sink};
@@ -30,11 +30,11 @@ pub enum Begin {
     /// With the session's description, its status and its open requests, then what is new.
     Now,
     Start,
-    After(Box<Place>),
+    After(Box<Bookmark>),
 }
 
 /// Called after each row that gave events.
-pub type OnStep<'a> = &'a mut dyn FnMut(&Step<&Mapper>) -> Result<()>;
+pub type OnChange<'a> = &'a mut dyn FnMut(&BookmarkChange<&Mapper>) -> Result<()>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pumped {
@@ -94,7 +94,7 @@ impl Feed {
         match begin {
             Begin::Start => {}
             Begin::Now => feed.skip_history()?,
-            Begin::After(place) => feed.resume(*place)?,
+            Begin::After(bookmark) => feed.resume(*bookmark)?,
         }
         feed.process =
             feed.session.as_ref().map(|session| session.process.clone()).or(feed.process);
@@ -108,7 +108,7 @@ impl Feed {
         self.session.as_ref()
     }
 
-    pub fn place(&self) -> impl Serialize {
+    pub fn bookmark(&self) -> impl Serialize {
         Saved {
             process: self.process.clone(),
             since: self.since.clone(),
@@ -126,12 +126,12 @@ impl Feed {
 
     /// Gives `sink` the events that are ready, or a batch of them.
     pub fn pump(&mut self, sink: Sink) -> Result<Pumped> {
-        self.pump_in_steps(sink, None)
+        self.pump_noting(sink, None)
     }
 
     /// As [`Feed::pump`], for a caller that keeps a cursor.
-    pub fn pump_in_steps(&mut self, sink: Sink, on_step: Option<OnStep>) -> Result<Pumped> {
-        let Some(mut deltas) = self.deltas.take() else { return self.pump_files(sink, on_step) };
+    pub fn pump_noting(&mut self, sink: Sink, on_change: Option<OnChange>) -> Result<Pumped> {
+        let Some(mut deltas) = self.deltas.take() else { return self.pump_files(sink, on_change) };
         let pump = || {
             // A block's pieces come before its row, so they are read first.
             if let Some(session) = self.session.as_ref().filter(|_| self.is_caught_up) {
@@ -139,7 +139,7 @@ impl Feed {
             } else if let Some(session) = &self.session {
                 deltas.connect(session);
             }
-            self.pump_files(&mut |event| deltas.pass(event, sink), on_step)
+            self.pump_files(&mut |event| deltas.pass(event, sink), on_change)
         };
         let pumped = pump();
         self.is_caught_up |= matches!(pumped, Ok(Pumped::CaughtUp));
@@ -147,7 +147,7 @@ impl Feed {
         pumped
     }
 
-    fn pump_files(&mut self, sink: Sink, on_step: Option<OnStep>) -> Result<Pumped> {
+    fn pump_files(&mut self, sink: Sink, on_change: Option<OnChange>) -> Result<Pumped> {
         if !std::mem::replace(&mut self.announced, true) {
             self.mapper.announce(sink)?;
         }
@@ -165,7 +165,7 @@ impl Feed {
         if let Some(session) = &live {
             self.status.before_rows(session, &self.mapper, sink)?;
         }
-        let read = self.read(sink, on_step)?;
+        let read = self.read(sink, on_change)?;
         if read == Read::Part || self.switch(alive, sink)? {
             return Ok(Pumped::More);
         }
@@ -216,24 +216,25 @@ impl Feed {
         Ok(())
     }
 
-    fn resume(&mut self, place: Place) -> Result<()> {
-        let running = place.process.as_ref().filter(|process| process.is_alive());
+    fn resume(&mut self, bookmark: Bookmark) -> Result<()> {
+        let running = bookmark.process.as_ref().filter(|process| process.is_alive());
         let after = |id: &String| successor(&self.sessions.transcript(id)?);
-        let later = std::iter::successors(Some(place.current.id.clone()), after);
-        let ids = place.previous.iter().chain([&place.current]);
+        let later = std::iter::successors(Some(bookmark.current.id.clone()), after);
+        let ids = bookmark.previous.iter().chain([&bookmark.current]);
         ensure!(
             ids.into_iter().any(|reached| reached.id == self.current.id)
                 || later.take(MOST_CLEARS).any(|id| id == self.current.id)
                 || self.session.as_ref().is_some_and(|session| Some(&session.process) == running),
             "the cursor belongs to session {}; name that one, or another cursor",
-            place.current.id
+            bookmark.current.id
         );
         // An id from before `/clear` still means the process that the cursor followed.
         self.session = self.session.take().or_else(|| self.sessions.of_pid(running?.pid));
-        self.process = place.process;
-        self.current = Transcripts::after(place.current);
-        self.previous = place.previous.map(Transcripts::after);
-        (self.since, self.requests, self.mapper) = (place.since, place.requests, place.mapper);
+        self.process = bookmark.process;
+        self.current = Transcripts::after(bookmark.current);
+        self.previous = bookmark.previous.map(Transcripts::after);
+        (self.since, self.requests, self.mapper) =
+            (bookmark.since, bookmark.requests, bookmark.mapper);
         Ok(())
     }
 
@@ -274,7 +275,7 @@ impl Feed {
         }))
     }
 
-    fn read(&mut self, sink: Sink, mut on_step: Option<OnStep>) -> Result<Read> {
+    fn read(&mut self, sink: Sink, mut on_change: Option<OnChange>) -> Result<Read> {
         let switched = self.previous.is_some();
         let is_new = |row: &Row| {
             let time = row.timestamp.as_deref();
@@ -290,10 +291,10 @@ impl Feed {
                     sink(event)
                 })
             };
-            let taken = |mapper: &mut Mapper, key: &str, file: &Follower| match &mut on_step {
-                Some(on_step) if gave_events.take() => {
+            let taken = |mapper: &mut Mapper, key: &str, file: &Follower| match &mut on_change {
+                Some(on_change) if gave_events.take() => {
                     let (id, positions) = (id.clone(), file.positions());
-                    on_step(&Step { id, file: key.to_owned(), positions, mapper })
+                    on_change(&BookmarkChange { id, file: key.to_owned(), positions, mapper })
                 }
                 _ => Ok(()),
             };

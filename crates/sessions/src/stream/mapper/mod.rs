@@ -86,8 +86,6 @@ impl Mapper {
                 let origin = origin.as_deref();
                 sink(&stamp.on(Kind::Prompt { text, origin, mid_turn: *mid_turn }))
             }
-            // Claude Code leaves the text out while a mod has a hook on prompts.
-            Body::Queued(text) if text.decoded().is_empty() => Ok(()),
             Body::Queued(text) => sink(&stamp.on(Kind::Queued { text })),
             Body::Command(text) => sink(&stamp.on(Kind::Command { text })),
             Body::Notice { text, level } => {

@@ -1,4 +1,4 @@
-//! Where a feed stands, as a cursor keeps it: one whole [`Place`], then a [`Step`] for each row that
+//! Where a feed stands, as a cursor keeps it: one whole [`Bookmark`], then a [`BookmarkChange`] for each row that
 //! has been printed since.
 
 use super::Mapper;
@@ -9,7 +9,7 @@ use follow::Position;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub type Place = Saved<Mapper>;
+pub type Bookmark = Saved<Mapper>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Saved<M> {
@@ -23,27 +23,27 @@ pub struct Saved<M> {
 
 /// What one row has changed. Its size does not grow with the number of subagents.
 #[derive(Serialize, Deserialize)]
-pub struct Step<M> {
+pub struct BookmarkChange<M> {
     pub(super) id: String,
     pub(super) file: String,
     pub(super) positions: Vec<Position>,
     pub(super) mapper: M,
 }
 
-impl Place {
+impl Bookmark {
     /// From all that a cursor holds. `None` if it is new.
-    pub fn read(saved: Vec<Value>) -> serde_json::Result<Option<Place>> {
+    pub fn read(saved: Vec<Value>) -> serde_json::Result<Option<Bookmark>> {
         let mut saved = saved.into_iter();
         let Some(whole) = saved.next() else { return Ok(None) };
-        let mut place: Place = serde_json::from_value(whole)?;
-        for step in saved {
-            let Step { id, file, positions, mapper } = serde_json::from_value(step)?;
-            let mut conversations = place.previous.iter_mut().chain([&mut place.current]);
+        let mut bookmark: Bookmark = serde_json::from_value(whole)?;
+        for change in saved {
+            let BookmarkChange { id, file, positions, mapper } = serde_json::from_value(change)?;
+            let mut conversations = bookmark.previous.iter_mut().chain([&mut bookmark.current]);
             if let Some(reached) = conversations.find(|reached| reached.id == id) {
                 reached.files.insert(file, positions);
             }
-            place.mapper = mapper;
+            bookmark.mapper = mapper;
         }
-        Ok(Some(place))
+        Ok(Some(bookmark))
     }
 }
