@@ -83,10 +83,10 @@ fn a_subscriber_is_told_each_change_and_who_made_it() {
         }
     };
     wait(&|status| status.state == State::Idle);
-    let command = "read -p 'Name? ' x; read -p 'Sure? ' y; (exit 3)";
+    let command = "read -p 'Name: ' x; read -p 'Sure? [y/n] ' y; (exit 3)";
     agent(&world, "a", &["ct-run", "w", "--detach", command]).run().ok();
     let asked =
-        wait(&|status| matches!(&status.state, State::Waiting(prompt) if prompt.text == "Name?"));
+        wait(&|status| matches!(&status.state, State::Waiting(prompt) if prompt.text == "Name:"));
     let last = asked.last.unwrap();
     assert_eq!(
         (&*last.text, last.started_by, last.session_id),

@@ -78,7 +78,13 @@ impl Seat {
 
     /// A client that moves the terminal of the surrounding pane to the seat.
     pub fn switch(&self, pane: Option<&PaneId>) -> Command {
-        let script = self.making(pane).then(["switch-client", "-t", &self.target()]);
+        // tmux 3.2 would destroy the seat in the midst of the switch, and crash.
+        let target = self.target();
+        let script = self
+            .making(pane)
+            .then(["set-option", "-t", &target, "destroy-unattached", "off"])
+            .then(["switch-client", "-t", &target])
+            .then(["set-option", "-t", &target, "destroy-unattached", "on"]);
         self.server.client(&script)
     }
 
