@@ -114,6 +114,7 @@ fn replaced_prefix(source: &Path) -> Option<Finding> {
 
 pub fn config(here: &Path) -> Result<Vec<Finding>> {
     gate::Gate::load()?;
+    waiting::check_command(&config::Config::load()?)?;
     let off = config::switch::suspended().into_iter().filter(|root| here.starts_with(root));
     let off =
         off.map(|root| Finding::Note(format!("claude-term is {}", crate::switch::state(&root))));

@@ -47,6 +47,7 @@ fn each_failure_comes_with_its_fix() {
         ),
         (SETTINGS, r#"{"env":{"CLAUDE_TERM_PREFIX":"/gone"}}"#, &["/gone cannot be found"]),
         ("home/.claude/claude-term/config.toml", "[gate]\ndeny = ['(']", &["line 2"]),
+        ("home/.claude/claude-term/config.toml", "[notify]\ncommand = 'gone'", &["line 2", "gone"]),
         ("home/.claude/bin/ct-send", "", &["ct-send was changed", "claude-term install"]),
         ("home/.bash_profile", "exit", &["round trip", "dotfiles"]),
     ] {

@@ -101,6 +101,17 @@ fn following_prints_each_start_and_end_once() {
 }
 
 #[test]
+fn following_notices_a_writer_that_is_killed() {
+    let world = World::new();
+    let writer = world.call(&["sleep", "600"]).start();
+    start(&world, "doomed", |_, _| {}).leave_to(writer.pid());
+    let follower = world.call(&["ct-log", "-f"]).start();
+    follower.wait_for_stdout("running");
+    writer.signal(testkit::Signal::KILL);
+    follower.wait_for_stdout("lost");
+}
+
+#[test]
 fn following_starts_before_there_is_a_journal_and_ends_with_its_reader() {
     let world = World::new();
     let pipeline = world.call(&["sh", "-c", "ct-log -f --all --json | head -1"]).start();

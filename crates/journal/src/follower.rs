@@ -1,4 +1,4 @@
-//! Gives each record as it starts, and again as it ends. It uses no CPU while nothing runs.
+//! Gives each record as it starts, and again as it ends. It sleeps until one of those comes.
 
 use crate::files::Folder;
 use crate::line::{Event, Line};
@@ -7,12 +7,12 @@ use crate::scan::Forwards;
 use crate::{Filter, Id, Journal, Record, State};
 use base::Exit;
 use follow::Watcher;
-use rustix::event::PollFd;
+use rustix::event::{PollFd, PollFlags};
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io;
 use std::time::{Duration, Instant};
 
-/// How often it checks that the writers of running records are alive.
+/// How often it checks on a writer whose exit the system will not report.
 const CHECK: Duration = Duration::from_secs(1);
 const REMEMBERED_ENDS: usize = 1000;
 
@@ -69,8 +69,19 @@ impl Follower {
     pub fn sleep(&mut self, others: &mut [PollFd], deadline: Option<Instant>) -> io::Result<()> {
         self.watcher.watch(&self.journal.root);
         self.projects.keys().for_each(|folder| self.watcher.watch(&folder.current()));
-        let check = (!self.running.is_empty()).then(|| Instant::now() + CHECK);
-        self.watcher.wait(others, deadline.into_iter().chain(check).min())
+        let writers = self.running.values().map(|record| (record.writer.pid, &record.writer));
+        let writers = HashMap::<_, _>::from_iter(writers);
+        let exits = Vec::from_iter(writers.values().filter_map(|writer| writer.exit_descriptor()));
+        // Asked after the descriptors were opened, so none of them is another process's.
+        if self.running.values().any(Record::is_abandoned) {
+            return Ok(());
+        }
+        let check = (exits.len() < writers.len()).then(|| Instant::now() + CHECK);
+        let mut all = others.to_vec();
+        all.extend(exits.iter().map(|exit| PollFd::new(exit, PollFlags::IN)));
+        self.watcher.wait(&mut all, deadline.into_iter().chain(check).min())?;
+        // `all` holds copies, so the caller's own have yet to learn whether they are ready.
+        base::time::poll_until(others, Some(Instant::now()))
     }
 
     /// The records that have started or ended since the last call, each as it is now.
