@@ -1,4 +1,7 @@
 //! `handoff-exec`: runs handed-off commands in front of the person.
+//!
+//! `watcher` is the long-lived process that does so, and `control` starts, stops and describes it.
+//! Whoever asks it for something, `handoff-exec run` included, goes through the `handoff` crate.
 
 mod alone;
 mod control;

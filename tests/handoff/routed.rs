@@ -69,7 +69,7 @@ fn a_login_in_an_ordinary_window_calls_the_person_though_it_shows_no_prompt() {
 fn so_does_a_prompt_and_the_call_waits_if_the_gate_foresaw_it() {
     let world = world();
     bash(&world, "ct-use quiet && echo https://example.com/login; seq 500; sleep 2").ok();
-    bash(&world, "ct-use repl && read -p '>>> ' x").exits(124);
+    bash(&world, "ct-use repl && read -ep '>>> ' x").exits(124);
     bash(&world, "ct-use sign && read -sp 'Passphrase: ' x").exits(124);
     let shown = wait_for_desktop(&world, "in window sign");
     assert_eq!(shown.matches("needs you").count(), 1, "{shown}");

@@ -121,3 +121,14 @@ fn without_routing_the_gate_denies_only_a_sudo_that_would_ask() {
     assert!(!is_denied("sudo true \"$A\"") && is_denied("sudo true; gh auth login"));
     assert!(!world.path("home/ran").exists());
 }
+
+#[test]
+fn sudo_rs_does_not_lend_its_cached_password_either() {
+    let world = world();
+    world.script("sudo", &SUDO.replace("a password is", "interactive authentication is"));
+    world.write("home/ticket", "");
+    let person = attend(&world);
+    let _call = hand_off(&world, "sudo touch ran");
+    person.wait_for("Press Enter");
+    assert!(!world.path("project/ran").exists());
+}
