@@ -203,3 +203,22 @@ fn a_build_and_a_deploy_with_a_locked_key_need_no_ct_use() {
     assert!(!format!("{:?}", model.requests()).contains("sesame"));
     assert_eq!(world.run(&["grep", "-rl", "sesame", "../home", "../tmp"]).stdout, "");
 }
+
+#[test]
+fn ctrl_c_leaves_no_part_of_a_call_running() {
+    for shell in ["bash", "zsh"] {
+        let world = world(shell);
+        world.write("project/part", "echo $$ >>pids; echo started $1; exec sleep 100");
+        let call =
+            plain_call(&world, "sh part 1 & sh part 2 & sh -c 'timeout 100 sh part 3; :'", "out")
+                .start();
+        for part in 1..=3 {
+            wait_in(&world, "activity", &format!("started {part}"));
+        }
+        world.tmux(&["send-keys", "-t", "claude:activity", "C-c"]);
+        call.finish().exits(130);
+        let running =
+            || world.run(&["sh", "-c", "ps -o stat= -p $(paste -sd, pids) | grep -v Z"]).stdout;
+        eventually(|| Some(running()).filter(|left| !left.is_empty()).map_or(Ok(()), Err));
+    }
+}

@@ -116,3 +116,26 @@ fn answers_that_are_piped_in_are_used() {
     plain_call(&world, r"printf '\n\n' | ssh-keygen -q -t ed25519 -f key", "out").run().ok();
     assert!(world.read("project/key.pub").starts_with("ssh-ed25519 "));
 }
+
+#[test]
+fn a_question_that_polls_or_comes_from_a_thread_stays_until_it_is_answered() {
+    let world = world("bash");
+    let call = plain_call(&world, "read -t 50 -p 'Su''re? ' answer </dev/tty; echo $answer", "out")
+        .start();
+    wait_in(&world, "handoff", "Sure?");
+    // A question is dropped a second after it was last seen, and this one must outlast that.
+    world.run(&["sleep", "2"]).ok();
+    world.tmux(&["send-keys", "-t", "claude:handoff", "yes", "Enter"]);
+    call.finish().ok();
+    assert_eq!(world.read("tmp/tasks/out"), "Sure? yes\n");
+
+    world.write("project/ask", "printf 'Deploy? ' >/dev/tty; head -1 /dev/tty | cat");
+    let thread = "import threading, subprocess; threading.Thread(target=subprocess.run, args=(['timeout', '50', 'sh', 'ask'],)).start()";
+    assert_eq!(answered(&world, &format!("python3 -c \"{thread}\""), &[("Deploy?", "go")]), "go\n");
+}
+
+#[test]
+fn bash_waits_for_a_background_job_that_tries_the_terminal() {
+    let world = world("bash");
+    plain_call(&world, "sh -c 'head -1 </dev/tty || exit 5' & wait $!", "out").run().exits(5);
+}

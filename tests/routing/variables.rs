@@ -261,8 +261,10 @@ fn a_directorys_variables_never_serve_another() {
         world.run(&["direnv", "allow", "dev"]).ok();
         let (probe, routed_probe) =
             ("echo \"<$STAGE$ONLY_PROD>\"", "ct-use w && echo \"<$STAGE$ONLY_PROD>\"");
-        let (back, routed_back) =
-            (format!("cd ../prod && {probe}"), format!("ct-use w && cd ../dev && {probe}"));
+        let (back, routed_back) = (
+            format!("pushd ../prod >/dev/null && {probe}"),
+            format!("ct-use w && cd ../dev && {probe}"),
+        );
         let calls = [
             "cd prod",
             "direnv allow",
@@ -283,6 +285,43 @@ fn a_directorys_variables_never_serve_another() {
             seen,
             ["<prod1>", "<prod1>", "<dev>", "<dev>", "<prod1>", "<dev>", "<>", "<>"],
             "{results:#?}"
+        );
+    }
+}
+
+#[test]
+fn an_account_lasts_exactly_if_a_call_has_exported_it() {
+    for shell in SHELLS {
+        let world = world(shell);
+        world.write("project/prod.env", "export ACCOUNT=\"prod\" # the real one\n");
+        for (window, command, wanted) in [
+            ("a", "source prod.env", "prod\n"),
+            ("b", "if false; then export ACCOUNT=other; fi", "dev\n"),
+            ("c", "typeset ACCOUNT=other", "dev\n"),
+            ("d", "export ACCOUNT=other; trap 'echo bye' EXIT; (exit 1); exit 0", "other\n"),
+        ] {
+            let with = |account, command| {
+                bash_call(&world, &format!("ct-use {window} && {command}"))
+                    .env("ACCOUNT", account)
+                    .run()
+                    .ok()
+            };
+            with("prod", command);
+            assert_eq!(with("dev", "echo $ACCOUNT"), wanted, "{shell}: {command}");
+        }
+    }
+}
+
+#[test]
+fn large_exports_a_chosen_pager_and_odd_aliases_do_no_harm() {
+    for shell in SHELLS {
+        let world = world(shell);
+        world.write(&format!("home/.{shell}rc"), "alias .='cd ..'");
+        routed(&world, "export A=$(printf %070000d 0) B=$(printf %070000d 0) GIT_PAGER=mine").ok();
+        routed(&world, "f() { :; }; readonly FIXED=1").ok();
+        assert_eq!(
+            routed(&world, "FIXED=2; echo ${#A} ${#B} $GIT_PAGER $FIXED").ok(),
+            "70000 70000 mine 2\n"
         );
     }
 }

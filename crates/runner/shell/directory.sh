@@ -10,7 +10,9 @@ if [ -n "${__ct_direnv-}${__ct_mise-}" ]; then
   __ct_follow;
   if [ -n "${ZSH_VERSION-}" ]; then
     chpwd_functions+=(__ct_follow);
-  elif ! \builtin declare -F cd >/dev/null; then
-    function cd { \builtin cd "$@" && __ct_follow; };
+  else
+    for __ct in cd pushd popd; do
+      \builtin declare -F "$__ct" >/dev/null || \builtin eval "function $__ct { \\builtin $__ct \"\$@\" && __ct_follow; }";
+    done;
   fi;
 fi;

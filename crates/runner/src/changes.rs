@@ -24,11 +24,11 @@ pub enum DirectoryTool {
     Mise,
 }
 
-/// Shell text to follow Claude Code's set-up. It runs `word`, which is a file or the like for
-/// `command` to read, and holds [`Changes::script`]s.
-pub fn loading(command: &str, word: &str) -> String {
+/// Shell text to follow Claude Code's set-up. It reads `file`, which holds [`Changes::script`]s.
+pub fn loading(file: &std::path::Path) -> String {
+    let word = posix(&file.to_string_lossy());
     let follow_directory = crate::one_line(include_str!("../shell/directory.sh"));
-    format!("{{ \\builtin {command} {word}; {follow_directory}}} 2>/dev/null && ")
+    format!("{{ \\builtin . {word}; {follow_directory}}} 2>/dev/null && ")
 }
 
 impl Changes {

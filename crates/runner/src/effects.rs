@@ -13,6 +13,9 @@ use std::path::Path;
 const VOLATILE: &str = "RANDOM SRANDOM SECONDS LINENO EPOCHSECONDS EPOCHREALTIME PIPESTATUS FUNCNAME \
     DIRSTACK HISTCMD GROUPS OPTIND OPTARG REPLY IFS MATCH match mbegin mend reply chpwd_functions";
 
+/// A longer file is a program, not a list of settings.
+const LONGEST_SOURCED: u64 = 64 << 10;
+
 /// Empty if the shell could not say, as after an `exec`.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effects {
@@ -53,7 +56,8 @@ impl Effects {
         if let [before, after] = &states[..] {
             let outline = Outline::of(command);
             let mut passing = outline::assigned(command);
-            passing.retain(|name| !outline.exported.contains(name));
+            passing.extend(outline.declared.iter().cloned());
+            passing.retain(|name| !outline.exported.contains_key(name));
             effects.changes = changes(before, after, &outline, &passing);
             effects.definitions = definitions(before, after, &outline, &passing);
         }
@@ -95,9 +99,12 @@ fn changes(
     }
     let names =
         before.exported.keys().chain(after.exported.keys()).filter_map(|name| name.to_str());
+    let sourced: String = outline.sourced.iter().filter_map(|file| read_sourced(file)).collect();
     for name in names.filter(|name| !passing.contains(*name)) {
-        // An export counts even if this call had the value already: the next one may not.
-        if before.value(name) != after.value(name) || outline.exported.contains(name) {
+        let is_restated = after
+            .value(name)
+            .is_some_and(|value| is_stated(name, &value.to_string_lossy(), outline, &sourced));
+        if before.value(name) != after.value(name) || is_restated {
             changes.set(name.as_ref(), after.value(name));
         }
     }
@@ -107,6 +114,28 @@ fn changes(
         changes.path = PathEdit::between(&before.to_string_lossy(), &after.to_string_lossy());
     }
     changes
+}
+
+/// Whether the command exports this very value. That counts even if the call had it already, as the
+/// next session's calls may not.
+fn is_stated(name: &str, value: &str, outline: &Outline, sourced: &str) -> bool {
+    let in_command = outline
+        .exported
+        .get(name)
+        .is_some_and(|given| given.as_ref().is_none_or(|given| given == value));
+    let assigns = |line: &str| {
+        let given =
+            line.trim().trim_start_matches("export ").strip_prefix(name)?.strip_prefix('=')?;
+        Some(given.split(" #").next()?.trim().trim_matches(['"', '\'']) == value)
+    };
+    in_command || sourced.lines().any(|line| assigns(line) == Some(true))
+}
+
+fn read_sourced(file: &str) -> Option<String> {
+    let in_home = file.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+    let path = in_home.unwrap_or(file.into());
+    path.metadata().ok().filter(|file| file.is_file() && file.len() < LONGEST_SOURCED)?;
+    Some(std::fs::read_to_string(path).ok()? + "\n")
 }
 
 fn definitions(
@@ -120,7 +149,9 @@ fn definitions(
         .into_iter()
         .filter(|key| before.definitions.get(*key) != after.definitions.get(*key))
         .collect();
-    let keeps_variables = outline.loads_text || changed.iter().any(|key| key[0] == b'f');
+    // A function such as `workon` may source a file as well.
+    let keeps_variables = outline.loads_text
+        || (!outline.defines_function && changed.iter().any(|key| key[0] == b'f'));
     let lasts = |variable: &str| {
         keeps_variables
             && is_portable(variable)

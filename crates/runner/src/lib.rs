@@ -10,6 +10,7 @@
 pub mod allowed_keys;
 mod changes;
 mod effects;
+mod members;
 pub mod news;
 mod outline;
 pub mod sandbox;

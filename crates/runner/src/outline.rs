@@ -1,7 +1,7 @@
 //! What a command's text tells about the state that it may leave. Nothing here runs it.
 
 use crate::DirectoryTool;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use syntax::{Call, Coverage, Word};
 
 /// Builtins that export or define.
@@ -9,7 +9,7 @@ const KEEPING: &str = "export unset declare typeset readonly alias unalias unfun
 /// Builtins that run text which we cannot see.
 const LOADING: &str = "source . eval";
 /// Claude Code's set-up, or ours, makes functions of these, and they keep nothing.
-const STATELESS: &str = "cd find grep rg pkill";
+const STATELESS: &str = "cd pushd popd find grep rg pkill";
 
 #[derive(Debug, Default)]
 pub struct Outline {
@@ -19,8 +19,13 @@ pub struct Outline {
     pub(crate) keeps_state: bool,
     /// It runs text that we cannot see, whose plain variables its functions may need.
     pub(crate) loads_text: bool,
-    /// The names that it gives to `export` or `unset`.
-    pub(crate) exported: BTreeSet<String>,
+    /// The words that it gives to `export`, by name. None for a value that the text does not tell.
+    pub(crate) exported: BTreeMap<String, Option<String>>,
+    /// The names that it declares without exporting them.
+    pub(crate) declared: BTreeSet<String>,
+    /// The files that it sources.
+    pub(crate) sourced: Vec<String>,
+    pub(crate) defines_function: bool,
     /// It addresses a job or its process group, or sends SIGINT, whose effect job control changes.
     pub(crate) controls_jobs: bool,
     pub(crate) directory_tools: BTreeSet<DirectoryTool>,
@@ -33,11 +38,11 @@ impl Outline {
         let has_word = |word| command.split_whitespace().any(|found| found == word);
         // Much of zsh's syntax is not bash's.
         outline.loads_text |= !is_read && LOADING.split(' ').any(has_word);
+        outline.defines_function = syntax::defines_function(command) == Ok(true);
         outline.keeps_state |= !is_read
             || outline.loads_text
-            || !outline.directory_tools.is_empty()
-            || command.replace(' ', "").contains("()")
-            || has_word("function");
+            || outline.defines_function
+            || !outline.directory_tools.is_empty();
         outline
     }
 
@@ -57,9 +62,16 @@ impl Outline {
                 && words.clone().any(|word| word.starts_with('-') && word.contains('x')));
         match call.program {
             _ if exports => {
-                let names = words.filter_map(|word| word.split(['=', '+']).next());
-                self.exported.extend(names.map(str::to_owned));
+                for word in call.arguments {
+                    let value = word.text.split_once('=').filter(|_| !word.expands);
+                    self.exported
+                        .insert(name_in(&word.text), value.map(|(_, value)| value.to_owned()));
+                }
             }
+            "declare" | "typeset" | "readonly" | "local" => {
+                self.declared.extend(words.map(name_in))
+            }
+            "source" | "." => self.sourced.extend(words.next().map(str::to_owned)),
             "kill" => {
                 let is_job = |word: &str| word.starts_with('%') || word.starts_with("-$");
                 self.controls_jobs |= words.any(is_job);
@@ -77,6 +89,10 @@ impl Outline {
             self.programs.insert(call.program.to_owned());
         }
     }
+}
+
+fn name_in(assignment: &str) -> String {
+    assignment.split(['=', '+']).next().unwrap_or_default().to_owned()
 }
 
 /// The variables that `command` may set without exporting them. No permission rule judges those.

@@ -38,7 +38,7 @@ impl Script<'_> {
         let line = format!(
             "{state}__ct_finish() {{ \\builtin set +eux; {{ [ -z \"$__ct_keeps\" ] || __ct_state; __ct_keeps=; \
              [ \"$1\" != 0 ] || {{ \\builtin printf 'directory\\0'; \\builtin pwd -P; \\builtin printf '\\0'; }}; \
-             }} >>{report}; }}; \\builtin umask {umask:03o}; {setup}{options}; {lent}__ct_keeps=; \
+             }} >>{report}; }}; \\builtin umask {umask:03o}; {setup}{options}; {lent}{exit}__ct_keeps=; \
              if {{ {keeps}; }} >/dev/null 2>&1; then __ct_keeps=1; {{ __ct_state >>{report}; }} 2>/dev/null; fi; \
              \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; \\builtin trap 'exit 130' INT; \
              eval {command}{then}; \
@@ -47,6 +47,7 @@ impl Script<'_> {
             umask = self.umask,
             setup = self.setup,
             lent = self.lent.iter().map(lend).collect::<String>(),
+            exit = if outline.programs.contains("trap") { REPORTING_EXIT } else { "" },
             keeps = may_keep_state(&outline),
             // A leading `-` would be an option of eval's.
             command = posix(&format!(" {}", self.command)),
@@ -55,6 +56,8 @@ impl Script<'_> {
     }
 }
 
+/// The command's own trap may replace ours.
+const REPORTING_EXIT: &str = r#"function exit { { __ct_code=${1-$?}; [ "${BASH_SUBSHELL-$ZSH_SUBSHELL}" != 0 ] || __ct_finish; } 2>/dev/null; \builtin exit "$__ct_code"; }; "#;
 /// On a terminal, bash would overwrite a script's `LINES` after each program.
 const BASH_OPTIONS: &str = r"\builtin shopt -u checkwinsize";
 const BASH_OPTIONS_WITHOUT_JOBS: &str = r"\builtin shopt -u checkwinsize; \builtin set +m";
@@ -67,6 +70,6 @@ fn may_keep_state(outline: &Outline) -> String {
     let is_defined = |name: &String| {
         format!(r"\builtin typeset -f -- {0} || \builtin alias -- {0} || ", posix(name))
     };
-    let names = outline.programs.iter().filter(|name| !name.contains('='));
+    let names = outline.programs.iter().filter(|name| !name.contains('=') && *name != "exit");
     names.map(is_defined).chain([r"\builtin false".to_owned()]).collect()
 }

@@ -3,6 +3,7 @@
 //! A program that moves to a process group of its own, as `timeout` does, is stopped by the system
 //! when it uses the terminal. Nothing would ever continue it, so that is done here.
 
+use crate::members::{self, Member};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::termios;
 use std::io;
@@ -42,25 +43,37 @@ impl Shell {
         Ok(None)
     }
 
-    /// The process group of the program that it started last, where the system tells.
-    pub fn newest_job(&self) -> Option<Pid> {
-        process::getpgid(Pid::from_raw(children(self.0.as_raw_pid()).pop()?)).ok()
+    /// The process groups of all that it has started and that still descends from it, its own too.
+    pub fn groups(&self, terminal: Option<BorrowedFd>) -> Vec<Pid> {
+        let mut groups = Vec::from_iter(self.members(terminal).iter().map(|member| member.group));
+        groups.extend(terminal.and_then(|terminal| termios::tcgetpgrp(terminal).ok()));
+        groups.push(self.0);
+        groups.retain(|group| *group != process::getpgrp());
+        groups
     }
 
-    /// The name of the program that it started last, and so on down, where the system tells.
-    pub fn innermost_program(&self) -> Option<String> {
-        let last_child = |pid: &i32| children(*pid).pop();
-        let innermost = std::iter::successors(Some(self.0.as_raw_pid()), last_child).last()?;
-        base::process::inspect(innermost).filter(|_| base::process::has_proc()).map(|it| it.name)
+    /// The name of the innermost program that has the terminal open, where the system tells.
+    pub fn program_on_terminal(&self) -> Option<String> {
+        let asking = self.members(None).into_iter().rfind(|member| member.has_terminal_open())?;
+        base::process::inspect(asking.pid?).map(|facts| facts.name)
     }
 
     /// Gives the terminal to a program that was stopped for using it. Only its parent is told of
     /// that, so call this now and then.
     pub fn continue_stopped(&self, terminal: BorrowedFd) {
         let front = termios::tcgetpgrp(terminal).ok();
-        let mut groups = stopped_groups(self.0, terminal).into_iter().filter_map(Pid::from_raw);
-        if let Some(group) = groups.find(|group| Some(*group) != front) {
-            bring_to_front(group, terminal);
+        // One that has no terminal open was stopped on purpose.
+        let wants_it =
+            |it: &Member| it.is_stopped && Some(it.group) != front && it.has_terminal_open();
+        if let Some(member) = self.members(Some(terminal)).into_iter().find(wants_it) {
+            bring_to_front(member.group, terminal);
+        }
+    }
+
+    fn members(&self, terminal: Option<BorrowedFd>) -> Vec<Member> {
+        match base::process::has_proc() {
+            true => members::below(self.0),
+            false => terminal.and_then(members::on_terminal).unwrap_or_default(),
         }
     }
 }
@@ -69,44 +82,4 @@ fn bring_to_front(group: Pid, terminal: BorrowedFd) {
     // The group may have ended meanwhile.
     let _ = termios::tcsetpgrp(terminal, group);
     let _ = process::kill_process_group(group, Signal::CONT);
-}
-
-fn stopped_groups(shell: Pid, terminal: BorrowedFd) -> Vec<i32> {
-    if base::process::has_proc() {
-        return stopped_below(shell.as_raw_pid());
-    }
-    let Ok(name) = termios::ttyname(terminal, Vec::new()) else { return Vec::new() };
-    let name = name.to_string_lossy();
-    let mut ps = Command::new("ps");
-    let listed =
-        ps.args(["-o", "stat=", "-o", "pgid=", "-t", name.trim_start_matches("/dev/")]).output();
-    let listed = listed.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned());
-    let group = |line: &str| line.trim().strip_prefix('T')?.split_whitespace().last()?.parse().ok();
-    listed.unwrap_or_default().lines().filter_map(group).collect()
-}
-
-fn stopped_below(root: i32) -> Vec<i32> {
-    let (mut pending, mut groups) = (vec![root], Vec::new());
-    while let Some(pid) = pending.pop() {
-        pending.extend(children(pid));
-        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-        if stat.contains(") T ") && has_terminal_open(pid) {
-            groups.extend(base::process::inspect(pid).map(|stopped| stopped.group));
-        }
-    }
-    groups
-}
-
-fn children(pid: i32) -> Vec<i32> {
-    let listed = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children"));
-    listed.unwrap_or_default().split_whitespace().flat_map(str::parse).collect()
-}
-
-/// If not, somebody has stopped it on purpose. Another user's program, such as sudo, does not tell.
-fn has_terminal_open(pid: i32) -> bool {
-    let is_terminal = |fd: std::fs::DirEntry| {
-        std::fs::read_link(fd.path())
-            .map_or(true, |file| file.starts_with("/dev/tty") || file.starts_with("/dev/pts"))
-    };
-    std::fs::read_dir(format!("/proc/{pid}/fd")).map_or(true, |fds| fds.flatten().any(is_terminal))
 }

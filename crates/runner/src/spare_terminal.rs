@@ -73,11 +73,6 @@ impl SpareTerminal {
         );
     }
 
-    /// The process group that has the terminal.
-    pub fn front(&self) -> Option<Pid> {
-        termios::tcgetpgrp(&self.device).ok()
-    }
-
     pub fn give_to(&self, group: Pid) {
         let _ = termios::tcsetpgrp(&self.device, group);
     }

@@ -95,7 +95,7 @@ impl Viewers {
             Way::Sandboxed(Pipes::to_outside())
         } else {
             let directory = PathBuf::from(&call.directory);
-            let project = Project::of(&directory);
+            let project = project_of(&directory);
             let record = journal::start(journal::Start {
                 command: &call.command,
                 cwd: &directory,
@@ -104,7 +104,7 @@ impl Viewers {
                 via: journal::Via::Plain,
                 window: None,
             });
-            let window = open::connect_or_open(&project, &directory);
+            let window = open::connect_or_open(&project);
             Way::Direct { window, record: Some(record), tail: journal::Tail::default() }
         };
         if call.command.len() > LONGEST_COMMAND {
@@ -194,6 +194,14 @@ impl Viewers {
             }
         }
     }
+}
+
+/// Outside a repository, a `cd` below the folder where Claude Code started stays in its project.
+fn project_of(directory: &Path) -> Project {
+    let here = Project::of(directory);
+    let claude = std::env::var("CLAUDE_PID").ok().and_then(|pid| pid.parse().ok());
+    let start = claude.and_then(base::process::directory).filter(|start| here.belongs_to(start));
+    start.map_or(here, |start| Project::of(&start))
 }
 
 impl Drop for Viewers {

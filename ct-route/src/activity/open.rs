@@ -20,11 +20,11 @@ const PATIENCE: Duration = Duration::from_secs(20);
 
 /// It does not wait for tmux: if the window is missing, another process opens it, and passes our
 /// connection on.
-pub fn connect_or_open(project: &Project, directory: &Path) -> Option<Connection> {
+pub fn connect_or_open(project: &Project) -> Option<Connection> {
     connect(project).or_else(|| {
         let (ours, theirs) = UnixStream::pair().ok()?;
         let mut opener = Command::new(crate::this_program().ok()?);
-        opener.arg(OPEN).current_dir(directory).process_group(0);
+        opener.arg(OPEN).current_dir(&project.root).process_group(0);
         opener.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
         let mut opener = opener.spawn().ok()?;
         std::thread::spawn(move || opener.wait());

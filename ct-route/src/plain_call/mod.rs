@@ -4,13 +4,13 @@
 mod output;
 mod questions;
 mod start;
+mod stopping;
 mod supervise;
 
 pub use supervise::end_by_signal;
 
 use crate::pass;
 use anyhow::Result;
-use base::quote::posix;
 use claude::wrapper::Wrapper;
 use runner::SessionFolder;
 use std::env;
@@ -21,7 +21,7 @@ pub fn run(call: &Wrapper) -> Result<ExitCode> {
     let session = SessionFolder::current().filter(|_| directory.is_some());
     let exports = session.as_ref().and_then(SessionFolder::exports);
     // After Claude Code's own set-up, which resets PATH.
-    let exports = exports.map(|file| runner::loading(".", &posix(&file.to_string_lossy())));
+    let exports = exports.map(|file| runner::loading(&file));
     let setup = call.setup.to_owned() + &exports.unwrap_or_default();
 
     if let Some(directory) =

@@ -14,7 +14,7 @@ const CONTEXT_LINES: usize = 10;
 /// After the terminal has printed or been typed into, it is looked at this soon.
 const SOON: Duration = Duration::from_millis(20);
 const RAREST_LOOK: Duration = Duration::from_secs(1);
-/// A password often follows a user name, or a wrong password. sudo pauses for two seconds first.
+/// A password often follows a user name, or a wrong password.
 const NEXT_QUESTION: Duration = Duration::from_millis(1000);
 /// Programs ask a terminal where its cursor is and what it is, and wait long for the answers.
 const REPORTS: [(&[u8], &[u8]); 2] = [(b"\x1b[6n", b"\x1b[1;1R"), (b"\x1b[c", b"\x1b[?1;2c")];
@@ -73,9 +73,9 @@ impl<'a> Questions<'a> {
 
     /// `read -p` and the like put their question in the output, so the person is shown that too.
     pub fn on_output(&mut self, bytes: &[u8]) {
-        match &self.open {
-            Some(question) => question.show(for_screen(bytes).as_bytes()),
-            None => keep(&mut self.output, bytes),
+        keep(&mut self.output, bytes);
+        if let Some(question) = self.open.as_ref().filter(|_| !bytes.is_empty()) {
+            question.show(for_screen(bytes).as_bytes());
         }
     }
 
@@ -142,6 +142,7 @@ impl<'a> Questions<'a> {
         } else if now > self.last_waiting + NEXT_QUESTION {
             self.open = None;
             self.printed.clear();
+            self.output.clear();
         }
         Ok(())
     }
@@ -167,7 +168,8 @@ impl<'a> Questions<'a> {
         if text.is_empty() && (has_reader == Some(None) || activity.watches) {
             text = plain::render(&self.output, ROOMY);
         }
-        let is_touched = is_full_screen || !text.is_empty() || modes.raw || !modes.echo;
+        let is_touched =
+            activity.watches || is_full_screen || !text.is_empty() || modes.raw || !modes.echo;
         match is_touched && waiting::assess(activity, modes, is_full_screen, &text).is_some() {
             true => Evidence::LooksLikeQuestion,
             false => Evidence::None,
@@ -177,13 +179,13 @@ impl<'a> Questions<'a> {
     fn ask(&mut self, shell: &Shell) -> Result<(), Declined> {
         let asker = Asker {
             command: self.command.to_owned(),
-            program: shell.innermost_program(),
+            program: shell.program_on_terminal(),
             directory: self.directory.into(),
             session_id: claude::environment::session_id(),
         };
         let question = Session::from_env().and_then(|session| Question::ask(session, asker));
         let question = self.open.insert(question.map_err(|_| Declined)?);
-        let output = for_screen(&std::mem::take(&mut self.output));
+        let output = for_screen(&self.output);
         question.show(base::text::last_lines(&output, CONTEXT_LINES).as_bytes());
         question.show(&self.printed);
         Ok(())

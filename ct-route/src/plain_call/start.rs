@@ -23,11 +23,8 @@ pub struct Started {
 /// An error means that nothing has run.
 pub fn start(setup: &str, call: &Wrapper) -> io::Result<Started> {
     let (output, [stdout, stderr]) = Output::prepare()?;
-    // A way to ask the person for a password is more than the sandbox grants. And a program such
-    // as ssh-keygen reads the answers that are piped to it only if it finds no terminal.
-    let may_ask = !claude::environment::is_sandboxed() && !gate::answers_on_stdin(&call.command);
-    let terminal = may_ask.then(SpareTerminal::take).and_then(Result::ok);
     let program = pass::agents_shell();
+    let terminal = may_ask(&program, &call.command).then(SpareTerminal::take).and_then(Result::ok);
     let has_jobs = terminal.is_some() && !runner::is_zsh(&program);
     let line =
         format!("{setup}{}{}", if has_jobs { JOBS_NEED_THE_TERMINAL } else { "" }, call.rest);
@@ -59,4 +56,14 @@ pub fn start(setup: &str, call: &Wrapper) -> io::Result<Started> {
     let shell = Shell::start(command.process_group(0))?;
     terminal.iter().for_each(|terminal| terminal.give_to(shell.pid()));
     Ok(Started { shell, output, terminal })
+}
+
+/// Not where a terminal would grant something, or change a result.
+fn may_ask(shell: &std::path::Path, command: &str) -> bool {
+    // A background job is stopped when it uses the terminal, and bash's `wait` takes that for its end.
+    let waits_for_jobs = !runner::is_zsh(shell)
+        && command.contains("wait")
+        && runner::Outline::of(command).programs.contains("wait");
+    // A program such as ssh-keygen reads the answers that are piped to it only if it finds no terminal.
+    !(claude::environment::is_sandboxed() || waits_for_jobs || gate::answers_on_stdin(command))
 }

@@ -2,14 +2,14 @@
 
 use super::questions::Questions;
 use super::start::Started;
+use super::stopping::Stopping;
 use crate::activity::{CallStart, Event, Viewers};
 use anyhow::Result;
 use base::Exit;
 use base::signals::{SIGCHLD, SIGHUP, SIGINT, SIGTERM, Signals};
 use claude::Caller;
-use runner::Shell;
 use rustix::event::{PollFd, PollFlags};
-use rustix::process::{self, Pid, Resource, Rlimit, Signal};
+use rustix::process::{self, Resource, Rlimit, Signal};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,8 +19,6 @@ use std::time::{Duration, Instant};
 
 /// A file gives no event that is cheaper to set up than the usual call is long.
 const LOOK_AT_OUTPUT: Duration = Duration::from_millis(50);
-/// As after Esc in Claude Code.
-const BEFORE_KILLING: Duration = Duration::from_millis(1500);
 const PASSED_ON: [i32; 4] = [SIGTERM, SIGINT, SIGHUP, libc::SIGQUIT];
 
 pub fn until_ended(
@@ -59,10 +57,9 @@ pub fn until_ended(
         }
         if viewers.want_it_stopped() && stopping.is_none() {
             stopped_by = Some(Caller::Person);
-            stopping =
-                Some(Stopping::begin(&shell, terminal.and_then(|terminal| terminal.front())));
+            stopping = Some(Stopping::begin(&shell, terminal));
         }
-        stopping.iter().for_each(Stopping::kill_if_overdue);
+        stopping.iter_mut().for_each(Stopping::insist);
 
         output.relay();
         let is_due = |moment: Instant| moment <= Instant::now();
@@ -71,7 +68,7 @@ pub fn until_ended(
             let news = output.take();
             questions.iter_mut().for_each(|questions| questions.on_output(&news.bytes));
             viewers.show(news.skipped, &news.bytes);
-            if !news.bytes.is_empty() {
+            if !news.bytes.is_empty() && !was_answered {
                 viewers.share_tail();
             }
         }
@@ -90,7 +87,7 @@ pub fn until_ended(
 
     // On Esc, Claude Code signals each of a call's processes, and may get to the shell first.
     let stopped_by = stopped_by.or((status.signal() == Some(SIGTERM)).then_some(Caller::Agent));
-    stopping.iter().for_each(Stopping::finish);
+    stopping.iter_mut().for_each(Stopping::finish);
     output.relay();
     let news = output.take();
     viewers.show(news.skipped, &news.bytes);
@@ -123,43 +120,4 @@ pub fn end_by_signal(signal: i32) -> ExitCode {
     let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let _ = signal_hook::low_level::emulate_default_handler(signal);
     (128 + signal as u8).into()
-}
-
-/// The person's Ctrl-C, on its way.
-struct Stopping {
-    groups: Vec<Pid>,
-    kill_at: Instant,
-}
-
-impl Stopping {
-    fn begin(shell: &Shell, front: Option<Pid>) -> Stopping {
-        let job = front.filter(|front| *front != shell.pid()).or_else(|| shell.newest_job());
-        // After SIGINT alone, a shell goes on to its next command if the program catches it.
-        let _ = process::kill_process(shell.pid(), Signal::TERM);
-        let groups = Vec::from_iter(job.into_iter().chain([shell.pid()]));
-        let stopping = Stopping { groups, kill_at: Instant::now() + BEFORE_KILLING };
-        stopping.signal(Signal::INT);
-        stopping
-    }
-
-    fn signal(&self, signal: Signal) {
-        for group in &self.groups {
-            let _ = process::kill_process_group(*group, signal);
-        }
-    }
-
-    fn kill_if_overdue(&self) {
-        if self.kill_at <= Instant::now() {
-            self.signal(Signal::KILL);
-        }
-    }
-
-    /// The shell has gone, but its programs may still be cleaning up. Their end gives us no event.
-    fn finish(&self) {
-        let lives = |group: &Pid| process::test_kill_process_group(*group).is_ok();
-        while self.groups.iter().any(lives) && Instant::now() < self.kill_at {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        self.signal(Signal::KILL);
-    }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use base::Exit;
 use base::quote::posix;
 use base::signals::{SIGCHLD, SIGINT, Signals};
+use claude::environment::AGENTS_COMMAND;
 use runner::{Effects, Outline, Script, Shell};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{self, Pid, Resource, Rlimit};
@@ -24,8 +25,6 @@ use windows::shell::lending;
 pub const IN_WINDOW: &str = "--in-window";
 /// It comes last once the shell has listed its functions.
 const AGAIN: &str = "again";
-/// Carries the window's variables past Claude Code's set-up. An argument would show in `ps`.
-const CARRIER: &str = "__ct_window";
 const BUILTINS: &str = ". : [[ alias break builtin command continue declare disown eval exec exit export \
     getopts hash jobs let local popd print pushd read readonly return set setopt shift shopt source time \
     trap type typeset ulimit umask unalias unset wait";
@@ -57,7 +56,7 @@ pub fn run_in_window(arguments: &[OsString]) -> Result<ExitCode> {
     super::own_names::note(path.parent().unwrap_or(path), &variables.own);
     let report = path.with_extension("report");
     let setup = setup(&order, &variables, &wanted, &functions);
-    let ran = run(&order, &variables, &setup, &report, &signals);
+    let ran = setup.and_then(|setup| run(&order, &variables, &setup, &report, &signals));
     let effects = Effects::read(&report, order.command.text());
     let _ = fs::remove_file(report);
     let status = match ran {
@@ -99,10 +98,10 @@ fn setup(
     variables: &WindowVariables,
     wanted: &[String],
     functions: &Path,
-) -> String {
+) -> Result<String> {
     let word = |path: &Path| posix(&path.to_string_lossy());
     let mut setup = order.setup.clone();
-    setup.extend(order.session_exports.iter().map(|file| runner::loading(".", &word(file))));
+    setup.extend(order.session_exports.iter().map(|file| runner::loading(file)));
     let has_text = |file: &PathBuf| file.metadata().is_ok_and(|file| file.len() > 0);
     if let Some(file) = Some(variables.definitions_file(&order.shell)).filter(has_text) {
         setup += &format!(r"{{ \builtin . {} || :; }} 2>/dev/null && ", word(&file));
@@ -120,9 +119,15 @@ fn setup(
             &format!(r"{{ {before}; \builtin . {}; {after}; }} 2>/dev/null && ", word(functions));
     }
     if !variables.own.is_empty() {
-        setup += &runner::loading("eval", &format!("\"${CARRIER}\""));
+        // Not an argument, which `ps` would show. The file empties itself as it is read.
+        let file = functions.with_file_name("own-variables");
+        let script = format!("{{\n: >| {}\n{}}}\n", word(&file), variables.own.script());
+        fs::write(&file, script).context(
+            "nothing was run: cannot write the window's variables; make room on its disk",
+        )?;
+        setup += &runner::loading(&file);
     }
-    setup
+    Ok(setup)
 }
 
 fn run(
@@ -132,7 +137,10 @@ fn run(
     report: &Path,
     signals: &Signals,
 ) -> Result<ExitStatus> {
-    let lent = lending::lent_to(&order.command);
+    let mut lent = lending::lent_to(&order.command);
+    lent.retain(|(name, _)| {
+        *name == AGENTS_COMMAND || !variables.own.variables.contains_key(*name)
+    });
     let script = Script {
         shell: &order.shell,
         setup,
@@ -143,9 +151,6 @@ fn run(
     };
     let mut command = Command::new(&order.shell);
     command.args(script.arguments()).env_clear().envs(variables.for_process(order));
-    if !variables.own.is_empty() {
-        command.env(CARRIER, format!("\\builtin unset {CARRIER}\n{}", variables.own.script()));
-    }
     env::set_current_dir(&order.directory)
         .context("nothing was run: the call's directory is gone")?;
     let maximum = process::getrlimit(Resource::Nofile).maximum;

@@ -108,7 +108,7 @@ pub fn line_for(order: &Path, extra: &str) -> Result<String> {
     let word = |path: &Path| posix(&path.to_string_lossy());
     let program = word(&crate::this_program()?);
     Ok(format!(
-        "{program} {} {} $0{extra}; . {}",
+        "{program} {} {} $0{extra}; \\. {}",
         in_window::IN_WINDOW,
         word(order),
         word(&reply::path_beside(order))

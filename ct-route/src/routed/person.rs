@@ -23,8 +23,7 @@ pub fn hand_off(call: &RoutedCall) -> Result<ExitCode> {
         "nothing was run: a handed-off command runs to its end; drop `--until` and `--detach`"
     );
     let exports = call.folder.as_ref().and_then(SessionFolder::exports);
-    let exports =
-        exports.map(|file| runner::loading(".", &base::quote::posix(&file.to_string_lossy())));
+    let exports = exports.map(|file| runner::loading(&file));
     let setup = call.wrapper.setup.to_owned() + &exports.unwrap_or_default();
     let handed = Handoff {
         command: call.command.text(),

@@ -27,8 +27,6 @@ pub struct WindowVariables {
     /// What the agent, the person or a prompt hook has changed.
     pub own: Changes,
     by_agent: ExportedByAgent,
-    /// The window did not note its first variables, so all of them count as its own.
-    is_adopted: bool,
 }
 
 /// What routed calls have exported here. It counts even where it equals the dotfiles' value.
@@ -44,6 +42,7 @@ impl WindowVariables {
         let present: BTreeMap<_, _> = env::vars_os().collect();
         let read = |name| fs::read(folder.join(name)).ok();
         let (initial, inherited) = (read(INITIAL), read(INHERITED).unwrap_or_default());
+        // A window that did not note its first variables counts them all as its own.
         let is_adopted = initial.is_none();
         let initial = initial.unwrap_or_else(|| fingerprint::of(calls.iter().cloned()));
         let (initial, inherited) = (Fingerprint::parse(&initial), Fingerprint::parse(&inherited));
@@ -78,14 +77,7 @@ impl WindowVariables {
         }
         by_agent.path = by_agent.path.still_in(&path);
         own.path = by_agent.path.then(&since_opening);
-        WindowVariables {
-            folder: folder.to_owned(),
-            present,
-            from_dotfiles,
-            own,
-            by_agent,
-            is_adopted,
-        }
+        WindowVariables { folder: folder.to_owned(), present, from_dotfiles, own, by_agent }
     }
 
     /// The environment that the call's shell starts with. [`WindowVariables::own`] comes later, as
@@ -141,9 +133,6 @@ impl WindowVariables {
 
     /// Leaves out what prompt hooks have set, which may be one directory's only.
     fn activated(&self) -> Changes {
-        if self.is_adopted {
-            return self.own.clone();
-        }
         let mut activated = Changes { path: self.by_agent.path.clone(), ..Changes::default() };
         for name in self.by_agent.names.iter().map(OsStr::new) {
             activated.set(name, self.present.get(name).map(OsString::as_os_str));
