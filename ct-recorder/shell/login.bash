@@ -10,11 +10,11 @@ builtin unset CLAUDE_TERM_ENV
 [[ $HISTFILE != ~/.sh_history ]] || HISTFILE=~/.bash_history
 
 [[ ! -r /etc/profile ]] || . /etc/profile
-. "$__ct_dir/path.sh"
+builtin . "$__ct_dir/path.sh"
 for __ct_file in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
     [[ -r $__ct_file ]] && break
 done
-[[ ! -r $__ct_file ]] || . "$__ct_file"
+[[ ! -r $__ct_file ]] || builtin . "$__ct_file"
 builtin unset __ct_file
 
-. "$__ct_dir/hooks.bash"
+builtin . "$__ct_dir/hooks.bash"

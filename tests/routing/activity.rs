@@ -163,7 +163,8 @@ fn a_sandboxed_call_is_shown_and_gets_no_terminal() {
         "{screen}"
     );
     world.tmux(&["send-keys", "-t", "claude:activity", "C-c"]);
-    assert!(model.wait_for_results(2)[1].contains("the person stopped this"));
+    let results = model.wait_for_results(2);
+    assert!(results[1].contains("the person stopped this"), "{results:?}");
     journal(&world, r#""exit_code":4"#);
 }
 

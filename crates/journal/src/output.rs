@@ -41,7 +41,8 @@ pub fn kept_output(bytes: &[u8]) -> String {
 
 pub fn kept_command(command: &str) -> String {
     let end = command.floor_char_boundary(KEPT_COMMAND + MARGIN);
-    let text = Masker::default().mask(&command[..end]);
+    let mut masker = Masker::default();
+    let text: String = simple_commands(&command[..end]).map(|part| masker.mask(part)).collect();
     if end == command.len() {
         return text;
     }
@@ -56,6 +57,26 @@ fn as_text(bytes: &[u8]) -> String {
     // Output that went to a pipe lacks the carriage returns that a terminal adds.
     let lines = Vec::from_iter(bytes.split(|&byte| byte == b'\n'));
     plain::render(&lines.join(&b"\r\n"[..]), Size { columns: 200, rows: 50 })
+}
+
+/// Cuts before each operator, so that a masked value never takes the next command with it. A heredoc
+/// is data, in which a secret may hold any character.
+fn simple_commands(command: &str) -> impl Iterator<Item = &str> {
+    let code = command.find("<<").unwrap_or(command.len());
+    let (mut quote, mut is_escaped) = (None, false);
+    let is_operator = move |&(_, c): &(usize, char)| {
+        match (std::mem::take(&mut is_escaped), quote, c) {
+            (true, ..) => {}
+            (_, None | Some('"'), '\\') => is_escaped = true,
+            (_, None, '\'' | '"') => quote = Some(c),
+            (_, None, _) => return matches!(c, ';' | '&' | '|'),
+            _ => quote = quote.filter(|open| *open != c),
+        }
+        false
+    };
+    let ends = command[..code].char_indices().filter(is_operator).map(|(at, _)| at);
+    ends.chain([command.len()])
+        .scan(0, |start, end| Some(&command[std::mem::replace(start, end)..end]))
 }
 
 #[cfg(test)]
@@ -81,6 +102,12 @@ mod tests {
                 !kept_command(&(" ".repeat(KEPT_COMMAND + MARGIN - cut) + &secret)).contains('Z')
             );
         }
+    }
+
+    #[test]
+    fn a_mask_hides_no_command() {
+        let kept = kept_command("API_TOKEN=abcdefgh&&ls;DB_PASSWORD='abc;defg';id");
+        assert_eq!(kept, "API_TOKEN=[masked]&&ls;DB_PASSWORD='[masked]';id");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The processes of one call: from `/proc`, or from `ps` where that is hidden.
 
-use rustix::process::{self, Pid};
+use rustix::process::Pid;
 use std::fs;
 use std::os::fd::BorrowedFd;
 
@@ -38,7 +38,7 @@ pub fn below(root: Pid) -> Vec<Member> {
         }
         let is_stopped =
             fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") T "));
-        let group = Pid::from_raw(pid).and_then(|pid| process::getpgid(Some(pid)).ok());
+        let group = group_of(pid);
         members.extend(group.map(|group| Member { pid: Some(pid), group, is_stopped }));
     }
     members
@@ -57,4 +57,11 @@ pub fn on_terminal(terminal: BorrowedFd) -> Option<Vec<Member>> {
         Some(Member { pid: None, group, is_stopped: line.trim_start().starts_with('T') })
     };
     Some(String::from_utf8_lossy(&listed.stdout).lines().filter_map(member).collect())
+}
+
+/// None also for a group whose leader is outside our sandbox, which the system reports as 0.
+#[allow(unsafe_code)]
+pub fn group_of(pid: i32) -> Option<Pid> {
+    // SAFETY: it only reads a number.
+    Pid::from_raw(unsafe { libc::getpgid(pid) }.max(0))
 }

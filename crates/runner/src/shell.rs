@@ -48,7 +48,7 @@ impl Shell {
         let mut groups = Vec::from_iter(self.members(terminal).iter().map(|member| member.group));
         groups.extend(terminal.and_then(|terminal| termios::tcgetpgrp(terminal).ok()));
         groups.push(self.0);
-        groups.retain(|group| *group != process::getpgrp());
+        groups.retain(|group| Some(*group) != members::group_of(0));
         groups
     }
 
