@@ -101,9 +101,8 @@ impl Recorder {
 
     /// The command that replaced the shell has done its work.
     fn on_new_shell(&mut self) {
-        let Some(run) = self.runs.outermost().map(|run| run.id) else {
-            return self.step_submission(Input::HooksSettled);
-        };
+        self.step_submission(Input::HooksSettled);
+        let Some(run) = self.runs.outermost().map(|run| run.id) else { return };
         // The prompt is no part of the run's output, but readers have been sent it: the log wipes
         // it within the run, and has it again afterwards.
         let prompt = self.pane.cursor_line();
