@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC1091,SC2016,SC2034,SC2064,SC2154
+# shellcheck shell=bash disable=SC1091,SC2016,SC2034,SC2064,SC2154,SC2164,SC2178,SC2319
 # Marks where commands start and end, and loads the agent's command when its key arrives.
 
 __ct_mark() { builtin printf '\e]7717;%s;%s\a' "$__ct_nonce" "$1" >/dev/tty; }

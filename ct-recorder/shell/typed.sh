@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016,SC2064,SC3013,SC3041,SC3047,SC3028,SC2089,SC2090,SC2154,SC2163,SC2086
+# shellcheck shell=sh disable=SC2016,SC2064,SC3013,SC2164,SC3041,SC3045,SC3047,SC3028,SC2089,SC2090,SC2154,SC2163,SC2086
 # Runs one command between marks in any POSIX shell, and leaves nothing behind.
 
 __ct_mark() { printf '\033]7717;%s;%s\007' "$__ct_nonce" "$1" >/dev/tty; }

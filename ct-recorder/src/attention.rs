@@ -169,11 +169,14 @@ impl Recorder {
         if self.submission.is_none() && self.way_in(false).is_ok() {
             return State::Idle;
         }
+        if self.submission.is_some() {
+            return State::Running;
+        }
         let start = self.runs.innermost().map_or(0, |run| run.start.offset);
         // Without hooks, a command that is typed leaves no mark to end this.
         let is_shells_turn =
             matches!(self.shell.kind, Kind::Hooked(_)) || self.shell.is_in_front(&self.pane);
-        let between_commands = self.shell.prompt_due && is_shells_turn && self.submission.is_none();
+        let between_commands = self.shell.prompt_due && is_shells_turn;
         match (self.pane.quiet_for() >= LOOK).then(|| self.pane.prompt_since(start)).flatten() {
             Some(prompt) => State::Waiting(prompt),
             None if between_commands && self.runs.outermost().is_none() => State::Idle,

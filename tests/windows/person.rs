@@ -41,7 +41,7 @@ fn the_persons_program_gets_nothing(shell: &str) {
     world.ct("true").ok();
     world.wait_for_state("idle");
     world.keys(&["cat > got", "Enter"]);
-    world.wait_for_state("waiting");
+    testkit::wait_for_text("cat", || world.pane_fact("#{pane_current_command}"));
     world.ct("touch ran").exits(2).says("cat");
     world.run(&["ct-run", "w", "-f", "touch ran"]).exits(2).says("no shell's prompt");
     world.keys(&["C-d"]);

@@ -110,7 +110,7 @@ fn reading_masks_credentials_and_running_does_not() {
 fn sent_text_arrives_intact() {
     let world = world("bash");
     world.run(&["ct-run", "w", "--detach", "cat > got"]).ok();
-    world.wait_for_state("waiting");
+    testkit::wait_for_text("cat", || world.pane_fact("#{pane_current_command}"));
     let (long, many) = ("z".repeat(100_000), "línea; #{x}\n".repeat(9000));
     world.run(&["ct-send", "w", "-n a;", "Space", ";", "Enter"]).ok();
     world.run(&["ct-send", "w", "-l", "--flag", "Enter\n"]).ok();

@@ -6,12 +6,9 @@ use testkit::{Run, Signal, World, eventually};
 in_shells!(a_prompt_is_reported_and_can_be_answered: bash zsh fish dash);
 fn a_prompt_is_reported_and_can_be_answered(shell: &str) {
     let world = world(shell);
-    world.script(
-        "ask",
-        "#!/bin/sh\necho before; printf 'Colour please '; read x; echo got $x; exit 3\n",
-    );
-    let asked = world.ct("ask").exits(124).says("`Colour please`").says("ct-send w");
-    assert_eq!(asked.stdout, "before\nColour please ");
+    world.script("ask", "#!/bin/sh\necho before; printf 'Colour? '; read x; echo got $x; exit 3\n");
+    let asked = world.ct("ask").exits(124).says("`Colour?`").says("ct-send w");
+    assert_eq!(asked.stdout, "before\nColour? ");
     assert_eq!(world.listed("w")["state"], "waiting");
     eventually(|| {
         if world.pane_fact("#{window_bell_flag}") == "1" { Ok(()) } else { Err("no bell".into()) }

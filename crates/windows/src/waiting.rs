@@ -38,6 +38,7 @@ pub fn assess(activity: Activity, modes: Modes, full_screen: bool, tail: &str) -
                     || menu.is_some()
                     || is_question(before)))
             || (unechoed && asks_for_secret(line))
+            || (activity.hidden && line.ends_with('?') && !reports_progress(line))
             || (activity.hidden && (is_question(line) || menu.is_some()))
             || (activity.hidden && modes.raw && is_repl_prompt(line))
             || (activity.hidden && unechoed && line.ends_with(':'))
@@ -205,6 +206,7 @@ mod tests {
             ("watches", RAW, "? Pick one\n❯ a\n  b", "? Pick one", false),
             ("sleeps", UNECHOED, "Passphrase: ", "Passphrase:", true),
             ("hidden", LINE, "Continue? [y/N] ", "Continue? [y/N]", false),
+            ("hidden", LINE, "Go on? ", "Go on?", false),
             ("hidden", LINE, "  Enter a value: ", "Enter a value:", false),
             ("hidden", LINE, "rm: remove file 'a'? ", "rm: remove file 'a'?", false),
             ("hidden", UNECHOED, "[sudo] password for a: ", "[sudo] password for a:", true),
