@@ -121,6 +121,7 @@ scenarios! {
     partial_messages_of_several_prompts: call(&[&STREAM, &["--include-partial-messages", "--input-format", "stream-json", "--replay-user-messages"]])
         .stdin(&user_lines(&["one", "two"])).needs_mod(),
     partial_messages_of_an_error: call(&[&STREAM, &["--include-partial-messages", &steps(json!([400]))]]).needs_mod(),
+    // In a terminal, `ultrathink` also raises the effort.
     warm_turns: call(&[&JSON, &["one", "--session-id", ID]])
         .then(&[&JSON, &["-r", ID, &steps(json!([" two\n"]))]])
         .then(&[&JSON, &["-r", ID, "ultrathink"]]).stdin(LOG)
@@ -128,7 +129,7 @@ scenarios! {
         .then(&[&JSON, &["-r", ID, &steps(json!([bash("echo 1"), bash("touch made")]))]])
         .then(&[&JSON, &["-r", ID, "/greet Bo"]])
         .file("project/notes.txt", NOTES).file("project/.claude/commands/greet.md", "Greet $ARGUMENTS")
-        .except("results").kept().needs_mod(),
+        .except("results effort").kept().needs_mod(),
     warm_turn_blocked: call(&[&["one", "--session-id", ID]]).then(&[&JSON, &["-r", ID, "forbidden"]]).then(&[&["-r", ID, "three"]])
         .hook("UserPromptSubmit", "! grep -q forbidden || { echo no >&2; exit 2; }").except("cost").kept(),
 }

@@ -134,7 +134,7 @@ impl Scenario {
         results.sort();
         json!({
             "model": request.0["model"],
-            "effort": request.0["output_config"]["effort"],
+            "effort": request.0["output_config"].get("effort").filter(|_| !self.except.contains("effort")),
             "turn": request.turn(),
             "attached": (!self.except.contains("attached")).then(|| ATTACHED.map(|words| request.0.to_string().contains(words))),
             "prompt": (!is_own_wording).then_some(prompt),
