@@ -2,6 +2,7 @@
 
 use super::family;
 use super::pane::Pane;
+use super::scripts::typed;
 use base::process;
 use base::process::Facts;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 use windows::at_prompt::is_at_prompt;
 use windows::shell::{Dialect, is_interactive_shell};
-use windows::waiting;
+use windows::{store, waiting};
 
 /// Tells the next recorder that the shell has our hooks.
 const HOOKED: &str = "hooked.json";
@@ -88,6 +89,10 @@ impl Shell {
     }
 
     pub fn already_running(pane: &mut Pane, dir: &Path) -> Shell {
+        if typed::ends_with_reader(&pane.text_since(0), store::nonce_of(dir)) {
+            // The recorder that typed it died before it could send the script.
+            pane.type_bytes(b"\x03");
+        }
         let saved = std::fs::read(dir.join(HOOKED)).ok();
         let saved = saved.and_then(|bytes| serde_json::from_slice::<Shell>(&bytes).ok());
         let Some(saved) = saved.filter(|saved| !saved.was_replaced()) else {

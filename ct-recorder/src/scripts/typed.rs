@@ -91,6 +91,11 @@ impl Script {
     }
 }
 
+/// Whether the screen ends with a reader's line, which is wiped as soon as its script has come.
+pub fn ends_with_reader(screen: &str, nonce: &str) -> bool {
+    screen.replace(['\n', ' '], "").ends_with(&format!("#*{nonce}}}\")\""))
+}
+
 /// fish cannot read a script this way, but it keeps no line that starts with a space.
 pub fn fish_loading_hooks(dir: &Path) -> String {
     let hooks = base::quote::fish(&dir.join(Dialect::Fish.hooks_file()).to_string_lossy());
@@ -115,4 +120,12 @@ fn encode(text: &str) -> String {
         }
     }
     encoded
+}
+
+#[test]
+fn a_reader_is_known_on_a_narrow_screen_until_something_follows_it() {
+    let line =
+        Script::new("n0nce", 1, "true").reader().replace("0nce}", "0\nnce}").replace('\r', "\n");
+    assert!(ends_with_reader(&format!("$ {line}"), "n0nce"));
+    assert!(!ends_with_reader(&format!("$ {line}^C\n$ "), "n0nce"));
 }
