@@ -21,9 +21,10 @@ fn the_rule_and_the_skill_reach_the_model() {
     let mut requests = model.requests().into_iter().filter(|request| request.offers_tools());
     let mut next = || requests.next().unwrap().0.to_string();
     let (first, second) = (next(), next());
-    assert!(first.contains("must be one that the user can attach to"));
+    let rule = json!(world.read(RULE).trim().lines().last()).to_string();
+    assert!(first.contains(rule.trim_matches('"')));
     assert!(first.contains("- shared-terminals: Work in tmux windows"));
-    assert!(!first.contains("Read before typing") && second.contains("Read before typing"));
+    assert!(!first.contains("`ct-send NAME") && second.contains("`ct-send NAME"));
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn a_window_is_offered_only_where_one_belongs() {
         |words: &[&str]| world.call(&["claude-term", "complete", "--"]).args(words).run();
     assert!(complete(&["ct-read", "-an", "5", "b"]).ok().starts_with("build\t"));
     assert_eq!(complete(&["ct-read", "-an", "b"]).ok(), "");
-    assert_eq!(complete(&["claude-term", "kill", "build", "b"]).ok(), "");
+    assert_eq!(complete(&["claude-term", "share", "build", "b"]).ok(), "");
     assert_eq!(complete(&["ct-run", "build", "ls", "--"]).exits(1).stdout, "");
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 use testkit::{Model, Reply, Run, Terminal, World, eventually};
 
-/// A repository, a log, a task, and Claude Code with the hook for permission requests.
+/// A repository with a change, a log, a task, and Claude Code with the hook for permission requests.
 pub struct Stage {
     pub world: World,
     model: Model,
@@ -39,6 +39,7 @@ impl Stage {
         let settings = json!({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}});
         world.write("home/.claude/settings.json", settings.to_string());
         world.run(&["git", "init", "--quiet"]).ok();
+        world.run(&["git", "add", "--intent-to-add", "app.jsonl"]).ok();
         Stage { world, model, next }
     }
 
@@ -104,6 +105,8 @@ fn verdict(stage: &Stage, line: &str) {
     let sizes = question("Which sizes?", true, ["Small", "Medium", "Large"]);
     let (request, heard) = if line.contains(" deny") {
         (Reply::bash("touch made"), line.split('\'').nth(1).unwrap_or_default())
+    } else if line.contains(" always") {
+        (Reply::bash("make one"), "make")
     } else if line.contains('[') {
         (ask(&[&colour, &sizes]), "Small, Large")
     } else {
