@@ -23,7 +23,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
 fn world(binaries: &Path, model: &Model, flags: Option<&[&str]>) -> World {
     let mut world = World::with_binaries(binaries);
     world.use_claude(model);
-    let settings = json!({"permissions": {"allow": ["Bash"], "defaultMode": "default"}});
+    let settings = json!({"permissions": {"allow": ["Bash"]}});
     world.write("home/.claude/settings.json", settings.to_string());
     flags.map(|flags| world.call(&["claude-term", "install"]).args(flags).run().ok());
     world
@@ -48,7 +48,7 @@ fn bash_calls(binaries: &Path, report: &mut Report) -> Result<()> {
     let [with, without] =
         [&[][..], &["--no-mod"]].map(|flags| world(binaries, &model, Some(flags)));
     let session = |world: &World| {
-        let terminal = world.terminal((120, 50), &["claude", "go"]);
+        let terminal = world.terminal((120, 50), &["claude", "--permission-mode", "manual", "go"]);
         let times = (0..=CALLS).map(|_| requests.recv_timeout(PATIENCE));
         let times = times.collect::<Result<Vec<_>, _>>()?;
         terminal.tmux().arg("kill-server").run().ok();
@@ -70,7 +70,7 @@ fn streaming(binaries: &Path, report: &mut Report) -> Result<()> {
         Reply::text("pong")
     });
     let world = world(binaries, &model, Some(&[]));
-    let terminal = world.terminal((120, 50), &["claude"]);
+    let terminal = world.terminal((120, 50), &["claude", "--permission-mode", "manual"]);
     let pid = terminal.tmux().args(["display", "-p", "#{pane_pid}"]).run().ok();
     let (pid, config) = (pid.trim(), world.path("home/.claude"));
     let connect = || ::bridge::Bridge::connect(&config, pid.parse().ok()?);
