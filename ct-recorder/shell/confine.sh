@@ -8,15 +8,16 @@ __ct_confined='' __ct_failure='' __ct_exit_trap='' __ct_trapped='' __ct_shadowed
 __ct_guard='{ __ct_on_error "$?" && :; } 2>/dev/null'
 
 __ct_confine() {
-    __ct_confined=1
-    if [ "$__ct_builtin" = command ]; then
+    __ct_confined='unset -f'
+    if [ "$__ct_builtin" = command ] || { [ -n "${BASH_VERSION-}" ] && shopt -qo posix; }; then
+        __ct_confined=unalias
         # These shells allow no function of such a name.
         alias exit=__ct_exit trap=__ct_trap
     elif [ -n "${ZSH_VERSION-}" ]; then
         # Its padding of an unfinished line would come before the EXIT trap's output.
         eval 'function exit { __ct_exit "$@"; }
             function trap { __ct_trap "$@" && { [[ -z $__ct_exit_trap ]] || unsetopt promptsp; }; }'
-    elif ! shopt -qo posix; then
+    else
         eval 'function exit { __ct_exit "$@"; }; function trap { __ct_trap "$@"; }'
         # Only a traced function sees the DEBUG and RETURN traps.
         declare -ft trap __ct_trap __ct_note_traps __ct_set_trap
@@ -32,8 +33,8 @@ __ct_release() {
         __ct_exit_trap=
         eval "set --; __ct_with_status $1; $2" >/dev/tty 2>&1
     fi
+    eval "$__ct_confined exit trap" 2>/dev/null
     __ct_confined=
-    if [ "$__ct_builtin" = command ]; then unalias exit trap; else unset -f exit trap; fi 2>/dev/null
     eval "$__ct_shadowed"
     [ -z "$__ct_trapped" ] || eval "$__ct_trapped$__ct_traps_before"
     __ct_trapped=

@@ -74,10 +74,11 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
     };
     let dialect = Dialect::of(&program.to_string_lossy());
     // The recorder knows our shells by these arguments.
-    let is_apples_bash = cfg!(target_os = "macos") && program == "/bin/bash";
     match dialect {
-        // It ignores $ENV. Our script reads what a login would.
-        _ if is_apples_bash => shell.arg("--rcfile").arg(dir.join("login.bash")),
+        // Apple's ignores $ENV. Our script reads what a login would.
+        Some(Dialect::Bash) if is_bash_3(program) => {
+            shell.arg("--rcfile").arg(dir.join("login.bash"))
+        }
         Some(Dialect::Bash) => shell.args(["-l", "-o", "posix"]),
         Some(Dialect::Zsh) => shell.args(["-o", "login"]),
         _ => shell.arg("-l"),
@@ -99,6 +100,11 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
         None => {}
     }
     Ok(shell)
+}
+
+fn is_bash_3(program: &OsStr) -> bool {
+    let asked = Command::new(program).arg("--version").env_clear().output();
+    asked.is_ok_and(|bash| bash.stdout.starts_with(b"GNU bash, version 3."))
 }
 
 fn attach_recorder(dir: &Path) -> Result<()> {

@@ -65,7 +65,7 @@ impl Tty {
     /// Whether a program has read keys since the last call. The device's access time tells; Linux
     /// moves it only in steps of eight seconds, so it is set back each time.
     pub fn was_read(&self) -> bool {
-        let accessed = rustix::fs::fstat(&self.device).map_or(0, |stat| stat.st_atime as i64);
+        let accessed = rustix::fs::fstat(&self.device).map_or(0, |stat| stat.st_atime);
         let was_read = accessed != self.set_back_to.get();
         if was_read {
             let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);

@@ -7,12 +7,13 @@ use testkit::World;
 fn world_of(shell: &str) -> World {
     match shell {
         "typed" => world_with("bash", "shopt -u promptvars"),
+        "posix" => world_with("bash", "set -o posix"),
         "readonly" => world_with("bash", "readonly PROMPT_COMMAND='true'"),
         _ => world(shell),
     }
 }
 
-in_shells!(exit_ends_the_command_and_keeps_the_window: bash zsh fish dash ksh typed readonly);
+in_shells!(exit_ends_the_command_and_keeps_the_window: bash zsh fish dash ksh typed posix readonly);
 fn exit_ends_the_command_and_keeps_the_window(shell: &str) {
     let world = world_of(shell);
     world.write("project/sub/f", "");
