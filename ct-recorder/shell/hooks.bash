@@ -222,6 +222,8 @@ done
     __ct_shadowed=$(builtin declare -f exit trap)
 __ct_traps=$(builtin trap -p EXIT DEBUG RETURN)
 builtin eval "__ct_error_trap=($(builtin trap -p ERR))"
+# In POSIX mode, a trap that is not set is listed as `-`.
+[[ ${__ct_error_trap[2]-} != - ]] || __ct_error_trap=()
 __ct_error_trap=$__ct_guard$'\n'${__ct_error_trap[2]-}
 [[ $__ct_traps == *"' EXIT"* ]] || builtin trap '{ __ct_farewell $?; } 2>/dev/null' EXIT
 

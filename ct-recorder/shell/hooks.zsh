@@ -146,7 +146,7 @@ __ct_prepare() {
         __ct_until_end+="$name ${options[$name]} "
     done
     __ct_until_end="options=($__ct_until_end);"
-    unsetopt nointeractivecomments correct correctall notify
+    unsetopt nointeractivecomments correct correctall notify errexit errreturn
     # BANG_HIST was read when the prompt appeared; only the character can still change.
     histchars=$'\1\2#'
     typeset -ga zshaddhistory_functions=(__ct_forget)

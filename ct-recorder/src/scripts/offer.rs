@@ -65,7 +65,7 @@ pub fn running(dialect: Dialect, run: RunId, job: &Job, first: &str) -> String {
         set("__ct_label", &format!("\x1b[A\x1b[2K$ {}", job.label(LONGEST_LABEL))),
         set("__ct_plain", if is_plain { "1" } else { "" }),
         set("__ct_fixed", if job.shown.is_some() { "1" } else { "" }),
-        set("__ct_closes", if job.is_confined() { "" } else { "1" }),
+        set("__ct_closes", if command.is_only_exit() { "1" } else { "" }),
         set("__ct_cd", job.directory.as_deref().unwrap_or_default()),
         lend,
         first.to_owned(),

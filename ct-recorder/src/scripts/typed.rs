@@ -34,7 +34,7 @@ impl Script {
             ("fixed", if job.shown.is_some() { "1" } else { "" }),
             // No trap can keep `set -e` from ending a plain POSIX shell.
             ("subshell", if command.hints().sets_errexit { "1" } else { "" }),
-            ("closes", if job.is_confined() { "" } else { "1" }),
+            ("closes", if command.is_only_exit() { "1" } else { "" }),
         ];
         let mut text = first.to_owned();
         for (name, value) in variables {

@@ -104,3 +104,13 @@ fn a_new_shell_prints_nothing_into_the_output(shell: &str) {
     assert_eq!(world.ct("echo before && exec $SHELL -l").ok(), "before\n");
     assert_eq!(world.ct("echo after").ok(), "after\n");
 }
+
+in_shells!(the_persons_errexit_does_not_let_a_routed_call_close_the_window: bash zsh);
+fn the_persons_errexit_does_not_let_a_routed_call_close_the_window(shell: &str) {
+    let world = world(shell);
+    world.ct("true").ok();
+    world.keys(&["set -e; KEPT=yes; echo armed$KEPT", "Enter"]);
+    world.shows("armedyes");
+    world.run(&["ct-route", &world.wrapped("true", "ct-use w && sh -c 'exit 3'")]).exits(3);
+    assert_eq!(world.ct("echo $KEPT").ok(), "yes\n");
+}

@@ -59,7 +59,8 @@ impl Command {
         *self.hints.get_or_init(|| Hints::of(&self.text))
     }
 
-    pub(super) fn is_only_exit(&self) -> bool {
+    /// Only such a command means the shell itself. In any other, `exit` ends the command.
+    pub fn is_only_exit(&self) -> bool {
         let mut words = self.text.split_whitespace();
         words.next() == Some("exit")
             && words.next().is_none_or(|code| code.parse::<u32>().is_ok())

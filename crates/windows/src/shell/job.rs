@@ -52,12 +52,6 @@ impl Job {
         base::text::harmless(start) + if start.len() < text.len() { "…" } else { "" }
     }
 
-    /// Whether the shell must keep the command's `exit` and traps from outlasting it. A command that
-    /// is only `exit` means the shell itself.
-    pub fn is_confined(&self) -> bool {
-        self.shown.is_none() && !self.command.is_only_exit()
-    }
-
     /// The variables that the shell exports for as long as the command runs.
     pub fn lent(&self) -> Vec<(&'static str, &'static str)> {
         if self.shown.is_some() { Vec::new() } else { lending::lent_to(&self.command) }
