@@ -10,7 +10,7 @@ __ct_guard='{ __ct_on_error "$?" && :; } 2>/dev/null'
 __ct_confine() {
     __ct_confined='unset -f'
     if [ "$__ct_builtin" = command ] || { [ -n "${BASH_VERSION-}" ] && shopt -qo posix; }; then
-        __ct_confined=unalias
+        __ct_confined='unalias'
         # These shells allow no function of such a name.
         alias exit=__ct_exit trap=__ct_trap
     elif [ -n "${ZSH_VERSION-}" ]; then
