@@ -31,6 +31,10 @@ fn every_example_succeeds() {
         // A page's own chores would build the product inside its tests.
         assert!(!whole.contains("cargo xtask"), "make that block `text`");
         let stage = Stage::new();
+        // Replies stream only through the mod.
+        if whole.contains("watch api --stream") {
+            stage.world.run(&["claude-term", "install"]).ok();
+        }
         let _session = whole.contains(" api").then(|| stage.start_api());
         let (staged, plain): (Vec<_>, Vec<_>) =
             lines.into_iter().partition(|line| stage::scene_of(line).is_some());

@@ -19,6 +19,7 @@ pub fn scene_of(line: &str) -> Option<Scene> {
     let scenes: [(&str, Scene); _] = [
         ("ct-mirror attach ", attach),
         ("ct-mirror verdict ", verdict),
+        ("ct-mirror watch api --stream", stream),
         ("ct-mirror watch api", watch),
         ("claude --dangerously-load-development-channels", load_channel),
     ];
@@ -92,6 +93,17 @@ fn watch(stage: &Stage, line: &str) {
     terminal.wait_for("api");
     stage.world.run(&["ct-mirror", "prompt", "api", "read along"]).ok();
     terminal.wait_for("read along");
+}
+
+/// Nothing shows when the watch has begun, so the session answers until an answer comes through.
+fn stream(stage: &Stage, line: &str) {
+    let (terminal, mut round) = (stage.terminal(line), 0);
+    eventually(|| {
+        round += 1;
+        stage.world.run(&["ct-mirror", "prompt", "api", &format!("round {round}")]).ok();
+        let screen = terminal.screen();
+        if screen.contains("done") { Ok(()) } else { Err(screen) }
+    });
 }
 
 fn verdict(stage: &Stage, line: &str) {
