@@ -21,6 +21,8 @@ const unstarted = new Map()
 const withdrawn = new Set()
 /** @type {Promise<unknown> | undefined} No request goes to the model while a turn is being aborted. */
 let aborting
+/** Set once the bridge has been asked for another model. */
+let mayChangeModel = false
 
 /** @type {Register} */
 export const register = (on) => {
@@ -60,7 +62,9 @@ export const register = (on) => {
     on('turn.start', (_, e, next) => (tell('turn_start', e), next(e)))
     on('turn.step', async function* ($, e, next) {
       await aborting
-      const model = await ask('step', { step: e, chosen: await $.session.model() })
+      // Most requests need not wait for the bridge.
+      if (!mayChangeModel) tell('step', { step: e })
+      const model = mayChangeModel && (await ask('step', { step: e, chosen: await $.session.model() }))
       for await (const chunk of next(model ? { ...e, model } : e)) {
         if (chunk.kind !== 'engine') tell('chunk', { turnId: e.turnId, chunk })
         yield chunk
@@ -150,7 +154,9 @@ async function obey($, order) {
       return aborted
     }
     case 'retry': return unstarted.get(order.tool_use_id)?.()
-    case 'model': return $.session.model()
+    case 'model':
+      mayChangeModel = true
+      return $.session.model()
     case 'usage': return $.session.usage()
     case 'pin': return $.ui.status(order.text ?? undefined)
     case 'log': return $.ui.log(order.text)

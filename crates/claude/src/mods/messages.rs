@@ -25,6 +25,7 @@ pub enum Heard {
     /// The answer is the model to ask instead. `chosen` is the one that the session has.
     Step {
         step: Step,
+        #[serde(default)]
         chosen: String,
     },
     Chunk {
@@ -93,6 +94,7 @@ pub enum Order<'a> {
         turn_id: &'a str,
     },
     Usage,
+    /// The session's model. From then on each step is a question.
     Model,
     /// Withdraws a subagent's call that has not started, and makes it again.
     Retry {
