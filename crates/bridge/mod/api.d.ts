@@ -11,6 +11,7 @@ export type Order =
   | { do: 'abort'; turn_id: string }
   | { do: 'retry'; tool_use_id: string }
   | { do: 'model' }
+  | { do: 'stream'; on: boolean }
   | { do: 'usage' }
   | { do: 'pin'; text: string | null }
   | { do: 'log'; text: string }

@@ -23,6 +23,7 @@ const withdrawn = new Set()
 let aborting
 /** Set once the bridge has been asked for another model. */
 let mayChangeModel = false
+let isStreaming = false
 
 /** @type {Register} */
 export const register = (on) => {
@@ -65,7 +66,10 @@ export const register = (on) => {
       // Most requests need not wait for the bridge.
       if (!mayChangeModel) tell('step', { step: e })
       const model = mayChangeModel && (await ask('step', { step: e, chosen: await $.session.model() }))
-      for await (const chunk of next(model ? { ...e, model } : e)) {
+      const response = next(model ? { ...e, model } : e)
+      // Reading each chunk has a cost, so it is done only for someone who listens.
+      if (!isStreaming) return yield* response
+      for await (const chunk of response) {
         if (chunk.kind !== 'engine') tell('chunk', { turnId: e.turnId, chunk })
         yield chunk
       }
@@ -157,6 +161,9 @@ async function obey($, order) {
     case 'model':
       mayChangeModel = true
       return $.session.model()
+    case 'stream':
+      isStreaming = order.on
+      return
     case 'usage': return $.session.usage()
     case 'pin': return $.ui.status(order.text ?? undefined)
     case 'log': return $.ui.log(order.text)

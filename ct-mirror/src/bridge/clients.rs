@@ -1,6 +1,8 @@
 //! The programs that are connected to the bridge. None of them can hold up the session.
 
+use super::port::Port;
 use bridge::protocol::{Event, Reply, Request};
+use claude::mods::Order;
 use ipc::{Connection, Frame, Listener};
 use rustix::event::PollFd;
 use serde::Serialize;
@@ -15,6 +17,8 @@ pub type ClientId = u64;
 pub struct Clients {
     connected: BTreeMap<ClientId, Client>,
     count: u64,
+    /// What the mod was last told.
+    is_streaming: Option<bool>,
 }
 
 struct Client {
@@ -49,12 +53,21 @@ impl Clients {
         self.connected.retain(|_, Client { connection, .. }| {
             !connection.is_closed() && connection.backlog() < LARGEST_BACKLOG
         });
+        self.stream_if_followed();
         requests
+    }
+
+    fn stream_if_followed(&mut self) {
+        let on = self.connected.values().any(|client| client.is_subscriber);
+        if self.is_streaming.replace(on) != Some(on) {
+            Port::order(Order::Stream { on });
+        }
     }
 
     /// False if the client has given up, so that its request must not be carried out.
     pub fn subscribe(&mut self, client: ClientId) -> bool {
         self.connected.entry(client).and_modify(|client| client.is_subscriber = true);
+        self.stream_if_followed();
         self.send(client, &Reply::Yes)
     }
 

@@ -94,6 +94,10 @@ pub enum Order<'a> {
         turn_id: &'a str,
     },
     Usage,
+    /// Whether to tell each [`Chunk`], from the next step on.
+    Stream {
+        on: bool,
+    },
     /// The session's model. From then on each step is a question.
     Model,
     /// Withdraws a subagent's call that has not started, and makes it again.
