@@ -60,7 +60,10 @@ export const register = (on) => {
       }).catch((_, e, next) => (next.called || !e.args.startsWith(STAND_IN) ? next(e) : { text: NO_PROMPT }))
     }
 
-    on('turn.start', (_, e, next) => (tell('turn_start', e), next(e)))
+    on('turn.start', (_, e, next) => {
+      tell('turn_start', e)
+      return next(e)
+    })
     on('turn.step', async function* ($, e, next) {
       await aborting
       // Most requests need not wait for the bridge.
@@ -81,15 +84,24 @@ export const register = (on) => {
       tell('turn_end', { end: e, usage: await $.session.usage() })
       return next(e)
     })
-    on('session.measure', (_, e, next) => (tell('usage', e), next(e)))
-    on('session.end', (_, e, next) => (tell('conversation_end'), next(e)))
+    on('session.measure', (_, e, next) => {
+      tell('usage', e)
+      return next(e)
+    })
+    on('session.end', (_, e, next) => {
+      tell('conversation_end')
+      return next(e)
+    })
 
     // An aborted turn would leave its command running in the background, so `abort` ends it first.
     on('tool.run', { tool: 'Bash' }, (_, e, next) => {
       if (e.agentId) return next(e)
       const run = next(e)
       return new Promise((resolve, reject) => {
-        const stop = () => (resolve({ deny: INTERRUPTED }), run)
+        const stop = () => {
+          resolve({ deny: INTERRUPTED })
+          return run
+        }
         running.add(stop)
         run.then(resolve, reject).finally(() => running.delete(stop))
       })
@@ -110,7 +122,10 @@ export const register = (on) => {
       }
     })
     on('tool.call', SUBAGENTS, (_, e, next) => new Promise((resolve, reject) => {
-      unstarted.set(e.tool_use_id, () => (withdrawn.add(e.tool_use_id), resolve({ deny: WITHDRAWN })))
+      unstarted.set(e.tool_use_id, () => {
+        withdrawn.add(e.tool_use_id)
+        resolve({ deny: WITHDRAWN })
+      })
       next(e).then(resolve, reject)
     }))
     on('tool.run', SUBAGENTS, (_, e, next) => {
@@ -221,7 +236,7 @@ function start($, isInteractive) {
 
   function stop() {
     isAlive = false
-    questions.forEach((answer) => answer())
+    for (const answer of questions.values()) answer()
     opened.then((token) => $.process.close({ token })).catch(() => {})
   }
 
@@ -238,8 +253,8 @@ function start($, isInteractive) {
   /** @param {object} message */
   function send(message) {
     // Surrogates are escaped, so that no slice cuts a character in two.
-    const escape = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16)}`
-    unsent += `${JSON.stringify(message).replace(/[\ud800-\udfff]/g, escape)}\n`
+    const escaped = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16)}`
+    unsent += `${JSON.stringify(message).replace(/[\ud800-\udfff]/g, escaped)}\n`
     if (!isSending) write().catch(stop)
   }
 
