@@ -89,10 +89,7 @@ impl Feed {
     }
 
     pub fn read(&mut self) -> Vec<Entry> {
-        self.read_again = None;
-        self.owners.clear();
-        let live = self.sessions.as_ref().map(Sessions::live);
-        let mut entries = live.map(|live| self.read_sessions(live)).unwrap_or_default();
+        let mut entries = self.read_only_sessions();
         entries.extend(self.read_handoffs());
         for post in self.windows_board.read() {
             self.owners.push(post.owner);
@@ -103,6 +100,14 @@ impl Feed {
             (!item.kind.is_urgent(), item.kind == Kind::Done, item.since)
         });
         entries
+    }
+
+    /// Only what is on Claude Code's own screens, so a watcher that is stuck holds nothing up.
+    pub fn read_only_sessions(&mut self) -> Vec<Entry> {
+        self.read_again = None;
+        self.owners.clear();
+        let live = self.sessions.as_ref().map(Sessions::live);
+        live.map(|live| self.read_sessions(live)).unwrap_or_default()
     }
 
     /// Returns after a change, an event on one of `others`, or the deadline; sometimes sooner.

@@ -16,9 +16,11 @@ mod feed;
 mod from_sessions;
 pub mod hook;
 mod line;
+mod visible;
 
 pub use act::{Action, act};
 pub use entry::{Entry, Source};
 pub use feed::{Feed, read};
 pub use line::{cut, line};
+pub use visible::visible;
 pub use waiting::{Item, Kind, Location};

@@ -4,24 +4,21 @@ use super::args::PATIENCE;
 use super::conversation::one_line;
 use anyhow::Result;
 use base::Exit;
-use base::text::harmless;
 use claude::Caller;
 use claude::permission_request::Decision;
 use claude::sessions::{Session, Sessions};
-use follow::Watcher;
+use inbox::{Entry, Feed, Source, visible};
 use sessions::driver::{self, Action};
 use sessions::permission::{Request, RequestKind, Route, Store, answer};
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
 pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
-    let store = Store::under(sessions.config());
-    store.sweep();
-    let live = sessions.live();
-    let open = with_calls_known(&store, &live)?;
-    for session in
-        live.iter().filter(|one| open.iter().all(|(asks, _)| asks.process != one.process))
-    {
+    Store::under(sessions.config()).sweep();
+    let mut feed = Feed::new()?;
+    let open = with_calls_known(&mut feed)?;
+    let has_none = |one: &&Session| open.iter().all(|(asks, _)| asks.process != one.process);
+    for session in feed.sessions().iter().filter(has_none) {
         if let Some(what) = &session.waiting_for {
             let (who, what) = (title(session), one_line(what));
             base::note(format_args!("{who} waits in its terminal ({what}), with no request here"));
@@ -69,16 +66,19 @@ pub fn run(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     if failed { Err(Exit::Failed.because("not every verdict took effect")) } else { Ok(()) }
 }
 
-/// The open requests, once the newest have their `tool_use_id`. That takes a moment.
-fn with_calls_known<'a>(store: &Store, live: &'a [Session]) -> Result<Vec<(&'a Session, Request)>> {
-    let (deadline, mut watcher) = (Instant::now() + Duration::from_secs(2), Watcher::default());
+/// The inbox's requests, once the newest have their `tool_use_id`. That takes a moment.
+fn with_calls_known(feed: &mut Feed) -> Result<Vec<(Session, Request)>> {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    let request = |entry: Entry| match entry.source {
+        Source::Request { session, request } => Some((*session, *request)),
+        _ => None,
+    };
     loop {
-        let open = store.open(live);
+        let open = Vec::from_iter(feed.read_only_sessions().into_iter().filter_map(request));
         if open.iter().all(|(_, request)| !request.awaits_row) || Instant::now() >= deadline {
             return Ok(open);
         }
-        watcher.watch(store.folder());
-        watcher.wait(&mut [], Some(deadline))?;
+        feed.wait(&mut [], Some(deadline))?;
     }
 }
 
@@ -91,7 +91,7 @@ fn show(session: &Session, request: &Request, out: &mut dyn Write) -> Result<()>
     let place = one_line(&format!("{} in {}{agent}", session.id, session.cwd.display()));
     writeln!(out, "{} ({place})", title(session))?;
     writeln!(out, "{}, request {}, since {}", one_line(&request.name), request.id, request.raised)?;
-    harmless(&request.text()).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+    visible(&request.text()).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
     for change in request.suggestions.iter().filter(|_| request.can_allow_always()) {
         writeln!(out, "Always would {}.", one_line(&change.describe()))?;
     }
