@@ -32,6 +32,7 @@ fn requests_are_allowed_and_denied_and_the_turn_is_done() {
     assert_eq!(status_line(&world), "waiting for you: project (permission)\n");
     wait_until_told(&world, &["permission"]);
 
+    assert!(world.run(&["ct-mirror", "pending"]).ok().contains("<U+202E><U+200B>"));
     let person = dashboard(&world);
     assert!(!person.wait_for("<U+202E><U+200B>").contains("THE END"));
     press_until(&person, "y", "Read it to its end first");
@@ -59,7 +60,7 @@ fn always_shows_what_it_adds_and_then_adds_it() {
     let world = installed(&model);
     let _claude = claude(&world, "manual");
     let person = dashboard(&world);
-    person.wait_for("Always also:");
+    assert!(person.wait_for("Always also:").contains("│ Bash in project"));
     press_until(&person, "a", "> done");
     assert_eq!(model.wait_for_results(2).len(), 2);
 }
@@ -154,4 +155,44 @@ fn keys_are_allowed_for_as_long_as_the_program_runs() {
     press_until(&person, "s", "command: ct-send repl 'touch ran'");
     assert!(world.screen("claude:repl").contains("42"));
     assert!(!world.path("project/ran").exists());
+}
+
+#[test]
+fn a_plain_calls_question_leaves_the_inbox_as_it_is_answered() {
+    let ask = "read -p 'Code: ' x < /dev/tty 2> /dev/tty; sleep 600";
+    let model = Model::scripted(vec![Reply::bash(ask)]);
+    let world = installed(&model);
+    let person = crate::handoffs::attend(&world);
+    let _claude = claude(&world, "manual");
+    let id = wait_for_kinds(&world, &["permission"])[0]["id"].clone();
+    let pid = world.run(&["ct-mirror", "list", "--json"]).json()[0]["pid"].to_string();
+    world.run(&["ct-mirror", "verdict", &pid, id.as_str().unwrap(), "allow"]).ok();
+    wait_for_kinds(&world, &["handoff"]);
+    person.wait_for("\nCode:");
+    person.press(&["1", "Enter"]);
+    wait_for_kinds(&world, &[]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_idle_dashboard_never_wakes() {
+    if testkit::hides_proc() {
+        return;
+    }
+    let model = Model::scripted(vec![Reply::bash("touch a")]);
+    let world = installed(&model);
+    world.run(&["ct-run", "web", "--detach", "sleep 600"]).ok();
+    world.run(&["ct-run", "db", "read -p 'Password: ' x"]).exits(124);
+    let _call = crate::handoffs::ask(&world, "read x");
+    let _claude = claude(&world, "manual");
+    let person = world.terminal((44, 24), &["sh", "-c", "echo $$ > pid; exec ct-inbox"]);
+    person.wait_for("Needs you (3)");
+    let count = "grep -h ^voluntary /proc/$(cat pid)/task/*/status";
+    let wakings = || world.run(&["sh", "-c", count]).ok();
+    testkit::eventually(|| {
+        let before = wakings();
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        let after = wakings();
+        if before == after { Ok(()) } else { Err(before + &after) }
+    });
 }

@@ -2,7 +2,7 @@
 
 use super::detail::open_question;
 use super::keys::Key;
-use super::model::{Form, Model, Purpose, REACTION};
+use super::model::{Form, Model, Purpose};
 use super::rows::Row;
 use claude::permission_request::Decision;
 use handoff::Stage;
@@ -11,6 +11,9 @@ use sessions::permission::{Request, Route};
 use std::time::Instant;
 use windows::WindowState;
 use windows::protocol::State;
+
+/// So that the key which names it fits 44 columns.
+const WIDEST_PROGRAM: usize = 14;
 
 pub enum Command {
     Quit,
@@ -24,6 +27,16 @@ pub enum Command {
         is_allowed: bool,
         then: Option<(Entry, Action)>,
     },
+}
+
+impl Command {
+    /// Whether another screen is shown until it has been carried out.
+    pub fn leaves_list(&self) -> bool {
+        matches!(
+            self,
+            Command::Act(_, Action::Approve) | Command::ShowHandoff(_) | Command::Visit(_)
+        )
+    }
 }
 
 /// A key that the selected row takes.
@@ -65,14 +78,16 @@ pub fn on_key(model: &mut Model, key: Key, now: Instant) -> Option<Command> {
 }
 
 fn take_offer(model: &mut Model, key: Key, now: Instant) -> Option<Command> {
-    let effect = offers(model).into_iter().find(|offer| offer.key == key)?.effect;
+    let offer = offers(model).into_iter().find(|offer| offer.key == key);
     let selection = model.selection.as_mut()?;
-    if selection.armed_at.is_some_and(|armed| now < armed) {
-        // So a key that is held down never gets through.
-        selection.armed_at = Some(now + REACTION);
-        model.message = Some("This is new here. Read it, then press again.".to_owned());
+    let is_new = selection.armed_at.is_some_and(|armed| now < armed);
+    let Some(Offer { effect, .. }) = offer.filter(|_| !is_new) else {
+        // The key may be held down, or begin a sentence whose letters would be taken for answers.
+        model.go_deaf(now);
+        let why = if is_new { "This is new here. Read it" } else { "No such key here. Pause" };
+        model.message = Some(format!("{why}, then press again."));
         return None;
-    }
+    };
     match effect {
         Effect::Grant(_) | Effect::Answer(_) if !selection.detail.was_shown_whole() => {
             model.message = Some("Read it to its end first: Space shows more.".to_owned());
@@ -179,37 +194,24 @@ fn for_request(model: &Model, entry: &Entry, request: &Request, form: &Form) -> 
         offers.push(letter('y', label, grant(decide(entry, Decision::Allow))));
         let always = letter('a', "always", grant(decide(entry, Decision::AllowAlways)));
         offers.extend(request.can_allow_always().then_some(always));
-        let window = window_sent_to(model, entry, request);
+        let window = model.selected_window();
         offers.extend(window.and_then(|window| keys_offer(window, Some(entry))));
     }
     offers.push(letter('n', "deny", Effect::Type(Purpose::Reason)));
     offers
 }
 
-/// The window of the request's project that its `ct-send` names.
-fn window_sent_to<'a>(
-    model: &'a Model,
-    entry: &Entry,
-    request: &Request,
-) -> Option<&'a WindowState> {
-    let command = request.summary();
-    let mut words = command.strip_prefix("ct-send ")?.split_whitespace();
-    let (name, project) =
-        (words.find(|word| !word.starts_with('-'))?, entry.item.project.as_ref()?);
-    model
-        .windows
-        .iter()
-        .find(|it| it.name == name && it.project.as_deref() == Some(project.as_ref()))
-}
-
 fn keys_offer(window: &WindowState, request: Option<&Entry>) -> Option<Offer> {
-    window.status.last.as_ref().filter(|_| window.status.state != State::Idle)?;
+    let last = window.status.last.as_ref().filter(|_| window.status.state != State::Idle)?;
     let is_allowed = request.is_some() || !window.status.keys_allowed;
     let then = request.map(|entry| (entry.clone(), Action::Decide(Decision::Allow)));
     let command = Command::AllowKeys { window: Box::new(window.clone()), is_allowed, then };
-    let label =
-        if is_allowed { "allow ct-send while this program runs" } else { "stop allowing ct-send" };
-    Some(letter('s', label, grant(command)))
+    let program = inbox::cut(&inbox::visible(&last.text).replace('\n', " "), WIDEST_PROGRAM);
+    let label = match is_allowed {
+        true => format!("allow ct-send while `{program}` runs"),
+        false => "stop allowing ct-send".to_owned(),
+    };
+    Some(letter('s', &label, grant(command)))
 }
 
 fn decide(entry: &Entry, decision: Decision) -> Command {
@@ -234,6 +236,7 @@ fn grant(command: Command) -> Effect {
 
 #[cfg(test)]
 mod tests {
+    use super::super::model::REACTION;
     use super::super::sources::Update;
     use super::*;
     use inbox::{Item, Location};
@@ -276,5 +279,30 @@ mod tests {
         on_key(model, Key::Down, at(30));
         assert_eq!(approved(model, at(30)), None);
         assert_eq!(approved(model, at(33)).as_deref(), Some("c"));
+    }
+
+    #[test]
+    fn a_move_and_a_key_do_not_land_on_the_item_that_slid_into_place() {
+        let (model, start) = (&mut Model::default(), Instant::now());
+        show(model, &["a", "b", "c"], start);
+        show(model, &["a", "c"], start);
+        on_key(model, Key::Down, start);
+        assert_eq!(approved(model, start), None);
+        assert_eq!(approved(model, start + REACTION * 2).as_deref(), Some("c"));
+    }
+
+    #[test]
+    fn no_letter_of_a_sentence_is_an_answer() {
+        // A reason for an item that has just gone, and words that were meant for another pane.
+        for (shown, sentence) in [(["b"], "not this one today"), (["a"], "please try")] {
+            let (model, start) = (&mut Model::default(), Instant::now());
+            show(model, &["a"], start);
+            show(model, &shown, start);
+            for (letter, count) in sentence.chars().zip(0..) {
+                model.selection.as_mut().unwrap().detail.show("sudo id".into(), 40, 9);
+                let command = on_key(model, Key::Char(letter), start + REACTION * count / 3);
+                assert!(command.is_none(), "{letter} of {sentence}");
+            }
+        }
     }
 }

@@ -3,8 +3,9 @@
 use super::model::Form;
 use super::rows::Row;
 use claude::permission_request::Question;
+use claude::sessions::Session;
 use handoff::Stage;
-use inbox::{Entry, Source};
+use inbox::{Entry, Source, visible};
 use sessions::permission::Request;
 use unicode_width::UnicodeWidthChar;
 
@@ -45,9 +46,9 @@ impl Detail {
 pub fn text(row: &Row, form: &Form) -> String {
     let Row::Entry(Entry { item, source }) = row else { return String::new() };
     match source {
-        Source::Request { request, .. } => match open_question(request, form) {
+        Source::Request { session, request } => match open_question(request, form) {
             Some(question) => question_text(&question, form),
-            None => request_text(request),
+            None => request_text(session, request),
         },
         Source::Dialog { .. } => "Only its own terminal can answer this.".to_owned(),
         Source::Done { reply, .. } => reply.clone(),
@@ -81,32 +82,14 @@ fn question_text(question: &Question, form: &Form) -> String {
     question.question.clone() + &choices.collect::<String>()
 }
 
-fn request_text(request: &Request) -> String {
+fn request_text(session: &Session, request: &Request) -> String {
     let additions = request.suggestions.iter().filter(|_| request.can_allow_always());
     let additions: String = additions.map(|it| format!("\n- {}", it.describe())).collect();
     let heading = if additions.is_empty() { "" } else { "\n\nAlways also:" };
     let asker = request.agent_id.as_ref().map_or("", |_| ", for a subagent");
-    format!("{}{asker}\n{}{heading}{additions}", request.name, request.text().trim_end())
-}
-
-/// With every character that a terminal would obey, hide or reorder made visible.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::new();
-    for c in text.chars() {
-        match c as u32 {
-            0x09 => shown += "    ",
-            0xad
-            | 0x61c
-            | 0x180e
-            | 0x200b..=0x200f
-            | 0x2028..=0x202e
-            | 0x2060..=0x206f
-            | 0xfeff
-            | 0xe0000..=0xe01ef => shown += &format!("<U+{:04X}>", c as u32),
-            _ => shown.push(c),
-        }
-    }
-    base::text::harmless(&shown)
+    // Two sessions of one project look the same in the list.
+    let place = session.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    format!("{}{place}{asker}\n{}{heading}{additions}", request.name, request.text().trim_end())
 }
 
 /// Breaks after a space where it can, and leaves no character out.

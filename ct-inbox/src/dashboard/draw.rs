@@ -1,9 +1,10 @@
 //! Paints the list: one line a row, the selected entry in full under its line, and the keys at the foot.
 
 use super::commands::offers;
-use super::detail::{self, visible, wrap};
+use super::detail::{self, wrap};
 use super::model::{Model, Purpose};
 use super::rows::{Cells, Row};
+use inbox::visible;
 use ratatui::Frame;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span, Text};

@@ -4,11 +4,11 @@
 //! any width, and cannot make this terminal answer its queries.
 
 use super::Dashboard;
-use super::detail::{visible, wrap};
+use super::detail::wrap;
 use super::rows::Row;
 use anyhow::{Result, bail};
 use handoff::{Sight, View};
-use inbox::{Entry, Source};
+use inbox::{Entry, Source, visible};
 use ratatui::Frame;
 use ratatui::style::{Modifier, Style, Stylize};
 use ratatui::text::{Line, Span, Text};

@@ -64,8 +64,12 @@ impl Dashboard {
                 match commands::on_key(&mut self.model, key, Instant::now()) {
                     Some(Command::Quit) => return Ok(ExitCode::SUCCESS),
                     Some(command) => {
+                        let leaves_list = command.leaves_list();
                         if let Err(error) = self.carry_out(command) {
                             self.model.message = Some(format!("{error:#}"));
+                        }
+                        if leaves_list {
+                            self.model.rearm(Instant::now());
                         }
                         break;
                     }

@@ -10,6 +10,7 @@ use journal::Record;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use windows::WindowState;
+use windows::protocol::RunId;
 
 /// A key that comes sooner than this after a change on the screen was meant for what was there before.
 pub const REACTION: Duration = Duration::from_millis(600);
@@ -28,8 +29,8 @@ pub struct Model {
     pub windows: Vec<WindowState>,
     sessions: Vec<Session>,
     last_commands: HashMap<String, Record>,
-    /// When each entry appeared, unless it was there from the start.
-    appeared: HashMap<Identity, Option<Instant>>,
+    /// When an entry last came or went, and so moved the rows below it.
+    shifted_at: Option<Instant>,
 }
 
 /// A handoff whose turn has come is as good as new: other keys act on it.
@@ -66,14 +67,13 @@ impl Model {
     pub fn update(&mut self, update: Update, now: Instant) {
         // What the first frame shows can take no key that was meant for something else.
         let is_news = self.entries.is_some();
+        let program = self.selected_program();
         match update {
             Update::Inbox(entries, sessions) => {
-                let appeared = |entry: &Entry| {
-                    let identity = identity(&Row::Entry(entry.clone()));
-                    let known = self.appeared.get(&identity).copied();
-                    (identity, known.unwrap_or(is_news.then_some(now)))
-                };
-                self.appeared = entries.iter().map(appeared).collect();
+                let before = self.entries.iter().flatten().map(entry_identity);
+                if is_news && !before.eq(entries.iter().map(entry_identity)) {
+                    self.shifted_at = Some(now);
+                }
                 (self.entries, self.sessions) = (Some(entries), sessions);
             }
             Update::Windows(windows) => self.windows = windows,
@@ -86,6 +86,34 @@ impl Model {
         let windows = self.windows.iter().cloned().map(|it| Row::Window(Box::new(it)));
         self.rows = entries.chain(sessions).chain(windows).collect();
         self.keep_selection(is_news.then_some(now));
+        if program.is_some() && self.selected_program().is_some_and(|run| Some(run) != program) {
+            self.rearm(now);
+        }
+    }
+
+    /// The selected window, or the one that the selected request's `ct-send` names.
+    pub fn selected_window(&self) -> Option<&WindowState> {
+        let (item, command) = match self.selected()? {
+            Row::Window(window) => return Some(window),
+            Row::Entry(Entry { item, source: Source::Request { request, .. } }) => {
+                (item, request.summary())
+            }
+            _ => return None,
+        };
+        let mut words = command.strip_prefix("ct-send ")?.split_whitespace();
+        let (name, project) = (words.find(|word| !word.starts_with('-'))?, item.project.as_ref()?);
+        let mut windows = self.windows.iter();
+        windows.find(|it| it.name == name && it.project.as_deref() == Some(project.as_ref()))
+    }
+
+    fn selected_program(&self) -> Option<RunId> {
+        Some(self.selected_window()?.status.last.as_ref()?.run)
+    }
+
+    /// Treats the selection as new to the person, as it is when they come back from another screen.
+    pub fn rearm(&mut self, now: Instant) {
+        self.shifted_at = Some(now);
+        self.selection.iter_mut().for_each(|it| it.armed_at = Some(now + REACTION));
     }
 
     pub fn selected(&self) -> Option<&Row> {
@@ -133,8 +161,7 @@ impl Model {
 
     fn select(&mut self, index: usize, is_chosen: bool, moved_at: Option<Instant>) {
         self.selection = self.rows.get(index).map(identity).map(|identity| {
-            let appeared = self.appeared.get(&identity).copied().flatten();
-            let armed_at = appeared.max(moved_at).map(|changed| changed + REACTION);
+            let armed_at = self.shifted_at.max(moved_at).map(|changed| changed + REACTION);
             let (detail, form) = Default::default();
             Selection { index, identity, is_chosen, armed_at, detail, form }
         });
@@ -143,7 +170,14 @@ impl Model {
 
 fn identity(row: &Row) -> Identity {
     match row {
-        Row::Entry(Entry { source: Source::Handoff { stage, .. }, .. }) => (row.id(), Some(*stage)),
+        Row::Entry(entry) => entry_identity(entry),
         _ => (row.id(), None),
+    }
+}
+
+fn entry_identity(Entry { item, source }: &Entry) -> Identity {
+    match source {
+        Source::Handoff { stage, .. } => (item.id.clone(), Some(*stage)),
+        _ => (item.id.clone(), None),
     }
 }

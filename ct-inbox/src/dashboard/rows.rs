@@ -75,7 +75,7 @@ impl Row {
                 (state, Color::Reset, window.full_name.clone(), text, end.unwrap_or_default())
             }
         };
-        let line = |text: &str| super::detail::visible(&inbox::cut(text, 300)).replace('\n', " ");
+        let line = |text: &str| inbox::visible(&inbox::cut(text, 300)).replace('\n', " ");
         Cells { state: line(state), colour, name: line(&name), text: line(text), end }
     }
 }
