@@ -8,7 +8,7 @@ use super::Recorder;
 use super::shell::Kind;
 use anyhow::{Context, Result};
 use base::log::OrLog;
-use base::process::Process;
+use base::process::{Process, inspect};
 use base::quote::posix;
 use claude::Caller;
 use rustix::event::{PollFd, PollFlags};
@@ -27,11 +27,43 @@ const FENCED_WITHIN: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Allowance {
-    /// The run, and the leader of the process group that had the terminal.
-    program: Option<(RunId, Process)>,
+    program: Option<Program>,
     /// Keys were typed for this run, and no fence has followed them.
     unfenced: Option<RunId>,
     fence_due: Option<Instant>,
+}
+
+/// What had the terminal when the person allowed keys.
+struct Program {
+    run: RunId,
+    group: i32,
+    /// The program and the shells that started it, each with its image. In `a; b` one shell has the
+    /// terminal throughout, so it is the end of `a` that counts.
+    processes: Vec<(Process, u64)>,
+}
+
+impl Program {
+    fn in_group(run: RunId, group: i32, session: i32) -> Program {
+        let starts_programs = |process: &Process| {
+            let name = process.arguments().into_iter().next().unwrap_or_default();
+            base::program::is_shell(&name) || Path::new(&name).ends_with("ct-route")
+        };
+        let facts = |process: &Process| inspect(process.pid as i32).filter(|it| it.group == group);
+        let processes = windows::processes::in_session(session).filter_map(|pid| {
+            let process = Process::with_pid(pid.as_raw_pid() as u32);
+            let image = facts(&process)?.image;
+            let mut above = process.ancestors().take_while(|parent| facts(parent).is_some());
+            above.all(|parent| starts_programs(&parent)).then(|| (process.clone(), image))
+        });
+        Program { run, group, processes: processes.collect() }
+    }
+
+    fn is_running(&self) -> bool {
+        let is_same = |(process, image): &(Process, u64)| {
+            process.is_alive() && inspect(process.pid as i32).is_some_and(|it| it.image == *image)
+        };
+        !self.processes.is_empty() && self.processes.iter().all(is_same)
+    }
 }
 
 impl Recorder {
@@ -61,22 +93,22 @@ impl Recorder {
         {
             return Err("keys there could reach a shell; allow each call by itself".to_owned());
         }
-        self.allowance.program = Some((run, leader));
+        self.allowance.program = Some(Program::in_group(run, front.group, self.pane.leader));
         Ok(())
     }
 
     pub(crate) fn are_keys_allowed(&self) -> bool {
-        self.allowance.program.as_ref().is_some_and(|(run, leader)| {
-            self.runs.is_open(*run)
-                && leader.is_alive()
-                && self.pane.foreground().is_some_and(|front| front.group == leader.pid as i32)
+        self.allowance.program.as_ref().is_some_and(|program| {
+            self.runs.is_open(program.run)
+                && program.is_running()
+                && self.pane.foreground().is_some_and(|front| front.group == program.group)
         })
     }
 
     /// Call it just before typing keys on the strength of the allowance.
     pub(crate) fn use_allowance(&mut self, run: RunId) -> Result<(), String> {
         let ended = "the program that keys were allowed for has ended; read the window";
-        if self.allowance.program.as_ref().is_none_or(|(allowed, _)| *allowed != run) {
+        if self.allowance.program.as_ref().is_none_or(|program| program.run != run) {
             return Err(ended.to_owned());
         }
         // The file comes first: if the program is still there afterwards, its shell will find it.

@@ -118,3 +118,17 @@ fn the_agent_gets_only_the_list() {
     let agent = world.lasting_terminal((200, 10), &["env", "CLAUDECODE=1", "ct-inbox"]);
     assert!(agent.wait_for("handoff@project").contains("are the person's"));
 }
+
+#[test]
+fn allowed_keys_end_with_the_program_and_not_with_its_command_line() {
+    for command in ["python3 -q; cat", "python3 -q; exec cat"] {
+        let world = world();
+        world.write("project/two", format!("{command}\n"));
+        world.run(&["ct-run", "repl", "bash two"]).exits(124);
+        let person = dashboard(&world);
+        person.wait_for("s allow ct-send while `bash two` runs");
+        press_until(&person, "s", "stop allowing");
+        world.run(&["ct-send", "repl", "exit()", "Enter"]).ok();
+        person.wait_for("s allow ct-send");
+    }
+}
