@@ -29,6 +29,7 @@ mod pane;
 mod peer;
 mod queue;
 mod readers;
+mod reads;
 mod records;
 mod remote;
 mod reply;
@@ -165,6 +166,7 @@ impl Recorder {
             ];
             fds.extend(self.peers.iter().map(Peer::interest));
             fds.extend(self.job.iter().filter_map(job::JobWatch::interest));
+            fds.extend(self.needs.interest());
             base::time::poll_until(
                 &mut fds,
                 self.wake.take().into_iter().chain([folder.deadline()]).min(),

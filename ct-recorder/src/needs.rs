@@ -2,10 +2,12 @@
 //! in a browser, or a look at a job that failed unseen. What the person typed in raises none.
 
 use super::Recorder;
+use super::reads::Reads;
 use base::log::OrLog;
 use base::process::Process;
 use config::paths::ServerState;
 use gate::{Gate, Verdict};
+use rustix::event::PollFd;
 use std::time::{Duration, Instant, SystemTime};
 use waiting::{Board, Item, Kind, Location, Notifier, Post};
 use windows::Prompt;
@@ -20,6 +22,8 @@ const ONE_DIALOGUE: Duration = Duration::from_secs(60);
 const PATIENT: Duration = Duration::from_millis(1500);
 /// A prompt is not confirmed while an answer is echoed. It counts as open for this long after a key.
 const TYPING: Duration = Duration::from_secs(1);
+/// A program that has read its last key gives the terminal back within this time.
+const AFTER_KEY: Duration = Duration::from_millis(20);
 const LINES_SHOWN: usize = 12;
 
 /// All of it is about one run.
@@ -45,13 +49,18 @@ struct Posted {
     text: String,
     /// How long the log was.
     offset: u64,
+    /// The program took keys one by one, so not each read is an answer.
+    was_raw: bool,
     board: Board,
     post: Post,
+    reads: Option<Reads>,
 }
 
 impl Recorder {
     /// Call it before callers are told of a prompt, so that the inbox has it by the time they return.
     pub(crate) fn update_needs(&mut self) {
+        let reads = self.needs.posted.as_ref().and_then(|posted| posted.reads.as_ref());
+        let has_read = reads.is_some_and(Reads::take);
         let Some(run) = self.runs.innermost().or(self.runs.latest()) else { return };
         let (id, start, is_tools) = (run.id, run.start.offset, run.label.is_some());
         if self.needs.run != Some(id) {
@@ -68,7 +77,7 @@ impl Recorder {
         let is_awaited = watches.any(|watch| watch.run == Some(id) && !watch.is_passive);
         if command.ended_ms.is_none() {
             self.look_for_login(&command.text, start, is_awaited);
-            let text = self.needs.login.clone().or_else(|| self.question(&command.text));
+            let text = self.needs.login.clone().or_else(|| self.question(&command.text, has_read));
             return self.set_need(Kind::Prompt, text, start);
         }
         (self.needs.is_over, self.needs.posted) = (true, None);
@@ -83,7 +92,16 @@ impl Recorder {
     }
 
     /// What the command asks the person, if it does.
-    fn question(&mut self, command: &str) -> Option<String> {
+    fn question(&mut self, command: &str, has_read: bool) -> Option<String> {
+        if let Some(was_raw) = self.needs.posted.as_ref().map(|posted| posted.was_raw) {
+            let is_answered = if was_raw { !self.pane.tty.modes().raw } else { has_read };
+            if is_answered {
+                self.attention.on_input();
+                return None;
+            } else if has_read {
+                self.wake_at(Instant::now() + AFTER_KEY);
+            }
+        }
         let (prompt, quiet) = (self.attention.prompt().cloned(), self.pane.quiet_for());
         let is_same_line = |posted: &&Posted| !self.pane.tail_since(posted.offset).contains(&b'\n');
         if let Some(posted) = self.needs.posted.as_ref().filter(is_same_line)
@@ -143,8 +161,10 @@ impl Recorder {
             self.pane.tty.ring();
         }
         let board = Board::at(state.notices());
+        let reads = (kind == Kind::Prompt).then(|| Reads::of(&self.pane.tty_path)).flatten();
+        let (offset, was_raw) = (self.pane.log.end(), self.pane.tty.modes().raw);
         board.post(&post).or_log("post an item");
-        self.needs.posted = Some(Posted { text, offset: self.pane.log.end(), board, post });
+        self.needs.posted = Some(Posted { text, offset, was_raw, board, post, reads });
     }
 
     fn describe_need(&self, kind: Kind, text: &str, start: u64) -> Option<Post> {
@@ -167,6 +187,10 @@ impl Recorder {
 }
 
 impl Needs {
+    pub fn interest(&self) -> Option<PollFd<'_>> {
+        self.posted.as_ref()?.reads.as_ref().map(Reads::interest)
+    }
+
     /// An interpreter, debugger, remote shell or pager is for the agent to type into, and so is a
     /// program that reads without asking, or only offers a key to quit. A secret never is.
     fn is_for_person(&mut self, prompt: &Prompt) -> bool {

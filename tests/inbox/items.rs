@@ -159,3 +159,17 @@ fn a_dialog_that_no_hook_reported_is_an_item_but_the_persons_own_menu_is_not() {
     session.signal(Signal::KILL);
     follow.wait_for_stdout("- question");
 }
+
+#[test]
+fn an_answer_that_leaves_no_trace_on_the_screen_ends_the_item() {
+    for (read, key) in [("read -s", "Enter"), ("read -sn1", "y")] {
+        let world = world();
+        let command = format!("{read} -p 'Password: ' x; touch answered; sleep 600");
+        world.run(&["ct-run", "db", &command]).exits(124);
+        let follow = world.call(&["ct-inbox", "--follow"]).start();
+        follow.wait_for_stdout("+ prompt");
+        world.tmux(&["send-keys", "-t", "claude:db", key]);
+        follow.wait_for_stdout("- prompt");
+        assert_eq!(status_line(&world), "");
+    }
+}

@@ -34,6 +34,8 @@ use turn::{Ending, Turn};
 
 /// How often what gives no event is looked at: a running command, and the life of a client's agent.
 const LOOK: Duration = Duration::from_millis(100);
+/// How often it is looked at just after a key, which may have answered it.
+const QUICK_LOOK: Duration = Duration::from_millis(15);
 /// How often an idle watcher checks its socket, for clients that cannot find its note.
 const IDLE_LOOK: Duration = Duration::from_secs(600);
 /// No turn begins this soon after a discarded key: the rest of those keys is not meant for it.
@@ -96,9 +98,10 @@ impl Watcher {
         let peers = self.peers.iter().chain(&self.successors).chain(self.onlookers.peers());
         fds.extend(peers.chain(queued).flat_map(Peer::poll_fd));
         fds.extend(self.turn.iter().flat_map(Turn::poll_fds));
-        let needs_clock = self.queue.iter().any(Asked::needs_clock)
+        let needs_clock = self.is_after_key()
+            || self.queue.iter().any(Asked::needs_clock)
             || self.turn.as_ref().map_or(!self.queue.is_empty(), Turn::needs_clock);
-        let deadline = Instant::now() + if needs_clock { LOOK } else { IDLE_LOOK };
+        let deadline = Instant::now() + if needs_clock { self.look_interval() } else { IDLE_LOOK };
         base::time::poll_until(&mut fds, Some(deadline))?;
         Ok(!needs_clock && deadline <= Instant::now())
     }
@@ -164,6 +167,14 @@ impl Watcher {
         true
     }
 
+    fn is_after_key(&self) -> bool {
+        self.console.last_key.is_some_and(|key| key.elapsed() < LOOK)
+    }
+
+    fn look_interval(&self) -> Duration {
+        if self.is_after_key() { QUICK_LOOK } else { LOOK }
+    }
+
     fn look(&mut self) {
         self.last_look = Instant::now();
         self.turn.iter_mut().for_each(Turn::look);
@@ -173,7 +184,7 @@ impl Watcher {
         if !self.onlookers.has_followers() {
             return;
         }
-        if self.last_look.elapsed() >= LOOK {
+        if self.last_look.elapsed() >= self.look_interval() {
             self.look();
         }
         let queued = |asked: &Asked| Pending {

@@ -6,6 +6,11 @@ use super::console::{CTRL_C, Console};
 use super::turn::Ending;
 use handoff::protocol::{AbortReason, Asker, Event};
 use plain::Size;
+use std::time::{Duration, Instant};
+
+/// The client keeps its turn for a second in case another question follows. If it is still here
+/// after this long, something still asks.
+const STILL_ASKS: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
 pub struct QuestionTurn {
@@ -14,6 +19,8 @@ pub struct QuestionTurn {
     /// The prompt is on the screen. Earlier keys were not meant for it.
     is_visible: bool,
     is_answered: bool,
+    /// When the person ended a line, unless a key or what looks like a prompt has come since.
+    entered_at: Option<Instant>,
     aborted: Option<AbortReason>,
 }
 
@@ -31,11 +38,16 @@ impl QuestionTurn {
         self.is_answered
     }
 
+    pub fn needs_person(&self) -> bool {
+        self.entered_at.is_none_or(|entered| entered.elapsed() > STILL_ASKS)
+    }
+
     pub fn on_keys(&mut self, keys: &[u8], asked: &mut Asked) {
         if keys.contains(&CTRL_C) {
             self.abort(AbortReason::Declined);
         } else if self.is_visible && self.aborted.is_none() {
             self.is_answered = true;
+            self.entered_at = matches!(keys.last(), Some(b'\r' | b'\n')).then(Instant::now);
             asked.peer.send_bytes(keys);
         }
     }
@@ -55,6 +67,8 @@ impl QuestionTurn {
             if !std::mem::replace(&mut self.is_visible, true) {
                 console.discard_keys();
             }
+            // A prompt leaves the cursor on its line.
+            self.entered_at.take_if(|_| printed.last().is_some_and(|last| !b"\r\n".contains(last)));
             console.show(&printed);
         }
         let size @ Size { columns, rows } = console.size();

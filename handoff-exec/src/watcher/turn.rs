@@ -72,7 +72,9 @@ impl Turn {
 
     /// A running command's output is held back, and its terminal looked at, by the clock.
     pub fn needs_clock(&self) -> bool {
-        self.asked.needs_clock() || matches!(&self.work, Work::Command(it) if it.is_running())
+        self.asked.needs_clock()
+            || !self.needs_person
+            || matches!(&self.work, Work::Command(it) if it.is_running())
     }
 
     pub fn poll_fds(&self) -> Vec<PollFd<'_>> {
@@ -117,7 +119,10 @@ impl Turn {
 
     /// Finds out whether the command waits for the person, or works on their answer.
     pub fn look(&mut self) {
-        self.needs_person = !matches!(&self.work, Work::Command(it) if !it.needs_person());
+        self.needs_person = match &self.work {
+            Work::Command(command) => command.needs_person(),
+            Work::Question(question) => question.needs_person(),
+        };
     }
 
     pub fn pending(&self) -> Option<Pending> {
