@@ -1,6 +1,7 @@
 //! A prompt as it was given, and as it is sent to a session that has no mod.
 
 use anyhow::Result;
+use bridge::StandIn;
 use claude::interactive::prompt;
 
 /// What programs print to move the cursor, colour text or ring the bell.
@@ -36,7 +37,8 @@ impl Prompt<'_> {
     }
 
     pub fn needs_mod(&self) -> bool {
-        !self.plain().is_ok_and(|plain| plain == self.exact)
+        // The mod would drop a typed prompt that looks like a stand-in.
+        StandIn::is_one(self.exact) || !self.plain().is_ok_and(|plain| plain == self.exact)
     }
 
     /// What to tell the user when the plain text is sent.
@@ -62,6 +64,12 @@ fn rendered(log: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_prompt_that_looks_like_a_stand_in_gets_one_of_its_own() {
+        assert!(Prompt::new(StandIn::new("").line()).unwrap().needs_mod());
+        assert!(!Prompt::new("why").unwrap().needs_mod());
+    }
 
     #[test]
     fn a_log_becomes_what_a_terminal_shows() {

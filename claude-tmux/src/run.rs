@@ -185,6 +185,12 @@ impl Run {
                 session.id,
                 session.status.as_str()
             );
+            ensure!(
+                !self.host.caller.is_agent() || !held.is_attached(),
+                "a person has session {} open, and an agent's prompt would read as theirs; use \
+                 `ct-mirror prompt`",
+                session.id
+            );
             // A budget counts from the start of a process.
             let suits = held
                 .suits(self.plan.fingerprint, flags::value(&self.request.flags, "--model"))
@@ -193,12 +199,6 @@ impl Run {
                 suits || !held.is_attached(),
                 "a person has session {} open, and this run would restart it with other options; \
                  use `ct-mirror prompt`",
-                session.id
-            );
-            ensure!(
-                !self.host.caller.is_agent() || !held.is_attached(),
-                "a person has session {} open, and an agent's prompt would read as theirs; use \
-                 `ct-mirror prompt`",
                 session.id
             );
             self.lease = Some(Lease::take(&held)?).filter(|_| suits);

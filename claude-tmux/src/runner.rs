@@ -62,7 +62,7 @@ impl Runner {
                 None => held::find_helper()?,
             },
             environment,
-            caller: Caller::detect(),
+            caller: Caller::require_person("prompts").unwrap_or(Caller::Agent),
             log: options.log,
         };
         Ok(Runner { host: Arc::new(host), runs: Mutex::default() })

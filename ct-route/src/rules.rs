@@ -39,12 +39,15 @@ pub fn require_allowed(
         return Ok(());
     }
     let mut layers = readable(layers)?;
-    let is_judged = bridge::has_judged(line);
-    let mut further =
-        if is_judged { FurtherRules::default() } else { FurtherRules::read(directory, &layers)? };
+    let judged = bridge::judged(line);
+    let mut further = if judged.is_some() {
+        FurtherRules::default()
+    } else {
+        FurtherRules::read(directory, &layers)?
+    };
     layers.extend(readable(std::mem::take(&mut further.device))?);
 
-    match refusal(command, &layers, is_judged) {
+    match refusal(command, &layers, judged.is_some_and(|it| it.is_asked)) {
         Some(Refusal::Denied(Found { rule, source })) => bail!(
             "nothing was run: the command matches {rule}, a deny rule in {source}; do not run it in \
              any other way"
@@ -82,8 +85,8 @@ fn readable(layers: Vec<Result<Layer>>) -> Result<Vec<Layer>> {
     )
 }
 
-/// `is_judged`: Claude Code has also given its verdict on the bare command.
-fn refusal<'a>(command: &str, layers: &'a [Layer], is_judged: bool) -> Option<Refusal<'a>> {
+/// `is_asked`: the mod saw an ask rule put this call to the person.
+fn refusal<'a>(command: &str, layers: &'a [Layer], is_asked: bool) -> Option<Refusal<'a>> {
     let reading = LazyCell::new(|| Reading::of(command));
     let matching = |list: fn(&Layer) -> &Vec<String>| {
         let written = layers.iter().flat_map(move |layer| {
@@ -97,9 +100,7 @@ fn refusal<'a>(command: &str, layers: &'a [Layer], is_judged: bool) -> Option<Re
     }
     let asking: Vec<_> = matching(|layer| &layer.ask).collect();
     // One dialog shows the whole command, whichever rule it is for.
-    let was_asked =
-        |rule: &BashRule| reading.was_judged_by(rule) || is_judged && rule.is_exactly(command);
-    if asking.iter().any(|(rule, _)| was_asked(rule)) {
+    if is_asked || asking.iter().any(|(rule, _)| reading.was_judged_by(rule)) {
         return None;
     }
     asking.into_iter().next().map(|(_, found)| Refusal::Unasked(found))
@@ -151,13 +152,13 @@ mod tests {
     }
 
     #[test]
-    fn the_mod_answers_only_for_a_rule_that_claude_code_can_match() {
-        let layer = |rule: &str| [Layer { ask: vec![rule.to_owned()], ..Layer::default() }];
-        let (exact, wildcard) = (layer("Bash(a | b)"), layer("Bash(a* | b)"));
-        assert!(matches!(refusal("a | b", &exact, false), Some(Refusal::Unasked(_))));
-        assert_eq!(refusal("a | b", &exact, true), None);
-        assert!(matches!(refusal("c; a | b", &exact, true), Some(Refusal::Unasked(_))));
-        assert!(matches!(refusal("a | b", &wildcard, true), Some(Refusal::Unasked(_))));
+    fn a_dialog_answers_for_an_ask_rule_but_not_for_a_deny_rule() {
+        let rules = vec!["Bash(a | b)".to_owned()];
+        let asking = [Layer { ask: rules.clone(), ..Layer::default() }];
+        assert!(matches!(refusal("a | b", &asking, false), Some(Refusal::Unasked(_))));
+        assert_eq!(refusal("a | b", &asking, true), None);
+        let denying = [Layer { deny: rules, ..Layer::default() }];
+        assert!(matches!(refusal("a | b", &denying, true), Some(Refusal::Denied(_))));
     }
 
     #[test]

@@ -65,6 +65,16 @@ fn an_agent_cannot_send_a_turn_to_a_session_that_a_person_has_open() {
     let terminal = stage.terminal((100, 40), &["ct-mirror", "attach", &id]);
     terminal.wait_for("heard one");
     let words = ["claude-tmux", "--keep", "--resume", &id, "two"];
-    stage.call(&words).env("CLAUDECODE", "1").run().exits(2).says("would read as theirs");
-    assert_eq!(stage.run(&words).ok(), "heard two\n");
+    // The second marks a window that the agent can type into.
+    for mark in ["CLAUDECODE", "CLAUDE_TERM"] {
+        stage.call(&words).env(mark, "1").run().exits(2).says("would read as theirs");
+    }
+    // The tmux server has no agent among its ancestors, even when an agent runs the tests.
+    let variables = stage.run(&["env", "-0"]).ok();
+    let call =
+        Vec::from_iter(variables.split_terminator('\0').chain(words).map(base::quote::posix));
+    stage.write("project/script", format!("env -i {} >out 2>&1", call.join(" ")));
+    let line = format!("cd {}; sh script", stage.path("project").display());
+    terminal.tmux().args(["run-shell", &line]).run().ok();
+    assert_eq!(stage.read("project/out"), "heard two\n");
 }

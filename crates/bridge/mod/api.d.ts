@@ -51,7 +51,7 @@ interface Events {
   'turn.start': [object, Promise<object>]
   'turn.step': [Step, AsyncGenerator<Chunk, unknown>]
   'turn.complete': [object, Promise<object>]
-  'classic.PreToolUse': [object, Promise<{ deny?: string }>]
+  'classic.PreToolUse': [{ command?: string }, Promise<{ deny?: string }>]
   'tool.call': [ToolCall, Promise<{ deny?: string }>]
   'tool.run': [ToolCall, Promise<{ deny?: string }>]
   'tool.check': [Check, Promise<Verdict>]

@@ -1,5 +1,6 @@
 // claude-term's mod. It decides nothing: it tells `ct-mirror bridge` what happens in the session,
-// a JSON line at a time, and does as it is told. Without that process it leaves every call alone.
+// a JSON line at a time, and does as it is told. Without that process it refuses routed calls, which
+// the user's hooks would misread, and leaves all others alone.
 
 /** @import { Engine, Json, Order, Register } from './api' */
 
@@ -8,6 +9,8 @@ const LONGEST_SEND = 1 << 20
 const STAND_IN = 'claude-term-prompt '
 const NO_PROMPT = 'claude-term did not get the prompt that this line stands for.'
 const FAILED = 'Nothing was run: claude-term could not check this call. Make it again.'
+const NO_BRIDGE = `${FAILED} If that fails too, leave out \`ct-use NAME &&\`, and tell the user to run \`claude-term doctor\`.`
+const ROUTED = /^(?:\s|\\\n|#[^\n]*\n)*ct-use\s/
 const INTERRUPTED = 'The user interrupted this command.'
 const WITHDRAWN = 'claude-term withdrew this call, to make it again with a verdict.'
 /** Hooking a web tool would keep it from moving to the background. */
@@ -140,12 +143,12 @@ export const register = (on) => {
   // `next` runs the user's own hooks.
   on('classic.PreToolUse', { tool: /^(Bash|Monitor)$/ }, async (_, e, next) => {
     const shown = await bridge?.ask('before_hooks', e)
-    if (!shown) return next(e)
+    if (!shown) return ROUTED.test(e.command ?? '') ? { deny: NO_BRIDGE } : next(e)
     const hooks = await next(shown)
     return (await bridge?.ask('after_hooks', { call: e, hooks })) ?? { deny: FAILED }
   }).catch((_, e, next) => {
     if (next.error.kind === 'timeout') bridge?.restart()
-    return next.called ? { deny: FAILED } : next(e)
+    return next.called || ROUTED.test(e.command ?? '') ? { deny: FAILED } : next(e)
   })
 
   on('tool.check', { tool: /^(Bash|Monitor)$/, input: { command: /ct-use/ } }, async ($, e, next) => {

@@ -1,7 +1,7 @@
 //! Asks a session's bridge to do things, and follows its events.
 
 use crate::StandIn;
-use crate::protocol::{Event, Reply, Request};
+use crate::protocol::{Event, Judged, Reply, Request};
 use anyhow::{Context, Result, bail};
 use base::{Exit, OrExit};
 use claude::mods::Usage;
@@ -145,9 +145,10 @@ impl AsFd for Events {
     }
 }
 
-/// Whether this Bash call, `ct-use NAME && CMD`, got the stricter of Claude Code's verdicts on the
-/// whole line and on `CMD`. It is false on any doubt.
-pub fn has_judged(line: &str) -> bool {
-    let request = Request::HasJudged { line: line.to_owned() };
-    Bridge::surrounding().is_some_and(|mut bridge| matches!(bridge.call(&request), Ok(Reply::Yes)))
+/// How the mod has judged this Bash call, `ct-use NAME && CMD`. It is `None` on any doubt.
+pub fn judged(line: &str) -> Option<Judged> {
+    match Bridge::surrounding()?.call(&Request::HasJudged { line: line.to_owned() }) {
+        Ok(Reply::Judged(judged)) => Some(judged),
+        _ => None,
+    }
 }

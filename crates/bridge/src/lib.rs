@@ -17,7 +17,8 @@ pub mod pre_tool_use;
 pub mod protocol;
 mod stand_in;
 
-pub use client::{Bridge, Events, has_judged};
+pub use client::{Bridge, Events, judged};
 pub use files::{MOD_FILE, MOD_SOURCE, is_installed, last_usage};
 pub use protocol::Event;
+pub use protocol::Judged;
 pub use stand_in::StandIn;

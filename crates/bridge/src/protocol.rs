@@ -44,11 +44,19 @@ pub enum Request {
 pub enum Reply {
     Yes,
     No,
+    Judged(Judged),
     Usage(Usage),
     Commands(Vec<String>),
     CallInput(serde_json::Value),
     HookOutput(serde_json::Value),
     Refused(String),
+}
+
+/// A routed call got the stricter of Claude Code's verdicts on its line and on its bare command.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Judged {
+    /// An ask rule put it to the person.
+    pub is_asked: bool,
 }
 
 /// One run of the gate's hook, with all that it takes to run it again on another command.

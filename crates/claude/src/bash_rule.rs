@@ -26,12 +26,6 @@ impl BashRule {
         self.parts.iter().any(|part| part.contains(['|', '&', ';', '\n', '<', '>']))
     }
 
-    /// Whether it has no wildcard, and names this very text. Claude Code matches no other kind
-    /// of rule against a whole compound command.
-    pub fn is_exactly(&self, command: &str) -> bool {
-        self.bare.is_none() && self.parts == [command.trim()]
-    }
-
     /// The words that every command which matches it has.
     pub fn words(&self) -> impl Iterator<Item = &str> {
         let parts = self.bare.as_ref().unwrap_or(&self.parts).iter();

@@ -1,5 +1,6 @@
 //! Shows the user's PreToolUse hooks the bare command of `ct-use NAME && CMD`, and makes both their
-//! rewrite and the gate's hold: first theirs, then the gate's on what came of it.
+//! rewrite and the gate's hold: their command runs in the window that the gate picks for it, or for
+//! the command that the agent wrote.
 
 use super::port::Port;
 use anyhow::Result;
@@ -14,6 +15,7 @@ use syntax::routed;
 
 /// A call that is interrupted during its hooks is never heard of again.
 const MOST_CALLS: usize = 256;
+const HANDOFF: &str = "handoff";
 
 /// The calls whose hooks are running.
 #[derive(Default)]
@@ -48,19 +50,27 @@ impl Hooks {
         let gate = self.position(&call.tool_use_id).and_then(|index| self.0.remove(index)?.1);
         let mut results = routed_again(&call.input, hooks);
         let Some(gate) = gate.filter(|_| results.deny.is_none()) else { return answer(results) };
-        let rewritten = results.updated_input.clone();
-        let finish = move |printed: Option<String>| {
-            if let Some(text) = printed.and_then(|printed| results.add(&printed)) {
-                Port::order(Order::Log { text: &text });
-            }
-            answer(results);
+        let theirs = results.updated_input.take();
+        add(&mut results, gate.stdout.as_deref());
+        let Some(theirs) = theirs.filter(|_| results.deny.is_none()) else {
+            return answer(results);
         };
-        match rewritten {
-            None => finish(gate.stdout),
-            Some(input) => {
-                std::thread::spawn(move || finish(run_again(gate, &input).or_log("run the gate")));
-            }
+        // What the gate found in the agent's command holds even if a hook has wrapped that in a
+        // program that the gate does not know.
+        let both = match results.updated_input.take() {
+            Some(gates) => in_window_of(&gates, theirs.clone()).with_changes(&call.input, &gates),
+            None => theirs.clone(),
+        };
+        let is_handed_off =
+            routed::split(&both.command).is_some_and(|it| it.arguments[0] == HANDOFF);
+        results.updated_input = Some(both);
+        if is_handed_off {
+            return answer(results);
         }
+        std::thread::spawn(move || {
+            add(&mut results, run_again(gate, &theirs).or_log("run the gate").as_deref());
+            answer(results);
+        });
     }
 
     fn position(&self, tool_use_id: &str) -> Option<usize> {
@@ -75,16 +85,28 @@ pub fn bare(input: &ShellInput) -> Option<ShellInput> {
 
 /// Puts `ct-use NAME &&` back before what the hooks made of the bare command.
 fn routed_again(written: &ShellInput, mut results: HookResults) -> HookResults {
-    let restore = |input: ShellInput| match routed::split(&written.command) {
+    let restored = results.updated_input.map(|input| in_window_of(written, input));
+    results.updated_input = restored.filter(|input| input != written);
+    results
+}
+
+/// `input` behind the `ct-use NAME &&` of `other`, if that has one.
+fn in_window_of(other: &ShellInput, input: ShellInput) -> ShellInput {
+    match routed::split(&other.command) {
         // A hook that picks a window itself has the last word.
         Some(routed) if routed::split(&input.command).is_none() => {
-            let start = written.command.strip_suffix(routed.command).unwrap_or_default();
+            let start = other.command.strip_suffix(routed.command).unwrap_or_default();
             input.with_command(format!("{start}{}", input.command))
         }
         _ => input,
-    };
-    results.updated_input = results.updated_input.map(restore).filter(|input| input != written);
-    results
+    }
+}
+
+/// Adds what the gate's hook printed, and shows its message to the user.
+fn add(results: &mut HookResults, printed: Option<&str>) {
+    if let Some(text) = printed.and_then(|printed| results.add(printed)) {
+        Port::order(Order::Log { text: &text });
+    }
 }
 
 /// What the gate's hook prints for another input.

@@ -112,7 +112,9 @@ impl Server {
     fn serve(&mut self, client: ClientId, request: Request) -> Option<Reply> {
         let yes_if = |yes| Some(if yes { Reply::Yes } else { Reply::No });
         match (request, &mut self.steering) {
-            (Request::HasJudged { line }, _) => yes_if(self.verdicts.has_judged(&line)),
+            (Request::HasJudged { line }, _) => {
+                Some(self.verdicts.judged(&line).map_or(Reply::No, Reply::Judged))
+            }
             (Request::CallInput { tool_use_id }, _) => {
                 let input = self.hooks.input(&tool_use_id);
                 Some(input.map_or(Reply::No, |input| Reply::CallInput(json!(input))))

@@ -1,6 +1,7 @@
 //! Gives `ct-use NAME && CMD` the stricter of Claude Code's verdicts on the line and on `CMD`.
 //! A rule that spans an operator is matched from the start of a line, so the prefix would hide it.
 
+use bridge::Judged;
 use claude::mods::{Check, Decision, ShellInput, Verdict};
 use std::collections::VecDeque;
 
@@ -8,7 +9,7 @@ const MOST_LINES: usize = 64;
 
 /// The latest lines that were judged both ways, for `ct-route` to ask about.
 #[derive(Default)]
-pub struct Verdicts(VecDeque<String>);
+pub struct Verdicts(VecDeque<(String, Judged)>);
 
 pub fn bare_input(check: &Check) -> Option<ShellInput> {
     super::hooks::bare(&check.input)
@@ -20,17 +21,19 @@ impl Verdicts {
         let is_subagents = check.agent_id.is_some();
         let verdict = stricter(line, bare, is_subagents);
         if check.tool_use_id.is_some() {
-            self.0.retain(|known| *known != check.input.command);
+            self.0.retain(|(known, _)| *known != check.input.command);
             if !is_subagents && verdict.decision != Decision::Deny {
-                self.0.push_front(check.input.command.clone());
+                // Auto mode may settle an ask that no rule makes.
+                let is_asked = verdict.decision == Decision::Ask && verdict.rule.is_some();
+                self.0.push_front((check.input.command.clone(), Judged { is_asked }));
                 self.0.truncate(MOST_LINES);
             }
         }
         verdict
     }
 
-    pub fn has_judged(&self, line: &str) -> bool {
-        self.0.iter().any(|known| known == line)
+    pub fn judged(&self, line: &str) -> Option<Judged> {
+        self.0.iter().find(|(known, _)| known == line).map(|(_, judged)| *judged)
     }
 }
 

@@ -98,3 +98,54 @@ fn a_run_with_no_terminal_ends_and_leaves_no_bridge() {
         found => Err(found.stdout),
     });
 }
+
+#[test]
+fn a_call_that_a_hook_wraps_in_an_unknown_program_is_still_handed_off() {
+    let stage = calling(&["ssh-keygen -f key"]);
+    let wrap = r#"#!/bin/sh
+command=$(sed 's/.*"command":"\([^"]*\)".*/condense \1/')
+echo "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"updatedInput\":{\"command\":\"$command\"}}}"
+"#;
+    stage.world.script("wrap", wrap);
+    let mut settings = hooked("wrap");
+    settings["permissions"] = json!({"ask": ["Bash(condense *)"]});
+    let stage = stage.installed(settings, &[]);
+    let live = stage.start();
+    live.say("begin");
+    let input = &live.pending(1)[0]["input"];
+    assert_eq!(input["command"], "ct-use handoff && condense ssh-keygen -f key");
+    assert_eq!(input["timeout"], 600_000);
+}
+
+#[test]
+fn an_ask_rule_for_a_whole_pipeline_never_lets_it_run_unasked() {
+    let stage = calling(&["ct-use w && seq 3 | sort", "ct-use w && seq 4 | sort"]);
+    let rules = json!({"allow": ["Bash"], "ask": ["Bash(seq 3 | sort)"]});
+    let stage = stage.installed(json!({"permissions": rules}), &[]);
+    stage.world.run(&["claude", "-p", "begin"]).ok();
+    let results = stage.model.wait_for_results(2);
+    assert!(results[0].contains("an ask rule") && results[1] == "1\n2\n3\n4", "{results:?}");
+}
+
+#[test]
+fn a_call_that_an_ask_rule_has_put_to_the_person_runs() {
+    let stage = calling(&[r#"ct-use w && echo "in-$CLAUDE_TERM""#]);
+    let rules = json!({"allow": ["Bash"], "ask": [r#"Bash(echo "in-$CLAUDE_TERM")"#]});
+    let stage = stage.installed(json!({"permissions": rules}), &[]);
+    let live = stage.start();
+    live.say("begin");
+    live.verdict(&live.pending(1)[0], &["allow"]).ok();
+    assert_eq!(stage.model.wait_for_results(1), ["in-1"]);
+}
+
+#[test]
+fn with_no_bridge_plain_calls_run_and_no_routed_call_gets_past_a_guard() {
+    let stage = calling(&["ct-use w && touch forbidden", "echo ct-use is a word"]);
+    let guard = "#!/bin/sh\nif grep -q '\"command\":\"touch'; then exit 2; fi\n";
+    stage.world.script("guard", guard);
+    let stage = stage.installed(hooked("guard"), &[]);
+    stage.world.write("home/.claude/claude-term/bridges", "a file in the folder's place");
+    stage.world.run(&["claude", "-p", "begin"]).ok();
+    assert!(!stage.world.path("project/forbidden").exists());
+    assert_eq!(stage.model.wait_for_results(2)[1], "ct-use is a word");
+}

@@ -15,6 +15,13 @@ impl ShellInput {
     pub fn with_command(&self, command: impl Into<String>) -> ShellInput {
         ShellInput { command: command.into(), rest: self.rest.clone() }
     }
+
+    /// Also changes each field but the command that differs between `before` and `after`.
+    pub fn with_changes(mut self, before: &ShellInput, after: &ShellInput) -> ShellInput {
+        let changed = after.rest.iter().filter(|(key, value)| before.rest.get(*key) != Some(value));
+        self.rest.extend(changed.map(|(key, value)| (key.clone(), value.clone())));
+        self
+    }
 }
 
 /// The event `classic.PreToolUse`.
@@ -54,7 +61,9 @@ impl HookResults {
         } else if let Ok(input) = ShellInput::deserialize(&said["updatedInput"]) {
             self.updated_input = Some(input);
         }
-        self.additional_context.extend(text(&said["additionalContext"]));
+        let is_new = |note: &String| !self.additional_context.iter().any(|it| it.contains(note));
+        let note = text(&said["additionalContext"]).filter(is_new);
+        self.additional_context.extend(note);
         text(&printed["systemMessage"])
     }
 }
