@@ -92,10 +92,30 @@ __ct_mend_stderr() {
 
 __ct_on_stop() { __ct_mark "C;$__ct_id"; builtin kill -INT $$; }
 
-# tmux can drop what a pane's own process prints just before it exits.
 __ct_farewell() {
+    if [[ $- == *e* && $__ct_confined && $1 != 0 && $__ct_command != *'builtin exit'* ]] && : >/dev/tty; then
+        __ct_restart "$1"
+    fi
     __ct_mark "X;$__ct_id;$1"
+    # tmux can drop what a pane's own process prints just before it exits.
     ((__ct_id == 0)) || command sleep 0.05
+}
+
+# Under `set -e`, an unset variable or a missing sourced file ends bash with no ERR trap, and nothing
+# can call that off. A new shell then takes the window, with this one's directory and exports.
+__ct_restart() {
+    builtin set +euxv
+    __ct_release "$1"
+    [[ -t 0 && -t 1 ]] || exec </dev/tty >/dev/tty
+    builtin echo 'claude-term: that error ended bash under set -e; a new one has its directory and exports'
+    __ct_mark "C;$__ct_id"
+    __ct_mark "X;$__ct_id;$1"
+    # The recorder would take --rcfile for our own start-up script, and wait for its hooks.
+    exec "$BASH" --init-file <(
+        builtin echo '[[ ! -r ~/.bashrc ]] || builtin . ~/.bashrc; {'
+        builtin export -p
+        builtin echo "builtin cd -- ${PWD@Q}; } 2>/dev/null"
+    ) 2>&1
 }
 
 __ct_probe() { builtin eval "return 0; { $__ct_command"$'\n}'; } 2>/dev/null

@@ -107,7 +107,8 @@ impl Recorder {
         // it within the run, and has it again afterwards.
         let prompt = self.pane.cursor_line();
         self.pane.log.append(b"\r\x1b[K");
-        self.runs.end(run, self.pane.log.end(), Ending::Exited(0));
+        // A shell that an error ended has said with which code.
+        self.runs.end(run, self.pane.log.end(), Ending::Exited(self.exit_code.take().unwrap_or(0)));
         self.pane.log.append(prompt.trim_start().as_bytes());
         self.on_run_over();
     }

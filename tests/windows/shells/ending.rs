@@ -80,6 +80,22 @@ fn errexit_with_traps_keeps_the_directory_and_exports(shell: &str) {
 }
 
 #[test]
+fn an_error_that_ends_bash_under_errexit_keeps_the_window_and_its_exports() {
+    let world = world_with("bash", "export ACCOUNT=default; alias hello='echo hi'");
+    world.write("project/sub/f", "line\n");
+    world.ct("cd sub").ok();
+    let failures =
+        ["echo $NOPE", ": ${NOPE:?}", ". ./nope", "while read l; do $NOPE; done <f >/dev/null"];
+    for (round, failure) in failures.into_iter().enumerate() {
+        let start = format!("set -euo pipefail; trap 'echo gone' EXIT; export ACCOUNT={round}");
+        let output = world.ct(&format!("{start}; {failure}; echo after")).exits(1).stdout;
+        assert!(output.contains("\ngone\n") && output.ends_with("and exports\n"), "{output}");
+        assert_eq!(world.ct("false; hello $ACCOUNT$NOPE; ls").ok(), format!("hi {round}\nf\n"));
+    }
+    world.ct("set -e; builtin exit 3").exits(125);
+}
+
+#[test]
 fn the_persons_traps_come_back() {
     let world = world_with("bash", "trap 'echo theirs' USR1; trap ': theirs' DEBUG");
     world.ct("trap 'echo ours' USR1 RETURN; trap ': ours' DEBUG").ok();
