@@ -6,10 +6,10 @@ use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::CommandExt;
 use tmux::{Pane, Server};
 use windows::attach::Attach;
-use windows::{Listed, Reach, Session, Target};
+use windows::{Listed, Reach, SharedSession, Target};
 
 pub fn run(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     let pane = match name {
         Some(name) => Some(session.require(name, Reach::Anywhere)?.pane()?),
@@ -44,7 +44,7 @@ fn what_waits(listed: &[Listed]) -> Option<Pane> {
 }
 
 /// The project's windows come first.
-fn last_used(session: &Session, listed: Vec<Listed>) -> Option<Pane> {
+fn last_used(session: &SharedSession, listed: Vec<Listed>) -> Option<Pane> {
     let ranked = listed.into_iter().rev().map(|Listed { mut window, pane, .. }| {
         let is_ours = window.project().is_some_and(|(root, _)| session.project.belongs_to(root));
         let last = window.describe(false).ok().and_then(|status| status.last);

@@ -1,4 +1,7 @@
 //! The `claude-term` command: manages windows and the installation.
+//!
+//! This file lists the verbs and passes each to its module or crate. `inbox`, `log` and `console`
+//! exec a `sibling` program instead. `bin/` holds the `main` of every tool.
 
 mod attach;
 mod bundle;
@@ -86,7 +89,7 @@ pub enum Args {
     Install(install::Args),
     /// Take out all that `install` put in
     #[command(after_help = bundle::EXAMPLES)]
-    Uninstall(install::Place),
+    Uninstall(install::CommonArgs),
     /// Suspend routing and handoff, at once, also in running sessions
     Off(switch::Args),
     /// Resume after `off`

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 use unicode_width::UnicodeWidthStr;
 use windows::protocol::{State, Status};
-use windows::{Listed, Session};
+use windows::{Listed, SharedSession};
 
 /// For a tmux server or a recorder that is stopped.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -40,7 +40,7 @@ struct Row {
 }
 
 pub fn run(json: bool, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?.until(Instant::now() + PATIENCE);
+    let session = SharedSession::from_env()?.until(Instant::now() + PATIENCE);
     let windows =
         session.list_for_status()?.into_iter().filter_map(|listed| row(&session, listed)).collect();
     let listing =
@@ -60,7 +60,7 @@ pub fn run(json: bool, out: &mut dyn Write) -> Result<()> {
 }
 
 /// None for a window that has closed meanwhile.
-fn row(session: &Session, Listed { mut window, pane, title }: Listed) -> Option<Row> {
+fn row(session: &SharedSession, Listed { mut window, pane, title }: Listed) -> Option<Row> {
     let Status { state, last, .. } = window.describe(false).ok()?;
     // The agent may list unasked, so it is shown only the commands of windows that it could use.
     let is_open = || title.parse().is_ok_and(|name| window.require_open_to_project(&name).is_ok());

@@ -5,10 +5,10 @@ use base::{Exit, OrExit};
 use std::io::Write;
 use std::path::PathBuf;
 use tmux::PaneId;
-use windows::{Reach, Session, Target, Window};
+use windows::{Reach, SharedSession, Target, Window};
 
 pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let dir = dir.map_or(Ok(session.directory.clone()), std::path::absolute)?;
     ensure!(dir.is_dir(), "{} is not a directory; give one that exists", dir.display());
     let (mut window, created) = session.find_or_create(name, &dir)?;
@@ -27,7 +27,7 @@ pub fn new(name: &Target, dir: Option<PathBuf>, out: &mut dyn Write) -> Result<(
 
 /// With no names, the windows that the caller's project has opened.
 pub fn kill(names: &[Target]) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let mut windows = Vec::new();
     // A wrong name closes nothing.
     for name in names {
@@ -66,7 +66,7 @@ pub fn close_all(mut windows: Vec<Window>) -> Result<()> {
 }
 
 pub fn share(name: &Target, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     // The agent may have opened a window of this name because the person's was closed to it.
     let mut listed = session.list()?.into_iter().map(|listed| listed.window);
     let persons = listed.find(|window| window.is_private() && window.name() == name.as_str());
@@ -76,7 +76,7 @@ pub fn share(name: &Target, out: &mut dyn Write) -> Result<()> {
 
 /// Lends the pane that this runs in to the project's agent.
 pub fn share_this_pane(out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     ensure!(
         !session.caller().is_agent(),
         "only the person lends a pane; ask them to type `claude-term share` in it"
@@ -98,7 +98,7 @@ pub fn share_this_pane(out: &mut dyn Write) -> Result<()> {
 }
 
 /// The name that the person gave its tmux window, if that is fit and free.
-fn name_for_this_pane(session: &Session) -> Result<Target> {
+fn name_for_this_pane(session: &SharedSession) -> Result<Target> {
     let own =
         PaneId::surrounding().context("this is not a tmux pane; start tmux, or name a window")?;
     let (pane, listed) = (session.server.pane(&own)?, session.list()?);
@@ -117,7 +117,7 @@ fn name_for_this_pane(session: &Session) -> Result<Target> {
 }
 
 pub fn unshare(name: Option<&Target>, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let mut window = match name {
         Some(name) => session.require(name, Reach::Anywhere)?,
         None => session.surrounding_window(&name_for_this_pane(&session)?)?,

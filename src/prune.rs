@@ -4,13 +4,13 @@ use anyhow::Result;
 use std::io::{self, Write};
 use std::path::Path;
 use windows::protocol::State;
-use windows::{Listed, Session, Target};
+use windows::{Listed, SharedSession, Target};
 
 /// Prompts keep such helpers running beside an idle shell.
 const PROMPT_HELPERS: [&str; 1] = ["gitstatusd"];
 
 pub fn run(dry_run: bool, out: &mut dyn Write) -> Result<()> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let (mut closing, mut found) = (Vec::new(), false);
     for mut listed in session.list_for_status()? {
         let Some((root, _)) = listed.window.project() else { continue };

@@ -1,4 +1,7 @@
 //! Shows what a window displays, or waits for it. Never types into it.
+//!
+//! A bare read takes the last lines from `screen`. One that waits, follows or gives only what is new
+//! asks the window's recorder for its output [`Since`] some point.
 
 mod screen;
 
@@ -11,7 +14,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use windows::client::{self, End, Plan, Printer, Streaming};
 use windows::protocol::{Request, RunId, Since};
-use windows::{Pattern, Reach, Session, Target, Window};
+use windows::{Pattern, Reach, SharedSession, Target, Window};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,8 +102,8 @@ impl Args {
         timeout.map(|timeout| Instant::now() + timeout)
     }
 
-    fn session(&self, caller: Caller) -> Result<Session> {
-        let session = Session::for_caller(caller)?;
+    fn session(&self, caller: Caller) -> Result<SharedSession> {
+        let session = SharedSession::for_caller(caller)?;
         Ok(match self.deadline() {
             Some(deadline) => session.until(deadline),
             None => session,
@@ -110,7 +113,7 @@ impl Args {
 
 fn read(
     args: &Args,
-    session: &Session,
+    session: &SharedSession,
     mut window: Window,
     trust_runs: bool,
     out: &mut dyn Write,

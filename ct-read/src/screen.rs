@@ -5,7 +5,7 @@ use plain::Masker;
 use tmux::PaneId;
 use windows::client::{self, Outcome, Plan, Streaming};
 use windows::protocol::{Request, Since, State, Status};
-use windows::{LONGEST_LOG, Session, Window};
+use windows::{LONGEST_LOG, SharedSession, Window};
 
 /// Extra rows, so that a private key's first line is seen even if it is not shown.
 const CONTEXT: usize = 120;
@@ -40,7 +40,7 @@ pub fn enough_for(lines: Option<usize>) -> Since {
 }
 
 pub fn last_lines(
-    session: &Session,
+    session: &SharedSession,
     window: &mut Window,
     extent: Extent,
     mask: bool,

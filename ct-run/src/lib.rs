@@ -1,4 +1,7 @@
 //! Runs a command in a named, visible window, and gives its output and exit code.
+//!
+//! It sends the command as a [`Job`] to the window's recorder, which queues it and gives it to the
+//! shell. [`client::follow`] prints what comes back, and [`client::conclude`] picks the exit code.
 
 mod input;
 
@@ -11,7 +14,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 use windows::client::{self, Plan, Printer, Streaming};
 use windows::protocol::{Job, Request};
-use windows::{Prompt, ServerArgs, Session, Target};
+use windows::{Prompt, ServerArgs, SharedSession, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,7 +58,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     let command = input::command(&args.command, args.force)?;
     let deadline = Instant::now() + args.timeout;
-    let session = Session::from_env()?.until(deadline);
+    let session = SharedSession::from_env()?.until(deadline);
     let directory =
         args.directory.as_deref().map(|dir| destination(dir, args.force)).transpose()?;
     let signals = Signals::catch(&[SIGINT, SIGTERM])?;

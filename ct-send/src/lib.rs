@@ -1,4 +1,7 @@
 //! Types into a window. Never opens one.
+//!
+//! The words become [`Stroke`]s, which the window's recorder types or refuses. With `--reply` the
+//! call then prints the window's output, until the program asks again or ends.
 
 use anyhow::{Context, Result};
 use base::Exit;
@@ -8,7 +11,7 @@ use std::time::{Duration, Instant};
 use windows::client::{self, End, Plan, Printer};
 use windows::protocol::{Request, RunId};
 use windows::shell::LONGEST_COMMAND;
-use windows::{Reach, Session, Stroke, Target};
+use windows::{Reach, SharedSession, Stroke, Target};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +49,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
     args.window.require_not_handoff()?;
     let strokes = strokes(&args)?;
     let deadline = Instant::now() + args.timeout;
-    let session = Session::from_env()?.until(deadline);
+    let session = SharedSession::from_env()?.until(deadline);
     let mut window = session.require(&args.window, Reach::Project)?;
     window.require_open_to_caller(&args.window)?;
     let request = match (args.allowed_for.or_else(runner::allowed_keys::take), args.reply) {

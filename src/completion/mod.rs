@@ -10,7 +10,7 @@ use claude::sessions::Sessions;
 use next::{Candidate, Next};
 use std::io::Write;
 use std::process::ExitCode;
-use windows::{Listed, Session};
+use windows::{Listed, SharedSession};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Shell {
@@ -53,7 +53,7 @@ pub fn complete(words: &[String], out: &mut dyn Write) -> Result<ExitCode> {
 
 /// Another project's window is named in full, since its bare name would open a new one here.
 fn windows() -> Result<Vec<Candidate>> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     let candidate = |Listed { window, pane, .. }| {
         let is_foreign =
             window.project().is_some_and(|(root, _)| !session.project.belongs_to(root));

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
-use windows::{Reach, Session};
+use windows::{Reach, SharedSession};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Only a window has `CLAUDE_TERM`; the odd exit code shows that codes come back too.
@@ -41,7 +41,7 @@ fn window_name() -> String {
 
 fn close_window() -> Result<()> {
     let (session, target) =
-        (Session::from_env()?, window_name().parse().map_err(anyhow::Error::msg)?);
+        (SharedSession::from_env()?, window_name().parse().map_err(anyhow::Error::msg)?);
     match session.find(&target, Reach::Project) {
         Ok(Some(window)) => window.kill(),
         _ => Ok(()),

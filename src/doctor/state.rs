@@ -18,7 +18,7 @@ pub fn windows() -> Result<Vec<Finding>> {
         base::files::private_dir(state.root())?;
     }
     // Listing the windows makes each restore its folder, if it can.
-    windows::Session::from_env()?.list()?;
+    windows::SharedSession::from_env()?.list()?;
     let panes = server.panes()?.into_iter().filter(|pane| !pane.dead && !pane.tag.is_empty());
     let lost = panes.filter(|pane| !state.windows().join(&pane.tag).exists()).map(|pane| {
         Finding::Failure(format!(

@@ -8,7 +8,7 @@ use rustix::event::{PollFd, PollFlags};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use windows::protocol::Request;
-use windows::{Overview, Session, WindowState};
+use windows::{Overview, SharedSession, WindowState};
 
 pub enum Event {
     Windows(Vec<WindowState>),
@@ -20,7 +20,7 @@ pub enum Event {
     Quit,
 }
 
-pub fn listen(session: &Session) -> Result<(Sender<Event>, Receiver<Event>)> {
+pub fn listen(session: &SharedSession) -> Result<(Sender<Event>, Receiver<Event>)> {
     let (sender, events) = mpsc::channel();
     let (mut overview, mut feed) = (Overview::open(session)?, Feed::new()?);
     serve(&sender, move |sender| {
@@ -77,7 +77,7 @@ fn waiting(entry: &Entry) -> Option<Waiting> {
 }
 
 /// Sends [`Event::Activity`] once, at the window's next output or its end.
-pub fn await_output(session: &Session, window: String, sender: Sender<Event>) {
+pub fn await_output(session: &SharedSession, window: String, sender: Sender<Event>) {
     let link = session.by_id(&window).and_then(|mut window| window.ask(&Request::Observe(0)).ok());
     thread::spawn(move || {
         link.map(windows::client::Link::await_output);

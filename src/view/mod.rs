@@ -17,7 +17,7 @@ use std::process::Child;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, SystemTime};
 use tmux::{PaneId, Seat};
-use windows::{Project, Session};
+use windows::{Project, SharedSession};
 
 /// The view stays put for this many seconds after a key, so that the next lands in the same window.
 const TYPING_PAUSE: u64 = 4;
@@ -46,10 +46,11 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
     };
     if let Some(directory) = &args.here {
         std::env::set_current_dir(directory)?;
-        return View::new(Session::for_caller(Caller::Person)?, own, sessions, named)?.follow(out);
+        return View::new(SharedSession::for_caller(Caller::Person)?, own, sessions, named)?
+            .follow(out);
     }
     // The new pane would have the variables of whoever started the tmux server.
-    let session = Session::for_caller(Caller::Person)?;
+    let session = SharedSession::for_caller(Caller::Person)?;
     let mut config = OsString::from("CLAUDE_CONFIG_DIR=");
     config.push(sessions.config());
     let mut command =
@@ -65,7 +66,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Result<()> {
 }
 
 struct View {
-    session: Session,
+    session: SharedSession,
     own: PaneId,
     terminal: String,
     sessions: Sessions,
@@ -78,7 +79,12 @@ struct View {
 }
 
 impl View {
-    fn new(session: Session, own: PaneId, sessions: Sessions, named: Option<u32>) -> Result<View> {
+    fn new(
+        session: SharedSession,
+        own: PaneId,
+        sessions: Sessions,
+        named: Option<u32>,
+    ) -> Result<View> {
         let terminal = session.server.pane(&own)?.tty.to_string_lossy().into_owned();
         Ok(View {
             session,

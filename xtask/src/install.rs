@@ -13,7 +13,7 @@ const FIRST_COMMAND: &str = "echo Hello from a shared window; tmux -V";
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    place: Place,
+    place: InstallOptions,
     /// Which Bash calls are shown in windows: `named` or `all`
     #[arg(long, value_name = "WHICH")]
     route: Option<String>,
@@ -21,7 +21,7 @@ pub struct Args {
 
 /// Passed on to `claude-term`, which does the work.
 #[derive(clap::Args)]
-pub struct Place {
+pub struct InstallOptions {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     dry_run: bool,
@@ -51,11 +51,11 @@ pub fn run(Args { place, route }: Args, out: &mut dyn Write) -> Result<()> {
     Ok(write!(out, "That ran in the tmux window `{WINDOW}`. To watch and type there:\n  {attach}")?)
 }
 
-pub fn undo(place: Place) -> Result<()> {
+pub fn undo(place: InstallOptions) -> Result<()> {
     shell::run(&mut place.installer("uninstall")?)
 }
 
-impl Place {
+impl InstallOptions {
     fn installer(&self, verb: &str) -> Result<Command> {
         let mut installer = as_the_user(&shell::build_release()?.join("claude-term"));
         installer.arg(verb).args(self.dry_run.then_some("--dry-run"));

@@ -25,7 +25,7 @@ enum Chore {
     /// Get tmux if it is missing, build, install, and run a first command in a shared window
     Install(install::Args),
     /// Take out all that `install` put in
-    Uninstall(install::Place),
+    Uninstall(install::InstallOptions),
     /// Get what the tests need, then run them
     Test(test::Args),
     /// Time the tools beside their peers and baselines

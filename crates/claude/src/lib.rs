@@ -1,5 +1,13 @@
 //! The only code that knows Claude Code's files, hooks and wrapper. It reads them tolerantly: an
 //! unknown field or row is kept or skipped, never an error.
+//!
+//! - A Bash call: [`wrapper`] decodes the line that Claude Code gives its shell prefix,
+//!   [`environment`] reads the variables that come with it, and [`Caller`] says whose call it is.
+//! - Its files: [`settings`], [`state_file`], the running [`sessions`] and each one's [`transcript`].
+//! - What hooks read and answer: [`pre_tool_use`], [`permission_request`] and [`stop_hook`].
+//! - Ways into a running session: [`inbox`], [`channel`] and [`mods`].
+//! - For `claude-tmux`: the [`interactive`] program's flags, keys and screen, and what `claude -p`
+//!   would [`print`](mod@print).
 
 pub mod bash_rule;
 mod caller;

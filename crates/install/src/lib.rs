@@ -36,7 +36,7 @@ pub const MANAGER: &str = "bin/claude-term";
 const LARGEST_SETTINGS: u64 = 64 << 20;
 
 #[derive(clap::Args)]
-pub struct Place {
+pub struct CommonArgs {
     /// Show the changes as a diff, and make none
     #[arg(long)]
     pub dry_run: bool,
@@ -48,7 +48,7 @@ pub struct Place {
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    pub place: Place,
+    pub place: CommonArgs,
     /// Which Bash calls are shown [default: as last installed, at first `all`]
     #[arg(long, value_name = "WHICH")]
     pub route: Option<Route>,
@@ -60,7 +60,7 @@ pub struct Args {
     pub with_mod: bool,
 }
 
-impl Place {
+impl CommonArgs {
     pub fn root(&self) -> Result<PathBuf> {
         let chosen = self.config_dir.as_ref().map(|dir| Ok(std::path::absolute(dir)?));
         let root = chosen.unwrap_or_else(claude::environment::config_dir)?;
@@ -115,7 +115,7 @@ pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> 
     Ok(writeln!(out, "{}", on_path::advice(&root.join("bin")))?)
 }
 
-pub fn uninstall(place: &Place, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
+pub fn uninstall(place: &CommonArgs, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
     let root = place.root()?;
     match carry_out(place, || remove::plan(&root, bundle), out)? {
         _ if place.dry_run => {}
@@ -149,7 +149,11 @@ pub fn has_mod(root: &Path) -> Result<bool> {
 }
 
 /// Whether there was anything to change.
-fn carry_out(place: &Place, plan: impl Fn() -> Result<Plan>, out: &mut dyn Write) -> Result<bool> {
+fn carry_out(
+    place: &CommonArgs,
+    plan: impl Fn() -> Result<Plan>,
+    out: &mut dyn Write,
+) -> Result<bool> {
     let root = place.root()?;
     ensure!(root.is_dir() || !root.exists(), "{} is not a folder; name one", root.display());
     // Some network file systems have no locks; each write still checks what it replaces.

@@ -248,7 +248,17 @@ impl Connection {
         &mut self,
         deadline: Option<Instant>,
     ) -> io::Result<Frame<'_, M>> {
-        self.wait_for(deadline, Connection::next).map(|taken| self.frame(taken))
+        loop {
+            if let Some(taken) = self.next() {
+                return Ok(self.frame(taken));
+            }
+            if self.is_closed() {
+                return Err(ErrorKind::UnexpectedEof.into());
+            }
+            self.flush();
+            wait(self.poll_fd(), deadline)?;
+            self.fill();
+        }
     }
 
     /// The next message, past any raw bytes. [`Frame::NotUnderstood`] fails with `Unsupported`.
@@ -262,29 +272,6 @@ impl Connection {
                 Frame::Bytes(_) => {}
                 Frame::NotUnderstood => return Err(ErrorKind::Unsupported.into()),
             }
-        }
-    }
-
-    /// Waits for the server's first frame. One of [`FIRST_VERSION`] may say nothing until asked.
-    pub fn await_version(&mut self, deadline: Instant) -> io::Result<Version> {
-        self.wait_for(Some(deadline), |connection| connection.version)
-    }
-
-    fn wait_for<T>(
-        &mut self,
-        deadline: Option<Instant>,
-        look: impl Fn(&mut Connection) -> Option<T>,
-    ) -> io::Result<T> {
-        loop {
-            if let Some(found) = look(self) {
-                return Ok(found);
-            }
-            if self.is_closed() {
-                return Err(ErrorKind::UnexpectedEof.into());
-            }
-            self.flush();
-            wait(self.poll_fd(), deadline)?;
-            self.fill();
         }
     }
 }

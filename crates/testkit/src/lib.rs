@@ -1,5 +1,8 @@
 //! A world for tests and benchmarks: a scratch home, a private tmux and a scripted model. Nothing
 //! here reaches the real user's settings, tmux server or account.
+//!
+//! A test makes a [`World`], runs the built tools in it, and checks what each [`Ran`] holds. A
+//! [`Terminal`] stands for the person's, and a [`Model`] gives the real Claude Code its replies.
 
 mod claude;
 mod model;

@@ -1,6 +1,6 @@
 //! Takes a person's terminal to a window, without moving any other terminal.
 
-use crate::Session;
+use crate::SharedSession;
 use std::process::Command;
 use tmux::{Pane, PaneId, Seat, Server};
 
@@ -12,7 +12,7 @@ pub struct Attach {
 
 impl Attach {
     /// With no pane, to the session's first window.
-    pub fn to(session: &Session, pane: Option<&Pane>) -> Attach {
+    pub fn to(session: &SharedSession, pane: Option<&Pane>) -> Attach {
         Attach {
             seat: session.server.seat(pane.map_or(&session.name, |pane| &pane.session)),
             pane: pane.map(|pane| pane.id.clone()),

@@ -1,7 +1,7 @@
 //! Windows: named tmux panes that the agent and the person share. This crate is the tools' side;
 //! each window's server is the program `ct-recorder`.
 //!
-//! - A [`Session`] is one caller's view of the tmux session. It finds a [`Window`] by its name
+//! - A [`SharedSession`] is one caller's view of the tmux session. It finds a [`Window`] by its name
 //!   ([`Target`]) and [`Project`], or opens one ([`launch`], [`start`]).
 //! - A window has a private folder ([`store`]) with its record and its recorder's socket, so a call
 //!   to an open window never starts tmux.
@@ -39,7 +39,8 @@ pub use overview::{Overview, WindowState};
 pub use pattern::Pattern;
 pub use project::Project;
 pub use server_args::ServerArgs;
-pub use session::{Listed, Reach, Session};
+pub use session::{Listed, Reach, SharedSession};
+pub type Session = SharedSession;
 pub use waiting::Prompt;
 pub use window::Window;
 

@@ -1,7 +1,7 @@
 //! The state of every window at once, kept up to date by their recorders. It never starts tmux,
 //! changes nothing in any window, and sleeps while nothing happens.
 
-use crate::Session;
+use crate::SharedSession;
 use crate::client::{Link, Silence};
 use crate::protocol::{Event, Party, Request, State, Status};
 use crate::store::{self, Record, Store};
@@ -19,7 +19,7 @@ const ASK_AGAIN: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WindowState {
-    /// For [`Session::by_id`].
+    /// For [`SharedSession::by_id`].
     pub id: String,
     pub name: String,
     /// A name that means this window from any directory.
@@ -75,7 +75,7 @@ enum Source {
 
 impl Overview {
     /// Returns once every recorder has answered, or after a second without those that are stopped.
-    pub fn open(session: &Session) -> Result<Overview> {
+    pub fn open(session: &SharedSession) -> Result<Overview> {
         let mut overview = Overview {
             store: session.store.clone(),
             session: session.name.clone(),
@@ -97,7 +97,7 @@ impl Overview {
     }
 
     /// For a caller that does not go on to wait.
-    pub fn once(session: &Session) -> Vec<WindowState> {
+    pub fn once(session: &SharedSession) -> Vec<WindowState> {
         Overview::open(session).map(|overview| overview.windows).unwrap_or_default()
     }
 

@@ -6,7 +6,7 @@ use crate::client::{Link, Silence};
 use crate::protocol::{Event, Request, State, Status};
 use crate::start::{self, Arrival};
 use crate::store::{Entry, Owner, Record};
-use crate::{Session, Stroke};
+use crate::{SharedSession, Stroke};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -18,7 +18,7 @@ const HEARD_WITHIN: Duration = Duration::from_secs(10);
 pub(crate) const STATUS_WITHIN: Duration = Duration::from_secs(1);
 
 pub struct Window<'a> {
-    session: &'a Session,
+    session: &'a SharedSession,
     entry: Entry,
     /// A connection that has carried no request yet.
     link: Option<Link>,
@@ -28,11 +28,11 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub(crate) fn linked(session: &'a Session, entry: Entry, link: Link) -> Window<'a> {
+    pub(crate) fn linked(session: &'a SharedSession, entry: Entry, link: Link) -> Window<'a> {
         Window { session, entry, link: Some(link), pane: None, asked_status: None }
     }
 
-    pub(crate) fn unlinked(session: &'a Session, entry: Entry, pane: Pane) -> Window<'a> {
+    pub(crate) fn unlinked(session: &'a SharedSession, entry: Entry, pane: Pane) -> Window<'a> {
         Window { session, entry, link: None, pane: Some(pane), asked_status: None }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{End, Outcome};
 use crate::protocol::State;
-use crate::{Prompt, Session, Target};
+use crate::{Prompt, SharedSession, Target};
 use anyhow::Result;
 use base::Exit;
 use claude::Caller;
@@ -63,7 +63,7 @@ impl<'a> Printer<'a> {
 /// The exit code, or the error that explains ours. `searched`: the caller waited for a pattern.
 pub fn conclude(
     outcome: &Outcome,
-    session: &Session,
+    session: &SharedSession,
     window: &Target,
     searched: bool,
 ) -> Result<ExitCode> {

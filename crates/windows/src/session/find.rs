@@ -1,6 +1,6 @@
 //! Which window a name means.
 
-use super::{Listed, Session};
+use super::{Listed, SharedSession};
 use crate::client::Link;
 use crate::store::{Owner, Record};
 use crate::{Target, Window};
@@ -23,7 +23,7 @@ impl Reach {
     }
 }
 
-impl Session {
+impl SharedSession {
     pub fn find(&self, target: &Target, reach: Reach) -> Result<Option<Window<'_>>> {
         match self.find_recorded(target)? {
             Some(window) => Ok(Some(window)),

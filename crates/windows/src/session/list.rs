@@ -1,6 +1,6 @@
 //! The session's windows, as tmux has them now.
 
-use super::Session;
+use super::SharedSession;
 use crate::client::Link;
 use crate::protocol::Request;
 use crate::store::{self, Entry, Record};
@@ -24,7 +24,7 @@ pub struct Listed<'a> {
     pub title: String,
 }
 
-impl Session {
+impl SharedSession {
     /// Our windows wherever they were moved to, and the session's others.
     pub fn list(&self) -> Result<Vec<Listed<'_>>> {
         // If another call keeps the lock, this one only goes without tidying up.
@@ -57,7 +57,7 @@ impl Session {
         Ok(Window::unlinked(self, entry, pane))
     }
 
-    /// As [`Session::list`], for a caller that wants each window's status: the recorders work on
+    /// As [`SharedSession::list`], for a caller that wants each window's status: the recorders work on
     /// that while tmux lists its panes.
     pub fn list_for_status(&self) -> Result<Vec<Listed<'_>>> {
         let ask = |dir: PathBuf| {

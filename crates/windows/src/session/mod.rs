@@ -23,7 +23,7 @@ use tmux::{Pane, Server};
 const LOCK_WITHIN: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
-pub struct Session {
+pub struct SharedSession {
     pub server: Server,
     pub name: String,
     /// The caller's.
@@ -38,13 +38,13 @@ pub struct Session {
     pub(crate) deadline: Option<Instant>,
 }
 
-impl Session {
+impl SharedSession {
     /// For a tool, whose own process tells who is calling.
-    pub fn from_env() -> Result<Session> {
-        Session::for_caller(Caller::detect())
+    pub fn from_env() -> Result<SharedSession> {
+        SharedSession::for_caller(Caller::detect())
     }
 
-    pub fn for_caller(caller: Caller) -> Result<Session> {
+    pub fn for_caller(caller: Caller) -> Result<SharedSession> {
         let name = std::env::var_os("CLAUDE_TERM_SESSION").filter(|name| !name.is_empty());
         let name = name.map_or("claude".to_owned(), |name| name.to_string_lossy().into_owned());
         ensure!(
@@ -59,7 +59,7 @@ impl Session {
         let job = (!environment::is_attended()).then(environment::claude_process).flatten();
         let project = Project::of(&directory);
         let session_id = environment::session_id().filter(|_| caller.is_agent());
-        Ok(Session {
+        Ok(SharedSession {
             party: Party {
                 caller,
                 session_id,
@@ -77,8 +77,8 @@ impl Session {
     }
 
     /// Every wait for tmux, a recorder or another call ends at `deadline`, or a moment later.
-    pub fn until(self, deadline: Instant) -> Session {
-        Session { deadline: Some(deadline), server: self.server.until(deadline), ..self }
+    pub fn until(self, deadline: Instant) -> SharedSession {
+        SharedSession { deadline: Some(deadline), server: self.server.until(deadline), ..self }
     }
 
     pub fn caller(&self) -> Caller {
@@ -90,8 +90,8 @@ impl Session {
     }
 
     /// For an unattended caller, passes over the person's everyday windows: it gets its own.
-    pub fn keeping_to_job(self) -> Session {
-        Session { keeps_to_job: self.job.is_some(), ..self }
+    pub fn keeping_to_job(self) -> SharedSession {
+        SharedSession { keeps_to_job: self.job.is_some(), ..self }
     }
 
     /// The private folder for everything that belongs to this tmux server. It may not exist yet.

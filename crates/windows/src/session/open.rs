@@ -1,6 +1,6 @@
 //! Making a window when a name means none.
 
-use super::{Listed, Reach, Session};
+use super::{Listed, Reach, SharedSession};
 use crate::client::{End, Link, Outcome};
 use crate::launch::Launch;
 use crate::start;
@@ -19,7 +19,7 @@ use tmux::Server;
 /// queued for what that window held, and must not run in another.
 const CLOSING: Duration = Duration::from_millis(250);
 
-impl Session {
+impl SharedSession {
     /// The window with this name that shows a program, which `arguments` (at least one) start.
     pub fn find_or_create_service(
         &self,

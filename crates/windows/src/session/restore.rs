@@ -1,6 +1,6 @@
 //! Brings back the folders of live windows, which a cleaner of `/tmp` or the user may have removed.
 
-use super::Session;
+use super::SharedSession;
 use crate::store::{self, Entry};
 use crate::tty::Tty;
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use tmux::Pane;
 /// A recorder that is stopped does not bring its folder back.
 const RESTORED_WITHIN: Duration = Duration::from_secs(2);
 
-impl Session {
+impl SharedSession {
     /// A recorder restores all of its folder, and keeps the window's log. Where there is none, the
     /// pane's note in tmux still says whose the window is.
     pub(super) fn restore_folders(&self, panes: &[Pane]) {
