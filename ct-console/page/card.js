@@ -2,10 +2,10 @@
 
 import { draw, el, fill, keyedList } from "./dom.js";
 import { age, folderName } from "./format.js";
-import { act } from "./outbox.js";
+import { act, outbox, takeBack, unsent } from "./outbox.js";
 import { terminal } from "./terminal.js";
 import { terminalHref } from "./terminals.js";
-import { button, sentence } from "./widgets.js";
+import { button, sentence, toast } from "./widgets.js";
 
 /** @typedef {import("./types").Card} Card */
 /** @typedef {(answer: unknown) => void} Answer */
@@ -18,6 +18,17 @@ const TOOL_HEADINGS = {
   Bash: "Run this command?",
   Edit: "Make this edit?",
   Write: "Write this file?",
+};
+
+/** @type {Record<string, string>} */
+const ANSWER_WORDS = {
+  allow: "Allow",
+  allow_always: "Allow always",
+  deny: "Deny",
+  choices: "Answer",
+  approve: "Approve",
+  decline: "Decline",
+  dismiss: "Dismiss",
 };
 
 /** @param {Card} card */
@@ -73,18 +84,30 @@ function build(card, signal) {
   const form = el("fieldset.form");
   const state = el("p.state", { role: "status" });
   /** @type {Answer} */
-  const answer = async (given) => {
-    form.disabled = true;
-    state.className = "state";
-    state.textContent = "Sending…";
-    try {
-      await act({ answer: { item: card.id, answer: given } });
-    } catch (error) {
-      form.disabled = false;
-      state.className = "state problem";
-      state.textContent = sentence(error);
-    }
+  const answer = (given) =>
+    act({ answer: { item: card.id, answer: given } }).catch((error) => {
+      if (signal.aborted) toast(error);
+      else fill(state, el("span.problem", {}, sentence(error)));
+    });
+  // An answer may wait in the outbox from before this card was built, or from another tab. There
+  // is never a second, which would lose to the first without the person knowing.
+  const showUnsent = () => {
+    const entry = unsent().find(({ action }) => action.answer?.item === card.id);
+    form.disabled = entry !== undefined;
+    state.replaceChildren();
+    if (!entry) return;
+    const given = entry.action.answer?.answer;
+    const word = ANSWER_WORDS[typeof given === "string" ? given : Object.keys(given ?? {})[0]];
+    if (entry.tried) fill(state, `Sending “${word}”…`);
+    else
+      fill(
+        state,
+        `“${word}” will be sent once online.`,
+        button("Take back", () => takeBack(entry), "quiet"),
+      );
   };
+  outbox.addEventListener("change", showUnsent, { signal });
+  showUnsent();
   fill(form, ...controls(card, answer));
   const place = [folderName(card.project), card.window].filter(Boolean).join(" / ");
   const session =
@@ -164,7 +187,7 @@ function verdictForm({ kind, always }, answer) {
       always.length > 0 && button("Allow always", () => answer("allow_always")),
       button(isPlan ? "Send feedback" : "Deny", deny, isPlan ? "plain" : "danger"),
     ),
-    always.length > 0 && el("p.aside", {}, `Allow always: ${always.join("; ")}`),
+    always.length > 0 && el("p.aside", {}, `Allow always will also ${always.join(", and ")}.`),
   ];
 }
 

@@ -55,7 +55,7 @@ export function composer(source, onSent, signal) {
   const images = attachments(changed);
   const suggestions = el("div.suggestions");
   const send = iconButton("send", "Send", submit, "primary");
-  const session = controls(source);
+  const session = controls(source, signal);
   /** @type {import("./types").About | undefined} */
   let about;
   /** @type {Promise<string[]> | undefined} */

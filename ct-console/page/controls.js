@@ -1,19 +1,30 @@
 // Interrupt, mode, model and resume. They are the same for every session: one that a session lacks
 // is greyed out, and says why when it is pressed.
 
-import { el, fill } from "./dom.js";
+import { el, fill, successive } from "./dom.js";
 import { MODES, modelName, modeName } from "./format.js";
+import { watch } from "./link.js";
 import { act } from "./outbox.js";
 import { button, iconButton, sentence, toast } from "./widgets.js";
 
 const MODELS = { opus: "Opus", sonnet: "Sonnet", haiku: "Haiku" };
 
-/** @param {{ session: string }} source */
-export function controls(source) {
+/**
+ * @param {{ session: string }} source
+ * @param {AbortSignal} signal
+ */
+export function controls(source, signal) {
+  const nextPane = successive(signal);
+  /** The session whose own screen is followed, and the mode that it shows. */
+  let [followed, modeOnScreen] = ["", ""];
   /** @type {import("./types").About | undefined} */
   let about;
   /** @param {Record<string, unknown>} action */
-  const perform = (action) => act(action).then(({ note }) => note && toast(note), toast);
+  const perform = (action) =>
+    act(action).then(({ note, launch }) => {
+      if (launch && !signal.aborted) location.hash = `#/starting/${launch}`;
+      if (note || action.model) toast(note ?? "the next request goes to that model");
+    }, toast);
 
   /**
    * @param {"mode" | "model"} name
@@ -76,6 +87,25 @@ export function controls(source) {
     element.ariaLabel = lacks ? `${label}. Not available: ${lacks}` : label;
   }
 
+  function showMode() {
+    const name = modeOnScreen || about?.card.mode;
+    mode.opener.textContent = name ? modeName(name) : "Mode";
+    if (about) mark(mode.opener, `Mode: ${mode.opener.textContent}`, about.controls.mode);
+  }
+
+  /** @param {string} session */
+  function followMode(session) {
+    if (session === followed) return;
+    [followed, modeOnScreen] = [session, ""];
+    /** @param {string} name */
+    const show = (name) => {
+      modeOnScreen = name;
+      showMode();
+    };
+    const life = nextPane();
+    if (session) watch({ mode: session }, show, () => show(""), life);
+  }
+
   return {
     pickers: el("div.pickers", {}, mode.opener, mode.menu, model.opener, model.menu),
     stop,
@@ -84,9 +114,10 @@ export function controls(source) {
     describe(now) {
       about = now;
       const { card, controls } = now;
-      mode.opener.textContent = card.mode ? modeName(card.mode) : "Mode";
+      followMode(card.has_pane ? card.id : "");
+      showMode();
       model.opener.textContent = card.model ? modelName(card.model) : "Model";
-      mark(mode.opener, `Mode: ${mode.opener.textContent}`, controls.mode);
+
       mark(model.opener, `Model: ${model.opener.textContent}`, controls.model);
       mark(stop, "Interrupt", controls.interrupt);
       stop.hidden = card.status !== "busy" && card.status !== "waiting";

@@ -60,6 +60,7 @@ function route() {
   const [tab, screen] = Object.hasOwn(ROUTES, name) ? ROUTES[name] : ROUTES.inbox;
   for (const one of tabs) one.ariaCurrent = one.hash === `#/${tab}` ? "page" : null;
   nav.hidden = link.state === "unpaired";
+  toasts.replaceChildren();
   const signal = nextScreen();
   view.replaceChildren(nav.hidden ? pairingScreen(signal) : screen(path, signal));
   view.focus();

@@ -12,7 +12,7 @@ const FLEETING = 10_000;
 /**
  * @typedef {object} Entry
  * @property {string} key
- * @property {{ prompt?: import("./types").Prompt, [name: string]: unknown }} action
+ * @property {{ prompt?: import("./types").Prompt, answer?: { item: string, answer: unknown }, [name: string]: unknown }} action
  * @property {number} made
  * @property {boolean} tried It may have arrived, so it cannot be taken back.
  */

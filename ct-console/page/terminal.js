@@ -99,6 +99,7 @@ export function terminal(id, signal, { compact = false, keys = true } = {}) {
     { "data-compact": compact },
     area,
     state,
+    keys && compact && el("p.terminal-hint", {}, "Tap or click to type"),
     keys && input.field,
     keys && input.bar,
   );
@@ -114,7 +115,10 @@ function hasSelection(element) {
 
 /** @param {import("./types").Run[]} runs */
 function row(runs) {
-  return el("div", {}, ...runs.map(styled));
+  const line = el("div", {}, ...runs.map(styled));
+  // A rule that is wider than a phone would wrap into several.
+  if (/^\s*[─━═╌╭╮╰╯┌┐└┘-]{20,}\s*$/.test(line.textContent)) line.className = "rule";
+  return line;
 }
 
 /** @param {import("./types").Run} run */

@@ -168,7 +168,12 @@ class Call {
     const { name, summary, changes } = row.tool;
     const counts =
       changes &&
-      el("span.counts", {}, el("ins", {}, `+${changes[0]}`), el("del", {}, `−${changes[1]}`));
+      el(
+        "span.counts",
+        {},
+        el("ins", {}, `+${changes[0]}`),
+        changes[1] > 0 && el("del", {}, `−${changes[1]}`),
+      );
     const line = el(
       "summary",
       {},

@@ -13,7 +13,7 @@ const ICONS = {
   next: "m9.5 6 6 6-6 6",
   down: "M12 5v14m-6-6 6 6 6-6",
   send: "M12 19V5m-6 6 6-6 6 6",
-  stop: "M7.5 7.5h9v9h-9z",
+  stop: "M7.5 7.5h9v9h-9zM9 9h6v6H9zM10.5 10.5h3v3h-3zM12 12h.01",
   plus: "M12 5v14M5 12h14",
   close: "m6 6 12 12M18 6 6 18",
   check: "m5 12.5 4.5 4.5L19 7.5",

@@ -34,16 +34,17 @@ pub fn perform(console: &Console, action: Action) -> Result<Done> {
         Action::Resume(session) => match find_session(console, &session)? {
             Found::Live(_) => steer(console, &session, driver::Action::Resume),
             Found::Ended { id, transcript } => {
-                driver::resume(&console.sessions, &id, &transcript).map(|_| Done::default())
+                let asking = driver::resume_asking(&console.sessions, &id, &transcript)?;
+                let launch =
+                    asking.map(|(held, claim)| console.sources.launches.add(held, Some(claim)));
+                Ok(Done { launch: launch.transpose()?, note: None })
             }
         },
         Action::Start { folder } => {
             let held = driver::start(&console.sources.folders.path_of(&folder)?)?;
-            Ok(Done { launch: Some(console.sources.launches.add(held)?), note: None })
+            Ok(Done { launch: Some(console.sources.launches.add(held, None)?), note: None })
         }
-        Action::Revoke(device) => {
-            console.change_devices(|devices| devices.remove(&device)).map(|()| Done::default())
-        }
+        Action::Revoke(device) => console.revoke(&device).map(|()| Done::default()),
     }
 }
 
@@ -54,10 +55,12 @@ fn steer(console: &Console, id: &SessionId, action: driver::Action) -> Result<Do
     Ok(Done { launch: None, note: driver::act(&session, console.caller, action)?.note })
 }
 
-/// `/compact now` is one, and `/usr/bin is full` is not.
+/// `/compact now` is one, and `/tmp is full` is not.
 fn is_slash_command(text: &str) -> bool {
     let name = text.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
-    name.is_some_and(|name| !name.is_empty() && !name.contains(['/', '.']))
+    name.is_some_and(|name| {
+        !name.contains(['/', '.']) && !std::path::Path::new("/").join(name).exists()
+    })
 }
 
 /// Claude Code attaches a file that a typed prompt mentions. Otherwise the model reads it.

@@ -118,9 +118,7 @@ fn answer(mut client: Connection, console: &Console) -> io::Result<()> {
     let deadline = Instant::now() + PATIENCE;
     let done = match client.receive_message(Some(deadline))? {
         AdminRequest::Pair => console.pairing_links(),
-        AdminRequest::Revoke { id } => {
-            console.change_devices(|devices| devices.remove(&id)).map(|()| Vec::new())
-        }
+        AdminRequest::Revoke { id } => console.revoke(&id).map(|()| Vec::new()),
     };
     let reply: AdminReply = done.map_err(|error| format!("{error:#}"));
     client.send(&reply, deadline)

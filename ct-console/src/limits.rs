@@ -17,6 +17,8 @@ pub const REQUESTS: usize = 16;
 pub const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 /// A page that takes nothing for this long is closed. It catches up when it comes back.
 pub const SEND_TIMEOUT: Duration = Duration::from_secs(30);
+/// A page that has been silent this long is pinged, and closed if it stays so for as long again.
+pub const SILENCE: Duration = Duration::from_secs(15);
 pub const PAIRING_LIFETIME: Duration = Duration::from_secs(5 * 60);
 
 const MESSAGE_INTERVAL: Duration = Duration::from_millis(5);

@@ -73,6 +73,7 @@ pub enum Topic {
     RunningSessions,
     Sessions(SessionFilter),
     Conversation(SessionId),
+    Mode(SessionId),
     /// The id of the session that a start leads to.
     Launch(String),
     /// A session's commands that are running, with their output so far.

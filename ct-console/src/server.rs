@@ -53,6 +53,14 @@ impl Console {
         Ok(self.hosts.urls().iter().map(|url| format!("{url}/#pair={code}")).collect())
     }
 
+    /// No open code outlives it, since the device may have asked for one to come back with.
+    pub fn revoke(&self, device: &str) -> Result<()> {
+        self.change_devices(|devices| {
+            *lock(&self.pairing) = Pairing::default();
+            devices.remove(device)
+        })
+    }
+
     pub fn change_devices<T>(&self, change: impl FnOnce(&mut Devices) -> Result<T>) -> Result<T> {
         let mut result = Err(anyhow!("the devices were not changed"));
         self.devices.send_modify(|devices| result = change(devices));

@@ -72,6 +72,7 @@ async fn converse(
         requests: Arc::new(Semaphore::new(limits::REQUESTS)),
     };
     let mut rate = limits::Rate::default();
+    let (mut silence, mut is_pinged) = (std::pin::pin!(tokio::time::sleep(limits::SILENCE)), false);
     loop {
         let message = tokio::select! {
             received = websocket.recv() => received.context("the page has gone")??,
@@ -79,7 +80,16 @@ async fn converse(
                 send(websocket, text).await?;
                 continue;
             }
+            // A sleeping phone closes nothing. A browser that is there answers a ping by itself.
+            () = &mut silence => {
+                ensure!(!std::mem::replace(&mut is_pinged, true), "the page does not answer");
+                timeout(limits::SILENCE, websocket.send(Message::Ping(Default::default()))).await??;
+                silence.set(tokio::time::sleep(limits::SILENCE));
+                continue;
+            }
         };
+        is_pinged = false;
+        silence.set(tokio::time::sleep(limits::SILENCE));
         let delay = rate.delay(Instant::now());
         if !delay.is_zero() {
             tokio::time::sleep(delay).await;

@@ -4,7 +4,7 @@
 use crate::support::{Console, code_of, prompt, write_transcript};
 use serde_json::json;
 use std::io::Read;
-use testkit::{Run, World};
+use testkit::{Run, World, eventually};
 
 #[test]
 fn a_socket_needs_our_own_origin() {
@@ -178,7 +178,11 @@ fn a_revoked_device_is_cut_off_at_once() {
     let (welcome, mut socket) = console.pair();
     let id = welcome["device"].as_str().unwrap();
     assert!(world.run(&["ct-console", "devices"]).ok().starts_with(id));
+    let spare = socket.ask(json!({"get": "pairing_link"}))["ok"]["link"].take();
     world.run(&["ct-console", "revoke", id]).ok();
+    assert!(
+        console.greet(json!({"code": code_of(spare.as_str().unwrap())})).0["unpaired"].is_string()
+    );
     assert!(socket.receive().unwrap()["unpaired"].is_string());
     assert_eq!(socket.receive(), None);
     assert!(console.greet(json!({"secret": welcome["secret"]})).0["unpaired"].is_string());
@@ -207,6 +211,13 @@ fn sizes_and_connections_are_limited_without_locking_the_person_out() {
     let pages = Vec::from_iter((1..32).map(|_| greet()));
     assert!(pages.iter().all(|(answer, _)| answer["welcome"].is_object()));
     assert!(greet().0["busy"].is_string());
+
+    // None of those pages answers a ping, so their seats come free.
+    eventually(|| {
+        socket.ask(json!({"get": "ping"}));
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        greet().0.get("welcome").map(drop).ok_or("still busy".to_owned())
+    });
 
     let long = format!("GET / HTTP/1.1\nHost: HOST\nX: {}", "x".repeat(100_000));
     assert!(!console.http(&long).contains(" 200 "));

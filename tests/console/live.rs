@@ -5,6 +5,7 @@ use crate::support::Console;
 use serde_json::{Value, json};
 use testkit::{Model, Reply, Request, Run, Signal, Terminal, World, wait_for_text};
 
+const PLAN: &str = "# Move to SQLite\n\n1. Add `rusqlite`\n2. Port the fixtures";
 const PROMPT: &str = "[aria-label=Prompt]";
 
 /// A prompt that holds a cue gets that cue's replies in turn, and any other "Heard PROMPT".
@@ -19,10 +20,25 @@ fn model(cues: Vec<(&'static str, Vec<Reply>)>) -> Model {
             let Some(said) = texts.filter_map(Value::as_str).rfind(is_said) else { continue };
             let script = cues.iter().find(|(cue, _)| said.contains(cue));
             let reply = script.and_then(|(_, replies)| replies.get(turn)).cloned();
-            return reply.unwrap_or_else(|| Reply::text(&format!("Heard {said}")));
+            return reply.map_or(Reply::text(&format!("Heard {said}")), |reply| {
+                in_plan_file(reply, request)
+            });
         }
         Reply::text("Noted.")
     })
+}
+
+/// A `Write` with no path goes to the file that Claude Code has named for the plan.
+fn in_plan_file(mut reply: Reply, request: &Request) -> Reply {
+    if let Reply::Tools(calls) = &mut reply
+        && calls[0].0 == "Write"
+        && calls[0].1["file_path"].is_null()
+    {
+        let said = request.0.to_string();
+        let is_plan = |word: &&str| word.contains("/plans/") && word.ends_with(".md");
+        calls[0].1["file_path"] = json!(said.split([' ', '\\', '"']).find(is_plan));
+    }
+    reply
 }
 
 fn installed(model: &Model, route: &str) -> World {
@@ -68,6 +84,7 @@ fn a_phone_answers_a_terminals_session() {
             "Configure",
             vec![
                 Reply::tool("AskUserQuestion", json!({"questions": [question]})),
+                Reply::tool("Read", json!({"file_path": "db.toml"})),
                 Reply::tool(
                     "Write",
                     json!({"file_path": "db.toml", "content": "[tests]\ndatabase = \"sqlite\" # fast\n"}),
@@ -76,13 +93,14 @@ fn a_phone_answers_a_terminals_session() {
         ),
         (
             "Think",
-            vec![Reply::tool(
-                "ExitPlanMode",
-                json!({"plan": "# Move to SQLite\n\n1. Add `rusqlite`\n2. Port the fixtures"}),
-            )],
+            vec![
+                Reply::tool("Write", json!({"content": PLAN})),
+                Reply::tool("ExitPlanMode", json!({})),
+            ],
         ),
     ]);
     let world = installed(&model, "named");
+    world.write("project/db.toml", "[tests]\npassword = \"precious\"\n");
     let terminal = claude_in_tmux(&world);
     terminal.press(&["Release version 2", "Enter"]);
     terminal.wait_for("Do you want to proceed?");
@@ -91,11 +109,20 @@ fn a_phone_answers_a_terminals_session() {
     let mut browser = Browser::phone(&world, &console.link);
     browser.see(".card pre", "touch released");
     assert_eq!(browser.evaluate("document.title"), "(1) claude-term");
-    browser.see(".card .aside", "Allow always:");
+    browser.see(".card .aside", "Allow always will also");
     browser.audit("permission");
     browser.press_button("Allow");
     browser.see(".card pre", "touch tagged");
     assert!(world.path("project/released").exists());
+    let port = console.port.to_string();
+    drop(console);
+    browser.see(".banner", "Offline");
+    browser.press_button("Allow");
+    browser.evaluate("location.hash = '#/sessions'");
+    browser.click("nav >> text=Needs you");
+    browser.see(".card:has(fieldset:disabled)", "“Allow” will be sent");
+    browser.press_button("Take back");
+    let _console = Console::start_with(&world, &["--port", &port]);
     browser.fill(".card textarea", "not on a Friday");
     browser.press_button("Deny");
     last_result(&model, "not on a Friday");
@@ -115,6 +142,7 @@ fn a_phone_answers_a_terminals_session() {
     browser.press_button("Answer");
     last_result(&model, "SQLite");
     browser.see(".card .diff ins", "database = ");
+    browser.see(".card .diff del", "precious");
     browser.audit("edit");
     browser.press_button("Allow always");
     browser.see(".prose", "Heard Configure the tests");
@@ -130,14 +158,18 @@ fn a_phone_answers_a_terminals_session() {
     browser.click(".pickers button");
     browser.press_button("Plan");
     terminal.wait_for("plan mode on");
+    browser.see(".pickers", "Plan");
     say(&mut browser, "Think it through");
     browser.see(".card li", "Port the fixtures");
-    browser.see(".pickers", "Plan");
+    browser.gone("text=local-command-caveat");
     browser.audit("plan");
     browser.fill(".card textarea", "keep Postgres in CI");
     browser.press_button("Send feedback");
     last_result(&model, "keep Postgres in CI");
     browser.see(".prose", "Heard Think it through");
+
+    terminal.press(&["BTab"]);
+    browser.gone(".pickers >> text=Plan");
 
     browser.click("[href*='terminal/claude']");
     browser.see(".terminal-rows", "Heard Think it through");
@@ -190,6 +222,8 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     say(&mut browser, "sent while offline");
     browser.see(".pending", "Will be sent");
     browser.audit("offline");
+    browser.order(&["reload"]);
+    browser.see(".pending", "sent while offline");
     let unsent =
         browser.evaluate("Object.entries(localStorage).find(([key]) => key.startsWith('outbox:'))");
     terminal.press(&["typed meanwhile", "Enter"]);
@@ -204,6 +238,7 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     browser.until("!Object.keys(localStorage).some((key) => key.startsWith('outbox:'))");
 
     terminal.press(&["/exit", "Enter"]);
+    browser.see(".bar:has-text('Ended')", "$0.0");
     browser.press_button("Resume");
     browser.gone(".ended");
     browser.gone(".lacking");
@@ -248,4 +283,15 @@ fn a_new_session_asks_the_person_to_trust_its_folder() {
     browser.see(".bar", "Idle");
     say(&mut browser, "hello there");
     browser.see(".prose", "Heard hello there");
+
+    // `claude -p` never asks about trust, so resuming its session does.
+    let folder = world.write("home/scripted/notes", "").with_file_name("");
+    world.call(&["claude", "-p", "from a script"]).current_dir(folder).run().ok();
+    browser.evaluate("location.hash = '#/sessions'");
+    browser.click("text=from a script");
+    browser.press_button("Resume");
+    browser.see(".terminal", "trust this folder");
+    browser.press_button("Down");
+    browser.press_button("Enter");
+    browser.see(".bar:has-text('from a script')", "Idle");
 }

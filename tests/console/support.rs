@@ -54,7 +54,7 @@ impl Console {
             .headers_mut()
             .extend(origin.map(|origin| ("origin".parse().unwrap(), origin.parse().unwrap()))
                 as Option<(tungstenite::http::HeaderName, _)>);
-        tungstenite::client(request, self.connect()).ok().map(|(socket, _)| Socket(socket, 0))
+        tungstenite::client(request, self.connect()).ok().map(|(socket, _)| Socket(socket, 0, 0))
     }
 
     /// The answer to a first message, and the socket.
@@ -75,7 +75,10 @@ pub fn code_of(link: &str) -> &str {
     link.split_once("#pair=").unwrap().1.trim()
 }
 
-pub struct Socket(WebSocket<TcpStream>, u64);
+/// With the last request's id, and how often the server has pinged it for its silence.
+pub struct Socket(WebSocket<TcpStream>, u64, u32);
+
+const MOST_PINGS: u32 = 5;
 
 impl Socket {
     pub fn send(&mut self, message: &Value) {
@@ -87,6 +90,11 @@ impl Socket {
     pub fn receive(&mut self) -> Option<Value> {
         match self.0.read() {
             Ok(Message::Text(text)) => Some(serde_json::from_str(&text).unwrap()),
+            Ok(Message::Ping(_)) => {
+                self.2 += 1;
+                assert!(self.2 < MOST_PINGS, "the console said nothing");
+                self.receive()
+            }
             Err(tungstenite::Error::Io(error))
                 if error.kind() == std::io::ErrorKind::WouldBlock =>
             {

@@ -6,10 +6,12 @@ use serde_json::{Value, json};
 use testkit::{Run, World};
 
 const LOGIN: &str = r#"#!/bin/bash
-printf 'Open \033[1mhttps://login.example.test/device?code=%0120d\033[m to go on.\n' 7
+printf 'Open this address to sign in:\n\033[36m%s\033[m\n\n' "$ADDRESS"
 read -rsp 'Password: ' password
 [ "$(printf %s "$password" | tr a-z n-za-m)" = uhagre-gjb ] && echo && echo Logged in
 "#;
+/// Longer than a row.
+const ADDRESS: &str = "https://login.example.test/oauth/authorize?client_id=deploy-cli&response_type=code&scope=openid+profile+offline_access&state=7f3a9c21e4b8";
 const PASSWORD: &str = "hunter-two";
 
 fn watch_window(socket: &mut Socket, name: &str) -> u64 {
@@ -49,15 +51,25 @@ fn a_phone_types_in_a_window_finishes_a_login_and_reads_the_journal() {
     browser.until("document.querySelector('.screen-rows').innerText.trim().endsWith('7))')");
     browser.audit("terminal");
 
-    world.script("login", LOGIN);
-    world.write("home/.claude/claude-term/config.toml", "[gate]\nallow = ['login']\n");
-    let login = world.call(&["handoff-exec", "run", "login"]).start();
+    world.script("sso-login", LOGIN);
+    world.write("home/.claude/claude-term/config.toml", "[gate]\nallow = ['sso-login .*']\n");
+    browser.evaluate("document.hasFocus = () => false");
+    let login = world
+        .call(&["handoff-exec", "run", "sso-login --profile staging"])
+        .env("ADDRESS", ADDRESS)
+        .start();
     browser.evaluate("location.hash = '#/inbox'");
     browser.see(".card .terminal", "Password:");
     assert_eq!(browser.evaluate("document.title"), "(1) claude-term");
     let link = browser.evaluate("document.querySelector('.terminal a').href");
-    assert_eq!(link, format!("https://login.example.test/device?code={:0120}", 7));
+    assert_eq!(link, ADDRESS);
     browser.audit("handoff");
+    let notified = "navigator.serviceWorker.ready.then((worker) => worker.getNotifications())";
+    browser.until(&format!(
+        "{notified}.then((all) => all[0]?.title === 'project: A command needs you')"
+    ));
+    browser.evaluate(&format!("{notified}.then(([one]) => location.hash = '#/inbox/' + one.tag)"));
+    browser.see(".card:focus", "login");
     browser.click(".screen-rows >> text=Password:");
     browser.enter(PASSWORD);
     assert!(login.finish().ok().contains("Logged in"));

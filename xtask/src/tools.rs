@@ -66,7 +66,7 @@ fn from_npm(prefix: &Path, packages: &[&str]) -> Result<()> {
 }
 
 /// Gives the path of `program` in an environment of its own, if anything here can fetch it.
-fn from_conda_forge(program: &str, version: &str) -> Result<Option<PathBuf>> {
+pub fn from_conda_forge(program: &str, version: &str) -> Result<Option<PathBuf>> {
     let prefix = tools_dir().join(program);
     let path = prefix.join("bin").join(program);
     if !path.exists() {

@@ -3,6 +3,7 @@
 
 use crate::stream::{Mapper, Sink};
 use anyhow::Result;
+use claude::print::Cost;
 use claude::transcript::{Body, parse, repaired};
 use follow::{Backwards, Line};
 use std::fs::File;
@@ -64,6 +65,8 @@ pub struct Summary {
     pub model: Option<String>,
     /// The size of the conversation at the last reply.
     pub context_tokens: Option<u64>,
+    /// Claude Code's own estimate, which it writes as it exits.
+    pub cost_usd: Option<f64>,
 }
 
 impl Summary {
@@ -80,7 +83,11 @@ impl Summary {
         let mut lines = Backwards::open(path, None).ok()?;
         let (limit, mut prompts) = (lines.offset().saturating_sub(SUMMARY_BYTES), 0);
         while lines.offset() > limit && (prompts < 2 || self.model.is_none()) {
-            let line = repaired(lines.previous().ok()??);
+            let line = lines.previous().ok()??;
+            if self.cost_usd.is_none() && self.model.is_none() {
+                self.cost_usd = Cost::in_row(line).map(|cost| cost.usd);
+            }
+            let line = repaired(line);
             let Ok(Some(row)) = parse(&line) else { continue };
             match row.body {
                 _ if row.agent_id.is_some() => {}

@@ -3,6 +3,7 @@
 //! The result is a tree of [`Node`]s and never HTML. Tags and classes are our own constants, so
 //! outside text can only ever be text, or the address of an http(s) link.
 
+pub mod conceal;
 pub mod diff;
 pub mod highlight;
 pub mod markdown;

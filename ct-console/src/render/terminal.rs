@@ -1,6 +1,7 @@
 //! A pane's captured rows as runs of styled text, with the cursor and links marked.
 
 use super::WebAddress;
+use super::conceal::Concealer;
 use serde::Serialize;
 use std::ops::Range;
 use vt100::{Cell, Color, Parser};
@@ -49,10 +50,10 @@ pub fn render(
     // case it and tmux disagree on a character's width.
     let width = std::num::NonZeroU16::MIN.saturating_add(columns.saturating_mul(2));
     let mut parser = Parser::new(std::num::NonZeroU16::MIN, width, 0);
-    let mut is_drawing = false;
+    let (mut is_drawing, mut concealer) = (false, Concealer::default());
     let mut styled = |(index, row): (usize, &&String)| {
         parser.process(b"\r\x1b[2K");
-        parser.process(with_line_drawing(row, &mut is_drawing).as_bytes());
+        parser.process(&concealer.filter(with_line_drawing(row, &mut is_drawing).as_bytes()));
         let cursor = cursor.filter(|(_, row)| *row == index).map(|(column, _)| column);
         let mut runs = StyledRow::new();
         for column in 0..width.get() {

@@ -50,30 +50,32 @@ pub fn follow(console: &Console, mut id: SessionId, outlet: &Outlet, stop: Stop)
             Found::Ended { transcript, .. } => follower.begin(None, Some(transcript))?,
         }
         id = follower.id.try_into().map_err(anyhow::Error::msg)?;
-        let Some(session) = await_resume(console, &id, &mut watcher, stop)? else { break };
-        found = Found::Live(Box::new(session));
+        found = await_more(console, &id, &mut watcher, stop)?;
     }
     Ok(())
 }
 
-fn await_resume(
+/// Waits until an ended session runs again, or its transcript grows all the same.
+fn await_more(
     console: &Console,
     id: &SessionId,
     watcher: &mut Watcher,
     stop: Stop,
-) -> Result<Option<Session>> {
-    while stop.is_wanted() {
-        for session in console.sessions.live() {
-            if session.id == id.as_str() {
-                return Ok(Some(session));
-            }
-            // `/resume` gives a running session this id.
-            watcher.watch(&session.status_file);
+) -> Result<Found> {
+    let mut first_seen = None;
+    loop {
+        let found = session_card::find(console, id)?;
+        let Found::Ended { transcript, .. } = &found else { return Ok(found) };
+        let file = TranscriptFile::at(transcript.clone());
+        if *first_seen.get_or_insert(file.clone()) != file || !stop.is_wanted() {
+            return Ok(found);
         }
+        // `/resume` gives a running session this id.
+        console.sessions.live().iter().for_each(|session| watcher.watch(&session.status_file));
         console.sessions.status_file(0).parent().inspect(|folder| watcher.watch(folder));
+        watcher.watch(transcript);
         watcher.wait(&mut [stop.poll_fd()], None)?;
     }
-    Ok(None)
 }
 
 struct Follower<'a> {
@@ -126,6 +128,7 @@ impl<'a> Follower<'a> {
         let mut feed = Feed::open(self.console.sessions.clone(), found, Begin::Now)?;
         feed.stream();
         self.begin(Some(&session), session.transcript())?;
+
         while stop.is_wanted() {
             let pumped = feed.pump(&mut |event| self.take(event))?;
             self.push_rows()?;

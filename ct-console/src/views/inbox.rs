@@ -11,6 +11,11 @@ use claude::sessions::TranscriptFile;
 use handoff::Stage;
 use inbox::{Entry, Item, Kind, Source};
 use serde::Serialize;
+use serde_json::Value;
+use sessions::permission::Request;
+use std::path::Path;
+
+const LARGEST_COMPARED: u64 = 1 << 20;
 
 #[derive(Serialize)]
 pub struct Card {
@@ -70,7 +75,7 @@ fn card(console: &Console, entry: &Entry) -> Card {
             .map(TerminalId::Claude),
     };
     match &entry.source {
-        Source::Request { request, .. } => {
+        Source::Request { request, session } => {
             let asked = questions(&request.name, &request.input).into_iter();
             card.questions.extend(asked.map(|asked| Question {
                 text: harmless(&asked.question),
@@ -78,7 +83,7 @@ fn card(console: &Console, entry: &Entry) -> Card {
                 choices:
                     asked.options.into_iter().map(|one| (one.label, one.description)).collect(),
             }));
-            let view = tool::render(&request.name, &request.input, "");
+            let view = tool::render(&request.name, &with_old_text(request, &session.cwd), "");
             card.tool = Some(view.name);
             if card.questions.is_empty() {
                 card.detail = view.detail;
@@ -112,4 +117,19 @@ fn card(console: &Console, entry: &Entry) -> Card {
         }
     }
     card
+}
+
+/// A `Write` names only the new text, and the person must also see what it would replace.
+fn with_old_text(request: &Request, cwd: &Path) -> Value {
+    let mut input = request.input.clone();
+    let path =
+        input["file_path"].as_str().filter(|_| request.name == "Write").map(|path| cwd.join(path));
+    if let Some((found, path)) = path.and_then(|path| Some((path.metadata().ok()?, path))) {
+        let is_comparable = found.is_file() && found.len() <= LARGEST_COMPARED;
+        match is_comparable.then(|| std::fs::read_to_string(path)) {
+            Some(Ok(old)) => input["old_string"] = old.into(),
+            _ => input["replaces"] = format!("an existing file of {} bytes", found.len()).into(),
+        }
+    }
+    input
 }

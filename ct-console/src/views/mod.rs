@@ -7,6 +7,7 @@ mod folders;
 mod history;
 mod inbox;
 mod keyboard;
+mod mode;
 mod rows;
 mod screen;
 mod session_card;
@@ -64,6 +65,9 @@ pub fn watch(
         Topic::Launch(id) => on_thread(outlet, move |outlet, stop| {
             starting::follow(&console.sources.launches, &id, outlet, stop)
         })?,
+        Topic::Mode(id) => {
+            on_thread(outlet, move |outlet, stop| mode::follow(&console, &id, outlet, stop))?
+        }
         Topic::Running(id) => {
             on_thread(outlet, move |outlet, stop| history::follow_running(&id, outlet, stop))?
         }

@@ -105,7 +105,7 @@ impl SessionCard {
             model: summary.model.clone(),
             context_tokens: summary.context_tokens,
             context_window: None,
-            cost_usd: None,
+            cost_usd: summary.cost_usd,
             changed: file.map(|file| millis(file.modified)),
             has_pane: false,
         }

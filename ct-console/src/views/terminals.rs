@@ -4,6 +4,7 @@ use super::keyboard::Pressed;
 use super::screen::{self, RECENT, SCROLLBACK, Shown, Step};
 use super::{Outlet, Stop, find_session};
 use crate::protocol::{Keys, TerminalId};
+use crate::render::conceal::Concealer;
 use crate::server::Console;
 use anyhow::{Context, Result, bail, ensure};
 use claude::Caller;
@@ -52,7 +53,7 @@ pub fn list(all: &[WindowState]) -> Vec<WindowCard> {
 
 /// Where Claude Code's own screen is. Its status file names a pane but no server, and every server
 /// has a `%0`, so the pane must also be one that the session descends from.
-fn pane_of(session: &Session) -> Option<(Server, PaneId)> {
+pub fn pane_of(session: &Session) -> Option<(Server, PaneId)> {
     if let Some(held) = held::Held::of(session) {
         return Some((held.server(), held.pane().ok()?));
     }
@@ -90,12 +91,20 @@ pub fn show(
             let is_taken_back = |one: &WindowState| one.private && one.status.pane == pane.as_str();
             let is_open =
                 || !matches!(&*all.borrow(), Some(Ok(all)) if all.iter().any(is_taken_back));
+            let (states, id) = (all.clone(), window.id.clone());
+            let is_running = move || {
+                let runs = |one: &WindowState| {
+                    one.id == id && one.status.state != windows::protocol::State::Idle
+                };
+                matches!(&*states.borrow(), Some(Ok(all)) if all.iter().any(runs))
+            };
             spawn.spawn(move || {
                 keys.deliver(&typist, |keys| match keys {
-                    Keys::Typed(text) => {
+                    // At a prompt the recorder would set aside what was typed at the desk.
+                    Keys::Typed(text) if is_running() => {
                         session.by_id(&window.id).context(CLOSED)?.send(vec![Stroke::Text(text)])
                     }
-                    pasted => type_into(&session.server, &target, pasted),
+                    keys => type_into(&session.server, &target, keys),
                 });
             })?;
             show_pane(&server, &pane, &is_open, outlet, stop)
@@ -174,13 +183,14 @@ fn show_handoff(id: &str, caller: Caller, outlet: &Outlet, stop: Stop) -> Result
     let mut view = handoff::View::open(&Server::users(), id, caller)?;
     let cells = |count| NonZeroU16::new(count).unwrap_or(NonZeroU16::MIN);
     let mut model = vt100::Parser::new(cells(24), cells(80), SCROLLBACK);
+    let mut concealer = Concealer::default();
     let (mut display, mut is_stale) = (Display::new(outlet), false);
     while stop.is_wanted() {
         let mut is_over = false;
         while !is_over && let Some(sight) = view.take() {
             match sight {
                 Sight::Resized(size) => model.set_size(cells(size.rows), cells(size.columns)),
-                Sight::Output(bytes) => model.process(&bytes),
+                Sight::Output(bytes) => model.process(&concealer.filter(&bytes)),
                 Sight::Refused(why) => bail!(why),
                 Sight::Over => is_over = true,
             }

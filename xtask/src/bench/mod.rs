@@ -2,6 +2,7 @@
 
 mod bridge;
 mod commands;
+mod console;
 mod gate;
 mod handoff;
 mod held;
@@ -37,6 +38,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("held", held::run),
     ("install", install::run),
     ("journal", journal::run),
+    ("console", console::run),
 ];
 
 #[derive(clap::Args)]

@@ -12,6 +12,8 @@ const COMMAND_TAGS: [&str; 7] = [
     "<bash-stdout>",
     "<bash-stderr>",
 ];
+/// Precedes a command's rows. It has an origin if a mod ran the command, and is still no prompt.
+const COMMAND_CAVEAT: &str = "<local-command-caveat>";
 const PEER_OPENING: &str = "Another Claude session sent a message";
 const PEER_CLOSING: &str = "\n\nThis came from another Claude session";
 
@@ -76,6 +78,8 @@ fn user<'a>(row: &wire::Row<'a>) -> Option<Body<'a>> {
         Some(Body::Summary(text))
     } else if text.starts_with("[Request interrupted by user") && !row.origin.exists() {
         Some(Body::Interrupted)
+    } else if row.is_meta.is_true() && text.starts_with(COMMAND_CAVEAT) {
+        None
     } else if is_command(&text) {
         Some(Body::Command(text))
     } else {

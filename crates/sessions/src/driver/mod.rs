@@ -7,7 +7,7 @@ mod resume;
 mod start;
 mod through_mod;
 
-pub use resume::resume;
+pub use resume::{resume, resume_asking};
 pub use start::start;
 pub use through_mod::connect as bridge_of;
 

@@ -6,38 +6,48 @@ use claude::interactive::flags::Flag;
 use claude::interactive::setup::Setup;
 use claude::sessions::{Session, Sessions};
 use follow::{Follower, Start};
-use held::{Claim, Environment, Folder, IDLE_LIMIT, Launch, Lease};
+use held::{Claim, Held, IDLE_LIMIT, Lease};
 use std::path::{Path, PathBuf};
 
 /// It starts in its old folder, with the caller's environment, and asks a person as it did before.
 pub fn resume(sessions: &Sessions, id: &str, transcript: &Path) -> Result<Session> {
-    let _claim = Claim::take(transcript)?;
+    let (mut lease, _claim) = launch_again(sessions, id, transcript)?;
+    let session = lease.wait_until_ready(|| Ok(())).or_exit(Exit::Failed)?;
+    lease.keep(Some(IDLE_LIMIT));
+    Ok(session)
+}
+
+/// As [`resume`], but a start-up dialog is left open for the person. Then it gives the launch, and
+/// a claim to hold until the session is up, so that nobody resumes it a second time.
+pub fn resume_asking(
+    sessions: &Sessions,
+    id: &str,
+    transcript: &Path,
+) -> Result<Option<(Held, Claim)>> {
+    let (mut lease, claim) = launch_again(sessions, id, transcript)?;
+    let (ready, held) = (lease.wait_until_ready(|| Ok(())), lease.held().clone());
+    let asking = match ready {
+        Ok(_) => None,
+        Err(_) if held.screen().is_ok_and(|screen| screen.startup_dialog().is_some()) => {
+            Some((held, claim))
+        }
+        Err(error) => return Err(error).or_exit(Exit::Failed),
+    };
+    lease.keep(Some(IDLE_LIMIT));
+    Ok(asking)
+}
+
+fn launch_again(sessions: &Sessions, id: &str, transcript: &Path) -> Result<(Lease, Claim)> {
+    let claim = Claim::take(transcript)?;
     ensure!(
         sessions.live().iter().all(|session| session.id != id),
         "the session is running again; see `ct-mirror list`"
     );
-    let environment = Environment::inherited();
-    let place = environment.place(&last_folder(transcript)?)?;
-    let launch = Launch {
-        program: environment
-            .which(Path::new("claude"))
-            .context("claude is not on PATH; install Claude Code")?,
-        flags: vec![
-            Flag::new("--resume", [id]),
-            Flag::new("--permission-mode", [Setup::read(&place, &[]).print_mode()]),
-        ],
-        cwd: place.cwd,
-        config: place.config,
-        environment: environment.0.clone().into_iter().collect(),
-        prompt: None,
-        fingerprint: 0,
-    };
-    let helper = held::find_helper()?;
-    held::sweep(&launch.config);
-    let mut lease = Lease::start(Folder::create(&launch.config, &environment)?, &helper, &launch)?;
-    let session = lease.wait_until_ready(|| Ok(())).or_exit(Exit::Failed)?;
-    lease.keep(Some(IDLE_LIMIT));
-    Ok(session)
+    let lease = super::start::launch(&last_folder(transcript)?, |folders| {
+        let setup = Setup::read(folders, &[]);
+        vec![Flag::new("--resume", [id]), Flag::new("--permission-mode", [setup.print_mode()])]
+    })?;
+    Ok((lease, claim))
 }
 
 /// Where the session started, or `/cd` moved it. A shell's `cd` shows in rows too, and does not count.
