@@ -12,6 +12,8 @@ import { button, sentence, toast } from "./widgets.js";
 
 /** A tap meant for one card must not land on another that has just taken its place. */
 const SETTLING = 450;
+/** With more lines, the start of a request may be out of sight of its buttons. */
+const LONG = 12;
 
 /** @type {Record<string, string>} */
 const TOOL_HEADINGS = {
@@ -113,13 +115,17 @@ function build(card, signal) {
   const session =
     card.session_id &&
     el("a", { href: `#/session/${card.session_id}` }, card.session_title ?? "Session");
+  const detail = el("div.detail", {}, draw(card.detail));
+  const lines =
+    detail.querySelector(".diff")?.childElementCount ?? detail.textContent.split("\n").length;
   const showsTerminal = card.terminal && !("claude" in card.terminal) && card.is_urgent;
   return el(
     "article.card",
     { "data-item": card.id, "data-kind": card.kind, "data-urgent": card.is_urgent, tabindex: -1 },
     el("header", {}, el("h2", {}, heading(card)), age(card.since)),
     el("p.facts", {}, place && el("span", {}, place), session),
-    card.detail.length > 0 && el("div.detail", {}, draw(card.detail)),
+    detail,
+    card.is_urgent && lines > LONG && el("p.aside", {}, `Scroll up to read all ${lines} lines.`),
     card.terminal && showsTerminal && terminal(card.terminal, signal, { compact: true }),
     form,
     state,

@@ -5,12 +5,12 @@ import { controls } from "./controls.js";
 import { el, fill } from "./dom.js";
 import { ask } from "./link.js";
 import { act, outbox } from "./outbox.js";
-import { iconButton, toast } from "./widgets.js";
+import { iconButton, sentence, toast } from "./widgets.js";
 
 /** The server takes 256 KiB in a message. */
 const LONGEST_PROMPT = 250_000;
 
-/** @typedef {{ text: string, images: string[] }} Draft */
+/** @typedef {{ text: string, images: string[], why?: string }} Draft */
 
 /**
  * @param {string} session
@@ -32,12 +32,13 @@ function saveDraft(session, draft) {
 
 // A prompt that could not be sent goes back into its draft, whichever screen is shown.
 outbox.addEventListener("returned", (event) => {
-  const { session, text, images } = /** @type {CustomEvent<import("./types").Prompt>} */ (event)
-    .detail;
+  const { session, text, images, why } =
+    /** @type {CustomEvent<import("./types").Prompt & { why: string }>} */ (event).detail;
   const draft = draftOf(session);
   saveDraft(session, {
     text: [text, draft.text].filter(Boolean).join("\n\n"),
     images: [...images, ...draft.images],
+    why,
   });
 });
 
@@ -53,6 +54,8 @@ export function composer(source, onSent, signal) {
     placeholder: "Message Claude, or / for a command",
   });
   const images = attachments(changed);
+  // Why a prompt is back in the draft. It may have arrived all the same, so this stays in sight.
+  const returned = el("p.aside.problem", { role: "alert" });
   const suggestions = el("div.suggestions");
   const send = iconButton("send", "Send", submit, "primary");
   const session = controls(source, signal);
@@ -65,10 +68,12 @@ export function composer(source, onSent, signal) {
     const draft = draftOf(source.session);
     text.value = draft.text;
     images.set(draft.images);
+    returned.textContent = draft.why ? sentence(draft.why) : "";
     requestAnimationFrame(fit);
   }
 
   function changed() {
+    returned.textContent = "";
     saveDraft(source.session, { text: text.value, images: images.ids() });
     fit();
     suggest();
@@ -104,7 +109,10 @@ export function composer(source, onSent, signal) {
     if (new Blob([JSON.stringify(prompt)]).size > LONGEST_PROMPT) {
       return toast("the prompt is over 250 KB; put the text in a file, and send its name");
     }
-    act({ prompt }).then(({ note }) => note && toast(note), toast);
+    act({ prompt }).then(
+      ({ note }) => note && toast(note),
+      (error) => signal.aborted && toast(error),
+    );
     text.value = "";
     images.set([]);
     changed();
@@ -143,7 +151,11 @@ export function composer(source, onSent, signal) {
     images.add(event.dataTransfer.files);
   });
   return {
-    element: el("div.composer", {}, el("div.column", {}, session.ended, suggestions, box)),
+    element: el(
+      "div.composer",
+      {},
+      el("div.column", {}, session.ended, returned, suggestions, box),
+    ),
     /** @param {import("./types").About} now */
     describe(now) {
       if (now.card.id !== about?.card.id || now.card.status === "exited") commands = undefined;

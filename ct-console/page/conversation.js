@@ -22,6 +22,7 @@ export function conversationScreen([linked = ""], signal) {
   const [heading, facts, tools] = [el("h1", {}, "Session"), el("p.facts"), el("div.tools")];
   const [state, draft, cards] = [el("div", {}, loading()), el("div.prose.draft"), el("div.cards")];
   const [commands, queued, sending] = [el("div.live"), el("div.live"), el("div.live")];
+  const dialog = el("p.working", { hidden: true }, "A dialog is open on Claude Code's own screen.");
   const working = el("p.working", { hidden: true }, "Working…");
   const transcript = new Transcript(source, (change) =>
     scroller.keepPlace(change, transcript.rows.children),
@@ -34,6 +35,7 @@ export function conversationScreen([linked = ""], signal) {
     draft,
     commands,
     cards,
+    dialog,
     working,
     queued,
     sending,
@@ -103,6 +105,7 @@ export function conversationScreen([linked = ""], signal) {
     const urgent = all.filter((card) => card.is_urgent);
     const ours = urgent.filter((card) => card.session_id === source.session);
     showCards(ours);
+    dialog.hidden = ours.length > 0 || column.dataset.status !== "waiting";
     elsewhere.textContent = `${urgent.length - ours.length}`;
     elsewhere.ariaLabel = `${elsewhere.textContent} more need you`;
     elsewhere.hidden = urgent.length === ours.length;

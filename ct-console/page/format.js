@@ -94,7 +94,7 @@ export function usage({ context_tokens: used, context_window: size, cost_usd: co
   meter.style.setProperty("--full", `${percent}%`);
   return [
     percent === null
-      ? tokens && el("span", {}, `${tokens} context`)
+      ? tokens && el("span", {}, `${tokens} tokens`)
       : el("span", { title: `${tokens} tokens` }, meter, `${percent}% context`),
     cost && el("span", {}, cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`),
   ].map((part) => part || null);

@@ -63,10 +63,10 @@ function save(entry) {
 }
 
 function flush() {
-  // One session's prompts go one at a time, so that they arrive in order.
+  // One session's prompts go one at a time, and after its resume, so that they arrive in order.
   const busy = new Set();
   for (const entry of link.state === "online" ? unsent() : []) {
-    const queue = entry.action.prompt?.session ?? entry.key;
+    const queue = entry.action.prompt?.session ?? entry.action.resume ?? entry.key;
     if (!busy.has(queue) && !inFlight.has(entry.key)) deliver(entry);
     busy.add(queue);
   }
@@ -101,7 +101,9 @@ function settle({ key, action }, outcome) {
   callers.delete(key);
   if (!(outcome instanceof Error)) return caller.ok(outcome);
   if (action.prompt && wasOurs)
-    outbox.dispatchEvent(new CustomEvent("returned", { detail: action.prompt }));
+    outbox.dispatchEvent(
+      new CustomEvent("returned", { detail: { ...action.prompt, why: outcome.message } }),
+    );
   caller.fail(outcome);
 }
 

@@ -64,11 +64,17 @@ export function terminal(id, signal, { compact = false, keys = true } = {}) {
     catchUp();
   }
 
+  const watched = new AbortController();
+  signal.addEventListener("abort", () => watched.abort());
   const watching = watch(
     { terminal: id },
     take,
-    (error) => state.replaceChildren(sentence(error)),
-    signal,
+    (error) => {
+      state.textContent = sentence(error);
+      // Its id may come to mean another terminal.
+      watched.abort();
+    },
+    watched.signal,
   );
   const input = keyboard(
     () => applicationKeys,

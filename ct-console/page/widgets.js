@@ -75,7 +75,12 @@ export function notice(name, heading, ...advice) {
 }
 
 export function loading() {
-  return el("p.loading", { role: "status" }, "Loading…");
+  return el(
+    "p.loading",
+    { role: "status" },
+    el("span", {}, "Loading…"),
+    el("span", {}, "This loads once the console is back."),
+  );
 }
 
 /** @param {unknown} error */

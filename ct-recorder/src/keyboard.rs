@@ -62,6 +62,13 @@ impl Keyboard {
     }
 }
 
+/// What becomes of half-typed text at the prompt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Draft {
+    SetAside,
+    Join,
+}
+
 impl Recorder {
     pub(crate) fn type_for(
         &mut self,
@@ -72,7 +79,10 @@ impl Recorder {
     ) {
         let reply = reply.then(|| self.new_reply());
         let typed = allowed_for.map_or(Ok(()), |run| self.use_allowance(run));
-        match (typed.and_then(|()| self.send_keys(self.party_of(peer), strokes)), reply) {
+        match (
+            typed.and_then(|()| self.send_keys(self.party_of(peer), strokes, Draft::SetAside)),
+            reply,
+        ) {
             (Err(refusal), _) => self.tell(peer, &Event::Refused(refusal)),
             (Ok(()), None) => self.tell(peer, &Event::Ok),
             (Ok(()), reply) => {
@@ -81,7 +91,16 @@ impl Recorder {
         }
     }
 
-    fn send_keys(&mut self, sender: Party, strokes: &[Stroke]) -> Result<(), String> {
+    pub(crate) fn press_for(&mut self, peer: PeerId, keys: String) {
+        let sender = self.party_of(peer);
+        let typed = match sender.caller.is_agent() {
+            true => Err("only the person's keys join what stands at the prompt".to_owned()),
+            false => self.send_keys(sender, &[Stroke::Text(keys)], Draft::Join),
+        };
+        self.tell(peer, &typed.map_or_else(Event::Refused, |()| Event::Ok));
+    }
+
+    fn send_keys(&mut self, sender: Party, strokes: &[Stroke], draft: Draft) -> Result<(), String> {
         let keys = keys::spell(strokes, self.pane.application_arrows);
         if let Some(prompt) = self.answered_prompt(sender.caller, &keys) {
             return Err(format!(
@@ -97,13 +116,15 @@ impl Recorder {
         let began_line =
             self.keyboard.line_is_agents && self.keyboard.last_sender.caller == sender.caller;
         if at_prompt
+            && draft == Draft::SetAside
             && !began_line
             && keys.starts_with(|c: char| !c.is_control())
             && self.shell.way_in(&self.pane).is_ok()
         {
             self.pane.type_bytes(offer::STASH_KEY);
         }
-        self.keyboard.line_is_agents = at_prompt && !keys.ends_with('\r');
+        self.keyboard.line_is_agents =
+            at_prompt && draft == Draft::SetAside && !keys.ends_with('\r');
         self.keyboard.last_sent = Some(Sent { position, at: Instant::now(), entered_at_prompt });
         if keys.contains('\x03') && self.runs.outermost().is_some() {
             self.history.on_interrupt(sender.caller);

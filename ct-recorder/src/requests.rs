@@ -67,6 +67,7 @@ impl Recorder {
             Request::Subscribe => {
                 self.peer(peer).into_iter().for_each(|peer| peer.subscribed = true)
             }
+            Request::Press(keys) => self.press_for(peer, keys),
             Request::Send(strokes) => self.type_for(peer, &strokes, None, false),
             Request::Type { strokes, allowed_for, reply } => {
                 self.type_for(peer, &strokes, allowed_for, reply)

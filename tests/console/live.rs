@@ -35,8 +35,10 @@ fn in_plan_file(mut reply: Reply, request: &Request) -> Reply {
         && calls[0].1["file_path"].is_null()
     {
         let said = request.0.to_string();
-        let is_plan = |word: &&str| word.contains("/plans/") && word.ends_with(".md");
-        calls[0].1["file_path"] = json!(said.split([' ', '\\', '"']).find(is_plan));
+        let mut words = said.split([' ', '\\', '"', '`']);
+        let file =
+            words.find(|word| word.contains("/plans/")).map(|word| word.trim_end_matches('.'));
+        calls[0].1["file_path"] = json!(file);
     }
     reply
 }
@@ -94,6 +96,8 @@ fn a_phone_answers_a_terminals_session() {
         (
             "Think",
             vec![
+                // The plan's file is named only with a tool's result, if the prompt came through the mod.
+                Reply::tool("Read", json!({"file_path": "db.toml"})),
                 Reply::tool("Write", json!({"content": PLAN})),
                 Reply::tool("ExitPlanMode", json!({})),
             ],
@@ -242,6 +246,7 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     browser.press_button("Resume");
     browser.gone(".ended");
     browser.gone(".lacking");
+    browser.see("[href*='terminal/claude']", "");
     browser.order(&[
         "attach",
         testkit::workspace_root().join("ct-console/page/icon.png").to_str().unwrap(),
@@ -249,7 +254,9 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     browser.see("figure[data-id]", "");
     say(&mut browser, "What is this?");
     browser.see(".transcript .prose", "Heard");
-    let last = || model.requests().last().unwrap().0["messages"].to_string();
+    let last = || {
+        model.requests().iter().rfind(|one| one.offers_tools()).unwrap().0["messages"].to_string()
+    };
     let sent = wait_for_text(r#""type":"image""#, last);
     assert_eq!(sent.matches("Heard sent while offline").count(), 1);
     browser.see(".bar", "Idle");

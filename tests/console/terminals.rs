@@ -123,6 +123,26 @@ fn looking_changes_nothing_and_typing_leaves_no_trace_in_tmux() {
 }
 
 #[test]
+fn a_window_that_the_person_takes_back_is_closed_to_the_page() {
+    let world = World::new();
+    world.tmux(&["new-session", "-d", "-s", "own", "-n", "shell"]);
+    let type_in = |line| world.tmux(&["send-keys", "-t", "own:", line, "Enter"]);
+    type_in("claude-term share; echo lent-$((1 + 1))");
+    world.wait_for_screen("own:", "lent-2");
+    world.run(&["ct-run", "shell", "true"]).ok();
+    let console = Console::start(&world);
+    let (_, mut socket) = console.pair();
+    let watch = watch_window(&mut socket, "shell");
+    socket.reply_with(watch, "true");
+    type_in("claude-term unshare; echo private-$((2 + 2))");
+    world.wait_for_screen("own:", "private-4");
+    socket.request(json!({"type": {"watch": watch, "keys": {"pasted": "stray"}}}));
+    let replies = [(); 2].map(|()| socket.reply_with(watch, "has closed"));
+    assert!(replies.iter().any(|reply| reply["ok"]["refused"].is_string()), "{replies:?}");
+    assert!(!world.screen("own:").contains("stray"));
+}
+
+#[test]
 fn a_page_that_reads_nothing_holds_up_no_command_and_catches_up() {
     let world = World::new();
     world.run(&["ct-run", "flood", "echo ready-$((1 + 1))"]).ok();

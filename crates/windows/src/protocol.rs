@@ -33,6 +33,8 @@ pub enum Request {
     /// Answered with an [`Event::Status`] now, and with another at each change.
     Subscribe,
     Send(Vec<Stroke>),
+    /// Keys from the person's own keyboard elsewhere. They join what stands at the prompt.
+    Press(String),
     /// [`Request::Send`], with a condition or a sequel.
     Type {
         strokes: Vec<Stroke>,

@@ -137,6 +137,11 @@ impl<'a> Window<'a> {
         self.ask(&Request::Send(strokes))?.expect_ok()
     }
 
+    /// Types as the person would at the window itself.
+    pub fn press(&mut self, keys: &str) -> Result<()> {
+        self.ask(&Request::Press(keys.to_owned()))?.expect_ok()
+    }
+
     /// The pane as tmux describes it.
     pub fn pane(&mut self) -> Result<Pane> {
         if let Some(pane) = &self.pane {

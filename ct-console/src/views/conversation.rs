@@ -16,8 +16,11 @@ use sessions::history;
 use sessions::stream::{Begin, Event, Feed, Kind, Pumped};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 const PAGE_ROWS: usize = 50;
+/// A draft is sent whole each time, so the pause after it grows with its size.
+const DRAFT_PAUSE_PER_KIB: Duration = Duration::from_millis(20);
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -88,6 +91,7 @@ struct Follower<'a> {
     /// The call that started each subagent.
     parents: HashMap<String, String>,
     draft: String,
+    next_draft: Instant,
     /// What has come since the last push.
     rows: Vec<Row>,
     has_new_draft: bool,
@@ -105,6 +109,7 @@ impl<'a> Follower<'a> {
             shown: None,
             parents: HashMap::new(),
             draft: String::new(),
+            next_draft: Instant::now(),
             rows: Vec::new(),
             has_new_draft: false,
             has_new_state: false,
@@ -146,7 +151,8 @@ impl<'a> Follower<'a> {
             }
             let own = feed.descriptors().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
             let mut fds = Vec::from_iter(own.chain([stop.poll_fd()]));
-            watcher.wait(&mut fds, feed.deadline())?;
+            let draft_due = self.has_new_draft.then_some(self.next_draft);
+            watcher.wait(&mut fds, feed.deadline().into_iter().chain(draft_due).min())?;
         }
         Ok(())
     }
@@ -199,7 +205,10 @@ impl<'a> Follower<'a> {
         if !self.rows.is_empty() {
             self.outlet.push(Update::Rows(&std::mem::take(&mut self.rows)))?;
         }
-        if std::mem::take(&mut self.has_new_draft) {
+        if self.has_new_draft && (self.draft.is_empty() || self.next_draft <= Instant::now()) {
+            self.has_new_draft = false;
+            self.next_draft =
+                Instant::now() + DRAFT_PAUSE_PER_KIB * (self.draft.len() >> 10) as u32;
             self.outlet.push(Update::Draft(markdown::render(&self.draft)))?;
         }
         Ok(())

@@ -60,7 +60,7 @@ pub fn cards(console: &Console, waits: &Waits) -> Vec<Card> {
 fn card(console: &Console, entry: &Entry) -> Card {
     let (item, session) = (&entry.item, entry.session());
     let transcript = session.and_then(|session| TranscriptFile::at(session.transcript()?));
-    let in_tmux = session.filter(|session| session.tmux_pane.is_some());
+    let in_tmux = session.filter(|session| super::terminals::has_pane(session));
     let mut card = Card {
         item: item.clone(),
         is_urgent: item.kind.is_urgent(),

@@ -3,6 +3,7 @@
 //! A slow page holds back only its own views. What all pages share is read in [`sources`].
 
 mod conversation;
+mod display;
 mod folders;
 mod history;
 mod inbox;

@@ -82,7 +82,7 @@ impl SessionCard {
             folder: session.cwd.to_string_lossy().into_owned(),
             status: session.status.as_str().to_owned(),
             waiting_for: session.waiting_for.clone(),
-            has_pane: session.tmux_pane.is_some(),
+            has_pane: super::terminals::has_pane(session),
             ..SessionCard::on_file(console, &session.id, file.as_ref())
         };
         if let Some(usage) = bridge::last_usage(&session.config, session.process.pid) {

@@ -1,7 +1,8 @@
 //! The terminals that a page can open, and showing one. Looking resizes and moves nothing.
 
+use super::display::{Display, WHILE_BEHIND};
 use super::keyboard::Pressed;
-use super::screen::{self, RECENT, SCROLLBACK, Shown, Step};
+use super::screen::{self, SCROLLBACK};
 use super::{Outlet, Stop, find_session};
 use crate::protocol::{Keys, TerminalId};
 use crate::render::conceal::Concealer;
@@ -13,14 +14,13 @@ use handoff::Sight;
 use serde::Serialize;
 use std::num::NonZeroU16;
 use std::os::unix::fs::FileTypeExt;
-use std::time::{Duration, Instant};
-use tmux::{PaneId, PaneViewer, Server, Snapshot, Typing};
-use windows::keys::Stroke;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+use tmux::{PaneId, PaneViewer, Server, Typing};
+
 use windows::{Overview, WindowState};
 
-/// The pause after a frame grows with its size, so that an echo is instant and a flood is cheap.
-const PAUSE_PER_KIB: Duration = Duration::from_millis(2);
-const WHILE_BEHIND: Duration = Duration::from_millis(100);
 const CLOSED: &str = "this terminal has closed";
 
 #[derive(Serialize)]
@@ -49,6 +49,10 @@ pub fn list(all: &[WindowState]) -> Vec<WindowCard> {
         }
     };
     all.iter().filter(|window| !window.private).map(card).collect()
+}
+
+pub fn has_pane(session: &Session) -> bool {
+    session.tmux_pane.is_some() || held::Held::of(session).is_some()
 }
 
 /// Where Claude Code's own screen is. Its status file names a pane but no server, and every server
@@ -81,34 +85,7 @@ pub fn show(
     let (caller, typist) = (console.caller, outlet.clone());
     let spawn = std::thread::Builder::new();
     match id {
-        TerminalId::Window(pane) => {
-            let session = windows::Session::for_caller(caller)?;
-            let is_it = |window: &WindowState| window.status.pane == *pane && !window.private;
-            let window = Overview::once(&session).into_iter().find(is_it).context(CLOSED)?;
-            let (server, pane) = (session.server.clone(), PaneId::parse(pane).context(CLOSED)?);
-            let (target, all) = (pane.clone(), console.sources.windows(caller));
-            // The person may take a window back while it is shown.
-            let is_taken_back = |one: &WindowState| one.private && one.status.pane == pane.as_str();
-            let is_open =
-                || !matches!(&*all.borrow(), Some(Ok(all)) if all.iter().any(is_taken_back));
-            let (states, id) = (all.clone(), window.id.clone());
-            let is_running = move || {
-                let runs = |one: &WindowState| {
-                    one.id == id && one.status.state != windows::protocol::State::Idle
-                };
-                matches!(&*states.borrow(), Some(Ok(all)) if all.iter().any(runs))
-            };
-            spawn.spawn(move || {
-                keys.deliver(&typist, |keys| match keys {
-                    // At a prompt the recorder would set aside what was typed at the desk.
-                    Keys::Typed(text) if is_running() => {
-                        session.by_id(&window.id).context(CLOSED)?.send(vec![Stroke::Text(text)])
-                    }
-                    keys => type_into(&session.server, &target, keys),
-                });
-            })?;
-            show_pane(&server, &pane, &is_open, outlet, stop)
-        }
+        TerminalId::Window(pane) => show_window(console, pane, keys, outlet, stop),
         TerminalId::Claude(id) => {
             let Found::Live(session) = find_session(console, id)? else { bail!(CLOSED) };
             let (server, pane) = pane_of(&session).context("this session does not run in tmux")?;
@@ -140,6 +117,43 @@ pub fn show(
             show_handoff(id, caller, outlet, stop)
         }
     }
+}
+
+fn show_window(
+    console: &Console,
+    pane: &str,
+    keys: Pressed,
+    outlet: &Outlet,
+    stop: Stop,
+) -> Result<()> {
+    let session = windows::Session::for_caller(console.caller)?;
+    let is_it = |window: &WindowState| window.status.pane == pane && !window.private;
+    let id = Overview::once(&session).into_iter().find(is_it).context(CLOSED)?.id;
+    let (server, pane) = (session.server.clone(), PaneId::parse(pane).context(CLOSED)?);
+
+    // The person may take a window back while it is shown. The shared list may not have it yet.
+    let (all, wanted) = (console.sources.windows(console.caller), id.clone());
+    let was_listed = Arc::new(AtomicBool::new(false));
+    let is_open = move || {
+        let is_it = |window: &WindowState| window.id == wanted && !window.private;
+        let is_listed = matches!(&*all.borrow(), Some(Ok(all)) if all.iter().any(is_it));
+        !was_listed.fetch_or(is_listed, Ordering::Relaxed) || is_listed
+    };
+
+    let (typist, target, takes_keys) = (outlet.clone(), pane.clone(), is_open.clone());
+    let send = move |keys| {
+        let mut window = session.by_id(&id).filter(|_| takes_keys()).context(CLOSED)?;
+        if let Keys::Typed(text) = &keys {
+            match window.press(text) {
+                // An earlier release's recorder does not know this request.
+                Err(error) if base::Exit::of(&error) == base::Exit::Refused => {}
+                pressed => return pressed,
+            }
+        }
+        type_into(&session.server, &target, keys)
+    };
+    std::thread::Builder::new().spawn(move || keys.deliver(&typist, send))?;
+    show_pane(&server, &pane, &is_open, outlet, stop)
 }
 
 fn type_into(server: &Server, pane: &PaneId, keys: Keys) -> Result<()> {
@@ -204,36 +218,4 @@ fn show_handoff(id: &str, caller: Caller, outlet: &Outlet, stop: Stop) -> Result
         base::time::poll_until(&mut [view.poll_fd(), stop.poll_fd()], due)?;
     }
     Ok(())
-}
-
-/// Sends frames at the page's pace. It never waits, so a slow page only skips frames.
-struct Display<'a> {
-    outlet: &'a Outlet,
-    shown: Shown,
-    earliest: Instant,
-}
-
-impl<'a> Display<'a> {
-    fn new(outlet: &'a Outlet) -> Display<'a> {
-        Display { outlet, shown: Shown::default(), earliest: Instant::now() }
-    }
-
-    /// `capture` takes a number of rows of history. False if the page is behind.
-    fn update(&mut self, mut capture: impl FnMut(usize) -> Result<Snapshot>) -> Result<bool> {
-        self.earliest = Instant::now() + WHILE_BEHIND;
-        if self.outlet.page.capacity() == 0 {
-            return Ok(false);
-        }
-        let step = match self.shown.step(&capture(RECENT)?, false) {
-            Step::NeedsScrollback => self.shown.step(&capture(SCROLLBACK)?, true),
-            step => step,
-        };
-        let mut bytes = 0;
-        if let Step::Send(frame, shown) = step {
-            let Some(sent) = self.outlet.offer(frame) else { return Ok(false) };
-            (self.shown, bytes) = (shown, sent);
-        }
-        self.earliest = Instant::now() + PAUSE_PER_KIB * (bytes >> 10) as u32;
-        Ok(true)
-    }
 }
