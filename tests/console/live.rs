@@ -3,7 +3,7 @@
 use crate::browser::Browser;
 use crate::support::Console;
 use serde_json::{Value, json};
-use testkit::{Model, Reply, Request, Run, Signal, Terminal, World, wait_for_text};
+use testkit::{Model, Reply, Request, Run, Signal, Terminal, World, eventually, wait_for_text};
 
 const PLAN: &str = "# Move to SQLite\n\n1. Add `rusqlite`\n2. Port the fixtures";
 const PROMPT: &str = "[aria-label=Prompt]";
@@ -131,9 +131,11 @@ fn a_phone_answers_a_terminals_session() {
     browser.press_button("Deny");
     last_result(&model, "not on a Friday");
     browser.see(".card pre", "touch announced");
-    wait_for_text("touch announced\n", || terminal.screen());
-    terminal.wait_for("Do you want to proceed?");
-    terminal.press(&["Enter"]);
+    // Claude Code ignores keys for a moment after a dialog opens.
+    eventually(|| {
+        terminal.press(&["Enter"]);
+        world.path("project/announced").exists().then_some(()).ok_or_else(|| terminal.screen())
+    });
     browser.gone(".card[data-kind=permission]");
     browser.see(".card", "Claude is done");
     assert!(!world.path("project/tagged").exists());

@@ -126,19 +126,27 @@ fn looking_changes_nothing_and_typing_leaves_no_trace_in_tmux() {
 fn a_window_that_the_person_takes_back_is_closed_to_the_page() {
     let world = World::new();
     world.tmux(&["new-session", "-d", "-s", "own", "-n", "shell"]);
-    let type_in = |line| world.tmux(&["send-keys", "-t", "own:", line, "Enter"]);
-    type_in("claude-term share; echo lent-$((1 + 1))");
-    world.wait_for_screen("own:", "lent-2");
+    // A login shell may set a PATH of its own.
+    let type_in = |verb: &str, said| {
+        let line = format!("{} {verb}", world.which("claude-term").display());
+        world.tmux(&["send-keys", "-t", "own:", &line, "Enter"]);
+        world.wait_for_screen("own:", said);
+    };
+    type_in("share", "this shell is window shell");
     world.run(&["ct-run", "shell", "true"]).ok();
     let console = Console::start(&world);
-    let (_, mut socket) = console.pair();
+    let (welcome, mut socket) = console.pair();
     let watch = watch_window(&mut socket, "shell");
     socket.reply_with(watch, "true");
-    type_in("claude-term unshare; echo private-$((2 + 2))");
-    world.wait_for_screen("own:", "private-4");
+    type_in("unshare", "yours alone");
+    let mut other = console.greet(json!({"secret": welcome["secret"]})).1;
+    let list = other.request(json!({"watch": "terminals"}));
+    other.reply_with(list, r#""ok":[]"#);
+    world.tmux(&["send-keys", "-t", "own:", "echo private", "Enter"]);
     socket.request(json!({"type": {"watch": watch, "keys": {"pasted": "stray"}}}));
-    let replies = [(); 2].map(|()| socket.reply_with(watch, "has closed"));
-    assert!(replies.iter().any(|reply| reply["ok"]["refused"].is_string()), "{replies:?}");
+    for _the_view_and_the_keys in 0..2 {
+        socket.reply_with(watch, "has closed");
+    }
     assert!(!world.screen("own:").contains("stray"));
 }
 

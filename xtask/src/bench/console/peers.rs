@@ -77,11 +77,11 @@ impl Peers {
             tools::from_conda_forge(package, version)?
                 .context("install micromamba, which fetches the peers")
         };
-        let (ttyd, node) =
-            (fetched("ttyd", "1.7.7")?, fetched("nodejs", "22")?.with_file_name("node"));
+        let ttyd = fetched("ttyd", "1.7.7")?;
         let (prefix, node_folder) = (tools_dir().join("consoles"), tools_dir().join("nodejs"));
-        let stamp = prefix.join("built");
+        let (node, stamp) = (node_folder.join("bin/node"), prefix.join("built"));
         if !stamp.exists() {
+            fetched("nodejs", "22")?;
             let path = format!("{}/bin:{}", node_folder.display(), std::env::var("PATH")?);
             let npm = |verb, names: &[&str]| {
                 let mut npm = tools::installer(node.with_file_name("npm"))?;
