@@ -15,10 +15,13 @@ impl Recorder {
     pub(crate) fn tell_agent_of_end(&self, id: RunId) {
         let (Some(command), Some(run)) = (self.history.get(id), self.runs.get(id)) else { return };
         let LastCommand { text, exit_code, stopped_by, .. } = command;
-        let is_awaited = self
+        let mut watchers = self
             .peers
             .iter()
-            .any(|peer| peer.watch.as_ref().is_some_and(|watch| watch.run == Some(id)));
+            .filter(|peer| peer.watch.as_ref().is_some_and(|watch| watch.run == Some(id)));
+        // What the person or another session has seen is still news to this one.
+        let is_awaited =
+            watchers.any(|peer| self.party_of(peer.id).session_id == command.session_id);
         // It has answered the command or quit it, and nothing went wrong.
         let is_expected = *exit_code == Some(0)
             && self.keyboard.last_sent.is_some_and(|sent| sent.position.offset >= run.start.offset);

@@ -19,8 +19,8 @@ pub fn run() {
     let to_json = |json: &[u8]| {
         let call = BashCall::parse(json)?;
         if keys::are_allowed(&call) {
-            allowed =
-                Some(Answer::Allow("The person allows keys while this program runs.".to_owned()));
+            let reason = "The person allows keys while this program runs.".to_owned();
+            allowed = Some(Answer::Allow { reason, context: news_for(&call).unwrap_or_default() });
             return None;
         }
         Some(answer(call)?.to_json())
@@ -48,18 +48,21 @@ fn answer(call: BashCall) -> Option<Answer> {
         return too_long;
     }
     viewing::prepare(&call);
-    let is_sessions_own = call.subagent.is_none();
-    Answer::telling(route(call).or(too_long), || is_sessions_own.then(runner::news::take)?)
+    Answer::telling(route(&call).or(too_long), || news_for(&call))
 }
 
-fn route(call: BashCall) -> Option<Answer> {
+fn news_for(call: &BashCall) -> Option<String> {
+    call.subagent.is_none().then(runner::news::take)?
+}
+
+fn route(call: &BashCall) -> Option<Answer> {
     let written = call.input.command.as_str();
     let aimed = routed::split(written);
     let command = aimed.as_ref().map_or(written, |aimed| aimed.command);
     let strays = || routed::has_stray_use(command) == Ok(true);
     let gate = Gate::load();
     if written.contains(routed::PROGRAM)
-        && let Some(obstacle) = routing::obstacle(&call)
+        && let Some(obstacle) = routing::obstacle(call)
         && (aimed.is_some() || strays())
     {
         // A `ct-use` that fails stops neither what came before it nor what follows a `;`.
@@ -82,13 +85,13 @@ fn route(call: BashCall) -> Option<Answer> {
     };
     let undoes = matches!(verdict, Verdict::Undo(_))
         && SessionFolder::current().is_some_and(|session| session.exports().is_some())
-        && routing::obstacle(&call).is_none();
+        && routing::obstacle(call).is_none();
     let window = window_for(if undoes { Kind::Window } else { verdict.kind() })?;
     if let Some(aimed) = aimed {
         let waits = || Answer::Inform(waits_in(&aimed.arguments[0], &verdict));
         return (verdict.kind() == Kind::Handoff).then(waits);
     }
-    if let Some(obstacle) = routing::obstacle(&call) {
+    if let Some(obstacle) = routing::obstacle(call) {
         let needs_nobody = match &verdict {
             Verdict::Handoff(causes) => {
                 causes.iter().all(|cause| handoff::is_exempt(cause, call.cwd.as_deref()))

@@ -78,8 +78,9 @@ fn a_server_that_dies_is_reported_once_at_the_next_step() {
         let _person = world.terminal((120, 40), &["claude", "go"]);
         hand.send(Reply::bash("ct-use web --until up && sh serve")).unwrap();
         model.wait_for_results(1);
+        let persons_wait = world.call(&["ct-read", "web", "--wait"]).start();
         world.write("project/gate", "");
-        testkit::wait_for_text("exit", || world.run(&["ct-inbox"]).stdout);
+        persons_wait.finish().exits(3);
         for count in [2, 3] {
             hand.send(next_step.clone()).unwrap();
             model.wait_for_results(count);

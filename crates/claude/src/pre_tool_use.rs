@@ -40,7 +40,10 @@ pub enum Answer {
     Warn(String),
     Deny(String),
     /// Spares the call the dialog that it would get for matching no rule.
-    Allow(String),
+    Allow {
+        reason: String,
+        context: String,
+    },
 }
 
 impl BashCall {
@@ -105,8 +108,8 @@ impl Answer {
                 json!({"updatedInput": input, "additionalContext": context})
             }
             Answer::Inform(text) | Answer::Warn(text) => json!({"additionalContext": text}),
-            Answer::Allow(reason) => {
-                json!({"permissionDecision": "allow", "permissionDecisionReason": reason})
+            Answer::Allow { reason, context } => {
+                json!({"permissionDecision": "allow", "permissionDecisionReason": reason, "additionalContext": context})
             }
             Answer::Deny(reason) => {
                 json!({"permissionDecision": "deny", "permissionDecisionReason": reason})

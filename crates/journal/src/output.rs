@@ -42,7 +42,9 @@ pub fn kept_output(bytes: &[u8]) -> String {
 pub fn kept_command(command: &str) -> String {
     let end = command.floor_char_boundary(KEPT_COMMAND + MARGIN);
     let mut masker = Masker::default();
-    let text: String = simple_commands(&command[..end]).map(|part| masker.mask(part)).collect();
+    let text: String = simple_commands(&command[..end])
+        .map(|part| masker.mask(&without_secret_options(part)))
+        .collect();
     if end == command.len() {
         return text;
     }
@@ -57,6 +59,42 @@ fn as_text(bytes: &[u8]) -> String {
     // Output that went to a pipe lacks the carriage returns that a terminal adds.
     let lines = Vec::from_iter(bytes.split(|&byte| byte == b'\n'));
     plain::render(&lines.join(&b"\r\n"[..]), Size { columns: 200, rows: 50 })
+}
+
+/// In output these words are mostly a manual's, so only a command has their values masked.
+fn without_secret_options(command: &str) -> String {
+    const SECRET: [&str; 6] = ["password", "passwd", "passphrase", "token", "secret", "api-key"];
+    let is_secret =
+        |option: &str| option.starts_with("--") && SECRET.iter().any(|it| option.ends_with(it));
+    let has_login = |option: &str| matches!(option, "-u" | "--user") && command.contains("curl");
+    let (mut masked, mut previous, mut rest) = (String::new(), "", command);
+    while !rest.is_empty() {
+        let mut quote = None;
+        let ends_word = |c: char| {
+            quote = if quote.is_none() {
+                matches!(c, '\'' | '"').then_some(c)
+            } else {
+                quote.filter(|open| *open != c)
+            };
+            c.is_whitespace() && quote.is_none()
+        };
+        let (word, after) = rest.split_at(rest.find(ends_word).unwrap_or(rest.len()));
+        let kept = match word.split_once('=') {
+            Some((option, _)) if is_secret(option) => Some(option.len() + 1),
+            _ if is_secret(previous) => Some(0),
+            _ => word.find(':').filter(|_| has_login(previous)).map(|colon| colon + 1),
+        };
+        // A reference to a secret, or the next option, is none.
+        let is_literal =
+            |value: &str| value.trim_start_matches('"').starts_with(|c| !"$`-<".contains(c));
+        match kept.filter(|kept| is_literal(&word[*kept..])) {
+            Some(kept) => masked.extend([&word[..kept], "[masked]"]),
+            None => masked += word,
+        }
+        (previous, rest) = (word, after.trim_start());
+        masked += &after[..after.len() - rest.len()];
+    }
+    masked
 }
 
 /// Cuts before each operator, so that a masked value never takes the next command with it. A heredoc
@@ -108,6 +146,17 @@ mod tests {
     fn a_mask_hides_no_command() {
         let kept = kept_command("API_TOKEN=abcdefgh&&ls;DB_PASSWORD='abc;defg';id");
         assert_eq!(kept, "API_TOKEN=[masked]&&ls;DB_PASSWORD='[masked]';id");
+    }
+
+    #[test]
+    fn a_secret_that_is_given_as_an_option_is_masked() {
+        let kept = kept_command(
+            "curl -u bob:pw  x && db --password 'a b' --auth-token=t --token \"$T\" --password -v; run -u 1:1",
+        );
+        assert_eq!(
+            kept,
+            "curl -u bob:[masked]  x && db --password [masked] --auth-token=[masked] --token \"$T\" --password -v; run -u 1:1"
+        );
     }
 
     #[test]
