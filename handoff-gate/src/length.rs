@@ -12,8 +12,8 @@ const ADVICE: &str = "Write the text with the Write tool, or append it in severa
     5,000 single quotes and 40 KB each.";
 
 pub fn warning(call: &BashCall) -> Option<Answer> {
-    let length = claude::wrapper::length_with_prefix(&call.input.command);
-    if !cfg!(target_os = "linux") || length + SETUP <= LONGEST {
+    let (without_us, length) = claude::wrapper::quoted_lengths(&call.input.command);
+    if !cfg!(target_os = "linux") || length + SETUP <= LONGEST || without_us > LONGEST {
         return None;
     }
     routing::router()?;

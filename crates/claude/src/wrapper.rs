@@ -74,10 +74,11 @@ fn last_word(text: &str) -> Option<(&str, String)> {
     }
 }
 
-/// The bytes that `command` takes of the one argument in which Claude Code calls a prefix. It is
-/// quoted twice on the way, which makes 17 bytes of each `'`.
-pub fn length_with_prefix(command: &str) -> usize {
-    command.len() + 16 * command.matches('\'').count()
+/// The bytes that `command` takes of the one argument that carries it: without a prefix, and with
+/// one. A prefix means a second round of quoting, which makes 17 bytes of each `'`.
+pub fn quoted_lengths(command: &str) -> (usize, usize) {
+    let quotes = command.matches('\'').count();
+    (command.len() + 4 * quotes, command.len() + 16 * quotes)
 }
 
 /// Claude Code's own folder for temporary files, which the sandbox may write to.
