@@ -86,6 +86,8 @@ pub fn share_this_pane(out: &mut dyn Write) -> Result<()> {
         Some(_) => window.share()?,
         None => window.lend()?,
     }
+    // Asking starts its recorder, without which no viewer would list it.
+    window.ask(&windows::protocol::Request::Status { mark_read: false })?;
     let whom = match window.is_shared() {
         true => "the agent, in every project".to_owned(),
         false => format!("the agent in {}", session.project.root.display()),

@@ -133,11 +133,11 @@ fn a_window_that_the_person_takes_back_is_closed_to_the_page() {
         world.wait_for_screen("own:", said);
     };
     type_in("share", "this shell is window shell");
-    world.run(&["ct-run", "shell", "true"]).ok();
+
     let console = Console::start(&world);
     let (welcome, mut socket) = console.pair();
     let watch = watch_window(&mut socket, "shell");
-    socket.reply_with(watch, "true");
+    socket.reply_with(watch, "this shell is window");
     type_in("unshare", "yours alone");
     let mut other = console.greet(json!({"secret": welcome["secret"]})).1;
     let list = other.request(json!({"watch": "terminals"}));

@@ -1,24 +1,23 @@
 //! A conversation: its last page, then what is added, through `/clear`, its end and a resume.
 
-use super::rows::{Body, PREVIEW_BYTES, Row, RowMaker, WHOLE_BYTES};
+use super::pages::{Page, page_of};
+use super::rows::{PREVIEW_BYTES, Row, RowMaker};
 use super::session_card::{self, Controls, SessionCard};
 use super::{Outlet, Stop};
-use crate::protocol::{SessionId, SubagentCall};
+use crate::protocol::SessionId;
 use crate::render::{Node, markdown};
 use crate::server::Console;
-use anyhow::{Context, Result};
+use anyhow::Result;
+use claude::sessions::subagent_transcript;
 use claude::sessions::{Found, Session, SubagentOrigin, TranscriptFile};
-use claude::sessions::{subagent_of_call, subagent_transcript};
 use follow::Watcher;
 use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
-use sessions::history;
 use sessions::stream::{Begin, Event, Feed, Kind, Pumped};
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-const PAGE_ROWS: usize = 50;
 /// A draft is sent whole each time, so the pause after it grows with its size.
 const DRAFT_PAUSE_PER_KIB: Duration = Duration::from_millis(20);
 
@@ -34,13 +33,6 @@ enum Update<'a> {
     Rows(&'a [Row]),
     /// The reply so far. Its row follows.
     Draft(Vec<Node>),
-}
-
-#[derive(Default, Serialize)]
-pub struct Page {
-    rows: Vec<Row>,
-    /// What to ask for to get the page above.
-    before: Option<u64>,
 }
 
 pub fn follow(console: &Console, mut id: SessionId, outlet: &Outlet, stop: Stop) -> Result<()> {
@@ -229,56 +221,4 @@ impl<'a> Follower<'a> {
         }
         Ok(())
     }
-}
-
-pub fn older(
-    console: &Console,
-    id: &SessionId,
-    subagent: Option<&SubagentCall>,
-    before: Option<u64>,
-) -> Result<Page> {
-    let (file, project) = locate(console, id, subagent)?;
-    file.map_or(Ok(Page::default()), |file| page_of(&file, &project, before))
-}
-
-pub fn whole_call(
-    console: &Console,
-    id: &SessionId,
-    subagent: Option<&SubagentCall>,
-    wanted: &str,
-) -> Result<Vec<Row>> {
-    let (file, project) = locate(console, id, subagent)?;
-    let (mut maker, mut rows) = (RowMaker::new(&project, WHOLE_BYTES), Vec::new());
-    let file = file.context("the subagent's transcript is gone")?;
-    history::call(&file, wanted, &mut |event| Ok(rows.extend(maker.row(event))))?;
-    rows.retain(|row| {
-        matches!(&row.body, Body::Call { call, .. } | Body::Result { call, .. } if call == wanted)
-    });
-    Ok(rows)
-}
-
-/// The transcript, which a subagent may not have yet, and the session's folder.
-fn locate(
-    console: &Console,
-    id: &SessionId,
-    subagent: Option<&SubagentCall>,
-) -> Result<(Option<PathBuf>, String)> {
-    let file = console.sessions.transcript(id.as_str()).and_then(TranscriptFile::at);
-    let file = file.context("the session's transcript is gone")?;
-    let project = console.sources.summaries.of(&file).cwd.clone().unwrap_or_default();
-    Ok(match subagent {
-        Some(SubagentCall { call, description }) => {
-            (subagent_of_call(&file.path, call, description), project)
-        }
-        None => (Some(file.path), project),
-    })
-}
-
-fn page_of(transcript: &Path, project: &str, before: Option<u64>) -> Result<Page> {
-    let (mut maker, mut rows) = (RowMaker::new(project, PREVIEW_BYTES), Vec::new());
-    let mut take = |event: &Event| Ok(rows.extend(maker.row(event)));
-    let before = history::page(transcript, before, PAGE_ROWS, &mut take)?;
-    // Without a key these would be shown again after each reconnection.
-    rows.retain(|row: &Row| !matches!(row.body, Body::Queued { .. }));
-    Ok(Page { rows, before })
 }

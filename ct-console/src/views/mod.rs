@@ -9,6 +9,7 @@ mod history;
 mod inbox;
 mod keyboard;
 mod mode;
+mod pages;
 mod rows;
 mod screen;
 mod session_card;
@@ -90,10 +91,10 @@ pub fn answer(console: &Console, query: Query, outlet: &Outlet) {
     match query {
         Query::Ping => outlet.reply(Ok(())),
         Query::Rows { session, subagent, before } => {
-            outlet.reply(conversation::older(console, &session, subagent.as_ref(), before));
+            outlet.reply(pages::older(console, &session, subagent.as_ref(), before));
         }
         Query::Call { session, subagent, call } => {
-            outlet.reply(conversation::whole_call(console, &session, subagent.as_ref(), &call));
+            outlet.reply(pages::whole_call(console, &session, subagent.as_ref(), &call));
         }
         Query::Commands(session) => outlet.reply(session_card::commands(console, &session)),
         Query::Output(record) => outlet.reply(history::output(&record)),
