@@ -12,7 +12,6 @@ mod pass;
 mod plain_call;
 mod routed;
 mod rules;
-mod sandbox;
 
 pub use ct_use::{UseArgs, ct_use};
 
@@ -49,7 +48,7 @@ pub fn prefix() -> ExitCode {
             own_names::note_from_shell(folder.as_ref())
         }
         [role] if role == activity::OPEN => activity::open_for_stdin(),
-        [role] if role == runner::sandbox::FOLLOW => sandbox::follow_from_outside(),
+        [role] if role == runner::sandbox::FOLLOW => activity::follow_from_outside(),
         _ => return base::main(|args: Args, _: &mut dyn Write| dispatch(&args.line)),
     };
     result.unwrap_or_else(|error| base::report(&error))

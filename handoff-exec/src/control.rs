@@ -11,12 +11,12 @@ use std::io::Write;
 use std::time::Duration;
 use tmux::Server;
 use waiting::{Audience, project_name};
-use windows::Session;
+use windows::SharedSession;
 
 /// A watcher that works answers within milliseconds.
 const FIRST_ANSWER: Duration = Duration::from_secs(3);
 
-pub fn start(session: &Session, keys: bool, out: &mut dyn Write) -> Result<()> {
+pub fn start(session: &SharedSession, keys: bool, out: &mut dyn Write) -> Result<()> {
     let mut link = Link::connect_or_start(session, keys, Patience::usual())?;
     // A watcher of the other kind gives way, unless a person has it in their own terminal.
     let (seat, has_keys) = (&link.status.seat, link.status.seat.keyboard.is_some());

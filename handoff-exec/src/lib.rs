@@ -15,7 +15,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use windows::Session;
+use windows::SharedSession;
 use windows::shell::Dialect;
 
 const EXAMPLES: &str = "\
@@ -67,7 +67,7 @@ pub enum Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
-    let session = &Session::from_env()?;
+    let session = &SharedSession::from_env()?;
     match args {
         Args::Start { no_attend, in_window: true, .. } => {
             watcher::run(&session.server, watcher::Start::InWindow, !no_attend)?;
@@ -86,7 +86,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
 }
 
 fn run_one(
-    session: &Session,
+    session: &SharedSession,
     command: &str,
     timeout: Option<Duration>,
     out: &mut dyn Write,

@@ -3,7 +3,7 @@
 
 use claude::Caller;
 use claude::pre_tool_use::BashCall;
-use windows::{Reach, Session, Target};
+use windows::{Reach, SharedSession, Target};
 
 const PROGRAM: &str = "ct-send";
 
@@ -14,7 +14,7 @@ pub fn are_allowed(call: &BashCall) -> bool {
 fn note_allowed(command: &str) -> Option<()> {
     let arguments = lone_send(command)?;
     let target: Target = arguments.first().filter(|name| !name.starts_with('-'))?.parse().ok()?;
-    let session = Session::for_caller(Caller::Agent).ok()?;
+    let session = SharedSession::for_caller(Caller::Agent).ok()?;
     let mut window = session.find(&target, Reach::Project).ok()??;
     window.require_open_to_project(&target).ok()?;
     runner::allowed_keys::note(&arguments, window.allowed_run()?).ok()

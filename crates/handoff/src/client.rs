@@ -12,7 +12,7 @@ use gate::Cause;
 use std::os::fd::AsFd;
 use std::time::Instant;
 use waiting::Audience;
-use windows::Session;
+use windows::SharedSession;
 
 pub enum Outcome {
     Finished(Finished),
@@ -22,7 +22,7 @@ pub enum Outcome {
 
 /// `sink` gets the output as plain, masked text. An error carries its exit code. A command that
 /// starts is recorded in the journal.
-pub fn hand_off(session: &Session, handoff: Handoff, sink: Sink) -> Result<Outcome> {
+pub fn hand_off(session: &SharedSession, handoff: Handoff, sink: Sink) -> Result<Outcome> {
     let causes = admission::admit(handoff.command).context(NOTHING_RAN)?;
     if causes.iter().all(|cause| sudo::asks_no_password(cause, handoff.directory)) {
         return Ok(Outcome::NeedsNobody);
@@ -55,14 +55,14 @@ pub fn hand_off(session: &Session, handoff: Handoff, sink: Sink) -> Result<Outco
 }
 
 /// For an unattended run's command in an ordinary window: refuses unless somebody would see it.
-pub fn require_person(session: &Session, cause: &Cause) -> Result<()> {
+pub fn require_person(session: &SharedSession, cause: &Cause) -> Result<()> {
     if session.server.clients()?.is_empty() {
         attended_watcher(session, cause, Patience::usual()).context(NOTHING_RAN)?;
     }
     Ok(())
 }
 
-fn attended_watcher(session: &Session, cause: &Cause, patience: Patience) -> Result<Link> {
+fn attended_watcher(session: &SharedSession, cause: &Cause, patience: Patience) -> Result<Link> {
     let is_attended =
         |link: &Link| Audience::of(&session.server, &link.status.seat.location()).is_attached();
     Link::connect(&session.server, patience)?.filter(is_attended).with_context(|| {

@@ -13,7 +13,7 @@ use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tmux::Server;
-use windows::Session;
+use windows::SharedSession;
 
 const PROGRAM: &str = "handoff-exec";
 const USUAL_LIMIT: Duration = Duration::from_secs(10);
@@ -81,7 +81,11 @@ impl Link {
     }
 
     /// Connects, first starting a watcher in the `handoff` window if none is running.
-    pub fn connect_or_start(session: &Session, keys: bool, patience: Patience) -> Result<Link> {
+    pub fn connect_or_start(
+        session: &SharedSession,
+        keys: bool,
+        patience: Patience,
+    ) -> Result<Link> {
         if let Some(link) = Link::connect(&session.server, patience)? {
             return Ok(link);
         }
@@ -90,7 +94,12 @@ impl Link {
     }
 
     /// Another client may have started one while this one waited for the lock.
-    fn start(session: &Session, keys: bool, patience: Patience, _starting: File) -> Result<Link> {
+    fn start(
+        session: &SharedSession,
+        keys: bool,
+        patience: Patience,
+        _starting: File,
+    ) -> Result<Link> {
         let arguments =
             ["start", "--in-window"].into_iter().chain((!keys).then_some("--no-attend"));
         let arguments: Vec<_> = arguments.map(Into::into).collect();
@@ -130,7 +139,7 @@ impl Link {
     }
 
     /// Has this watcher give way to a new one in the `handoff` window.
-    pub fn replace(self, session: &Session, keys: bool) -> Result<Link> {
+    pub fn replace(self, session: &SharedSession, keys: bool) -> Result<Link> {
         let starting = Address::of(&session.server).lock_start(Patience::usual().deadline)?;
         // Another client may have replaced it while this one waited for the lock.
         let found = Link::connect(&session.server, Patience::usual())?;

@@ -16,7 +16,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 use waiting::Notifier;
-use windows::Session;
+use windows::SharedSession;
 
 /// How much of the terminal's output is kept for the person: more than a screen.
 const KEPT: usize = 64 << 10;
@@ -44,7 +44,7 @@ pub enum Answer {
 }
 
 impl Question {
-    pub fn ask(session: Session, asker: Asker) -> Result<Question> {
+    pub fn ask(session: SharedSession, asker: Asker) -> Result<Question> {
         let (wake, threads_end) = UnixStream::pair()?;
         wake.set_nonblocking(true)?;
         threads_end.set_nonblocking(true)?;
@@ -98,7 +98,7 @@ struct Relay {
 
 impl Relay {
     /// Gives the last answer.
-    fn serve(&mut self, session: &Session, asker: &Asker) -> Result<Answer> {
+    fn serve(&mut self, session: &SharedSession, asker: &Asker) -> Result<Answer> {
         if crate::admission::admit_question(&asker.command).is_err() {
             return Ok(Answer::Declined);
         }
@@ -113,7 +113,7 @@ impl Relay {
     }
 
     /// A watcher that takes questions. None if there is to be none, or the question was dropped.
-    fn watcher(&mut self, session: &Session) -> Result<Option<Link>> {
+    fn watcher(&mut self, session: &SharedSession) -> Result<Option<Link>> {
         loop {
             let link = Link::connect_or_start(session, true, Patience::usual())?;
             if link.status.seat.keyboard.is_none() {
@@ -129,7 +129,7 @@ impl Relay {
     }
 
     /// None if the next watcher is to be asked.
-    fn take_turn(&mut self, session: &Session, mut link: Link) -> Result<Option<Answer>> {
+    fn take_turn(&mut self, session: &SharedSession, mut link: Link) -> Result<Option<Answer>> {
         let mut notifier = None;
         loop {
             match link.connection.take() {

@@ -40,7 +40,6 @@ pub use pattern::Pattern;
 pub use project::Project;
 pub use server_args::ServerArgs;
 pub use session::{Listed, Reach, SharedSession};
-pub type Session = SharedSession;
 pub use waiting::Prompt;
 pub use window::Window;
 

@@ -46,7 +46,7 @@ impl Sources {
 
     pub(super) fn windows(&self, caller: Caller) -> watch::Receiver<Reading<Vec<WindowState>>> {
         let follow = move |publish: &dyn Fn(Vec<WindowState>)| {
-            let mut overview = Overview::open(&windows::Session::for_caller(caller)?)?;
+            let mut overview = Overview::open(&windows::SharedSession::for_caller(caller)?)?;
             let mut watcher = follow::Watcher::default();
             loop {
                 publish(overview.windows().cloned().collect());

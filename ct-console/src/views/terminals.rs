@@ -126,7 +126,7 @@ fn show_window(
     outlet: &Outlet,
     stop: Stop,
 ) -> Result<()> {
-    let session = windows::Session::for_caller(console.caller)?;
+    let session = windows::SharedSession::for_caller(console.caller)?;
     let is_it = |window: &WindowState| window.status.pane == pane && !window.private;
     let id = Overview::once(&session).into_iter().find(is_it).context(CLOSED)?.id;
     let (server, pane) = (session.server.clone(), PaneId::parse(pane).context(CLOSED)?);

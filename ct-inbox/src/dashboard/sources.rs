@@ -99,7 +99,7 @@ fn follow_inbox(outlet: &Outlet) -> Result<()> {
 }
 
 fn follow_windows(caller: Caller, outlet: &Outlet) -> Result<()> {
-    let mut overview = Overview::open(&windows::Session::for_caller(caller)?)?;
+    let mut overview = Overview::open(&windows::SharedSession::for_caller(caller)?)?;
     let mut watcher = follow::Watcher::default();
     loop {
         let shown = overview.windows().filter(|window| !window.private && !window.service);

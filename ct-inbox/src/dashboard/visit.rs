@@ -71,7 +71,7 @@ fn client_for(row: &Row, caller: Caller) -> Result<Command> {
     if let Some(held) = session.and_then(held::Held::of) {
         return Ok(held.attach());
     }
-    let (shared, pids) = (windows::Session::for_caller(caller)?, pids_above(session));
+    let (shared, pids) = (windows::SharedSession::for_caller(caller)?, pids_above(session));
     let mut panes = shared.server.panes()?.into_iter();
     let found = panes.find(|it| Some(it.id.as_str()) == pane || pids.contains(&(it.pid as u32)));
     let found = found.context("it is in a terminal outside this tmux; go there yourself")?;
@@ -86,7 +86,7 @@ fn pids_above(session: Option<&Session>) -> Vec<u32> {
 
 /// For the program that the row showed, and no later one.
 pub fn allow_keys(shown: &WindowState, is_allowed: bool, caller: Caller) -> Result<()> {
-    let session = windows::Session::for_caller(caller)?;
+    let session = windows::SharedSession::for_caller(caller)?;
     let found = session.by_id(&shown.id).zip(shown.status.last.as_ref());
     let (mut window, last) = found.context("that window has closed")?;
     if is_allowed { window.allow_keys(last.run) } else { window.revoke_keys() }

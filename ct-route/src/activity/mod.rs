@@ -2,16 +2,18 @@
 //! in the journal. A call only ever writes what a socket takes at once, so no viewer can slow it.
 
 mod open;
+mod sandbox;
 mod screen;
 mod view;
 
 pub use open::open_for_stdin;
+pub use sandbox::follow_from_outside;
 pub use view::view;
 
-use crate::sandbox::Pipes;
 use claude::Caller;
 use runner::SessionFolder;
 use rustix::event::PollFd;
+use sandbox::Pipes;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use windows::Project;

@@ -13,7 +13,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
-use windows::{Project, Session};
+use windows::{Project, SharedSession};
 
 const WINDOW: &str = "activity";
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -52,7 +52,7 @@ fn connect(project: &Project) -> Option<Connection> {
 
 /// The opener's `main`. Its stdin is a call's connection.
 pub fn open_for_stdin() -> Result<ExitCode> {
-    let session = Session::from_env()?;
+    let session = SharedSession::from_env()?;
     private_dir(state().root())?;
     private_dir(&state().activity())?;
     base::log::start(state().log(), WINDOW);
@@ -65,7 +65,7 @@ pub fn open_for_stdin() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn open(session: &Session) -> Result<Connection> {
+fn open(session: &SharedSession) -> Result<Connection> {
     let one_opener = File::open(state().activity())?;
     one_opener.lock()?;
     if let Some(connection) = connect(&session.project) {

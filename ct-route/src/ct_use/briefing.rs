@@ -6,7 +6,7 @@ use claude::hook_context::HookEvent;
 use config::availability;
 use std::time::{Duration, Instant};
 use windows::protocol::{Request, State};
-use windows::{Overview, Session, WindowState};
+use windows::{Overview, SharedSession, WindowState};
 
 /// A session's start waits no longer for windows' shells.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -24,8 +24,9 @@ pub fn at_session_start() -> String {
         );
     }
     // An unattended run has windows of its own.
-    let session =
-        Session::for_caller(Caller::Agent).ok().filter(|_| claude::environment::is_attended());
+    let session = SharedSession::for_caller(Caller::Agent)
+        .ok()
+        .filter(|_| claude::environment::is_attended());
     let Some(session) = session.map(|it| it.until(Instant::now() + PATIENCE)) else {
         return String::new();
     };
@@ -43,7 +44,7 @@ pub fn at_session_start() -> String {
     }
 }
 
-fn describe(session: &Session, window: &WindowState) -> String {
+fn describe(session: &SharedSession, window: &WindowState) -> String {
     let command = window.status.last.as_ref().filter(|last| last.ended_ms.is_none());
     let state = match (&window.status.state, command) {
         (State::Idle, _) => "idle".to_owned(),
@@ -62,7 +63,7 @@ fn describe(session: &Session, window: &WindowState) -> String {
 }
 
 /// An idle bash or zsh is asked, unseen. Any other window is as its last routed call found it.
-fn variable_names(session: &Session, state: &WindowState) -> Option<Vec<String>> {
+fn variable_names(session: &SharedSession, state: &WindowState) -> Option<Vec<String>> {
     let mut window = session.by_id(&state.id)?;
     if state.status.state == State::Idle {
         let code = own_names::line_for(

@@ -14,7 +14,7 @@ use std::str::FromStr;
 use std::time::{Duration, Instant};
 use syntax::routed::{PROGRAM, mentions_use};
 use windows::client::{self, End};
-use windows::{Pattern, Reach, ServerArgs, Session, Target};
+use windows::{Pattern, Reach, ServerArgs, SharedSession, Target};
 
 /// How long a command gets to end after Ctrl-C.
 const STOPPING: Duration = Duration::from_secs(10);
@@ -68,7 +68,7 @@ pub fn ct_use() -> ExitCode {
 }
 
 fn stop(UseArgs { window: target, .. }: UseArgs<String>, _: &mut dyn Write) -> Result<ExitCode> {
-    let session = Session::from_env()?.keeping_to_job();
+    let session = SharedSession::from_env()?.keeping_to_job();
     if let Some(obstacle) = availability::obstacle(&session.directory) {
         bail!("nothing was stopped: {}; {}", obstacle.cause(), obstacle.advice());
     }

@@ -11,7 +11,7 @@ use std::os::unix::fs::{DirEntryExt, FileExt};
 const MOST_AT_ONCE: usize = 32 << 10;
 
 #[derive(Default)]
-pub struct News {
+pub struct NewOutput {
     /// The bytes before `bytes` that are not shown.
     pub skipped: u64,
     pub bytes: Vec<u8>,
@@ -21,7 +21,7 @@ pub enum Output {
     /// As in Claude Code: the call writes to a file, and does not know that we read it.
     File { written: Stat, opened: Option<File>, offset: u64 },
     /// A pipe has one reader, so the output passes through us.
-    Piped { relays: Vec<Relay>, news: News },
+    Piped { relays: Vec<Relay>, news: NewOutput },
 }
 
 pub struct Relay {
@@ -55,7 +55,7 @@ impl Output {
             }
             _ => {}
         }
-        Ok((Output::Piped { relays, news: News::default() }, ends))
+        Ok((Output::Piped { relays, news: NewOutput::default() }, ends))
     }
 
     pub fn poll_fds(&self) -> impl Iterator<Item = PollFd<'_>> {
@@ -71,7 +71,7 @@ impl Output {
     }
 
     /// What has come since the last call.
-    pub fn take(&mut self) -> News {
+    pub fn take(&mut self) -> NewOutput {
         match self {
             Output::Piped { news, .. } => std::mem::take(news),
             Output::File { written, opened, offset } => {
@@ -86,7 +86,7 @@ impl Output {
                 let mut bytes = vec![0; (length - start) as usize];
                 let count = opened.as_ref().and_then(|file| file.read_at(&mut bytes, start).ok());
                 bytes.truncate(count.unwrap_or(0));
-                News { skipped: start - seen, bytes }
+                NewOutput { skipped: start - seen, bytes }
             }
         }
     }
@@ -116,7 +116,7 @@ impl Relay {
     }
 
     /// Passes on at least a full pipe's worth, and says whether both sides are still there.
-    fn pass_on(&mut self, news: &mut News) -> bool {
+    fn pass_on(&mut self, news: &mut NewOutput) -> bool {
         let mut chunk = [0; 64 << 10];
         for _ in 0..16 {
             let chunk = match self.from_call.read(&mut chunk) {

@@ -6,7 +6,7 @@ use rustix::event::{PollFd, PollFlags};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use windows::tty::{ROOMY, Tty};
-use windows::{Session, waiting};
+use windows::{SharedSession, waiting};
 
 /// How much of the terminal's text, and of the call's output, is kept to show with a question.
 const KEPT: usize = 16 << 10;
@@ -183,7 +183,7 @@ impl<'a> Questions<'a> {
             directory: self.directory.into(),
             session_id: claude::environment::session_id(),
         };
-        let question = Session::from_env().and_then(|session| Question::ask(session, asker));
+        let question = SharedSession::from_env().and_then(|session| Question::ask(session, asker));
         let question = self.open.insert(question.map_err(|_| Declined)?);
         let output = for_screen(&self.output);
         question.show(base::text::last_lines(&output, CONTEXT_LINES).as_bytes());

@@ -6,7 +6,7 @@ use runner::SessionFolder;
 use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::Path;
-use windows::{Session, Window};
+use windows::{SharedSession, Window};
 
 #[derive(Serialize, Deserialize)]
 struct Used {
@@ -17,7 +17,11 @@ struct Used {
 }
 
 /// Notes that the session uses `window`. Refuses, once, if it stands in for one that has closed.
-pub fn require_same(folder: &SessionFolder, session: &Session, window: &Window) -> Result<()> {
+pub fn require_same(
+    folder: &SessionFolder,
+    session: &SharedSession,
+    window: &Window,
+) -> Result<()> {
     // An unattended run's windows close with it, so a resumed one starts afresh.
     let memory = if claude::environment::is_attended() { &folder.for_resuming() } else { folder };
     let note = memory.path().join(format!("window-{}", window.id()));

@@ -32,7 +32,7 @@ use syntax::routed::{PROGRAM, Routed};
 use windows::client::{self, End, Outcome, Plan};
 use windows::protocol::Request;
 use windows::shell::{Command, Dialect, Job};
-use windows::{Session, Window};
+use windows::{SharedSession, Window};
 
 /// The window whose exported variables reach the session's later calls.
 const LASTING_WINDOW: &str = "env";
@@ -44,7 +44,7 @@ pub struct RoutedCall<'a> {
     pub wrapper: &'a Wrapper<'a>,
     /// The bash or zsh that Claude Code judged the command for.
     pub shell: PathBuf,
-    pub session: Session,
+    pub session: SharedSession,
     pub folder: Option<SessionFolder>,
     /// The gate's verdict, if its configuration can be read.
     pub verdict: Option<gate::Verdict>,
@@ -76,7 +76,7 @@ pub fn run(wrapper: &Wrapper, routed: &Routed) -> Result<ExitCode> {
         command: Command::new(routed.command.to_owned())?,
         wrapper,
         shell,
-        session: Session::from_env()?.keeping_to_job(),
+        session: SharedSession::from_env()?.keeping_to_job(),
         folder: SessionFolder::current(),
         verdict: gate::Gate::load().ok().map(|gate| gate.judge(routed.command)),
     };
