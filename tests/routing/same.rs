@@ -50,7 +50,9 @@ const READING: &[&str] = &[
 ];
 
 fn commands() -> Vec<String> {
-    include_str!("commands.txt").lines().map(|line| line.replace('⏎', "\n")).collect()
+    let all = include_str!("commands.txt").lines().map(|line| line.replace('⏎', "\n"));
+    // Without /proc, nothing tells that a window's program reads with no prompt.
+    all.filter(|command| !(testkit::hides_proc() && is_among(command, READING))).collect()
 }
 
 /// A single word must be the whole command.

@@ -33,14 +33,17 @@ impl Script<'_> {
             |(name, value): &(&str, &str)| format!(r"\builtin export {name}={}; ", posix(value));
         // As in the wrapper: `set -e` does not act before `&&`, and a directory that is gone fails.
         let then = if self.setup.is_empty() { "" } else { " && pwd -P >/dev/null" };
+        // Without a trap, a shell goes on after a program that catches Ctrl-C. With job control that
+        // key does not reach the shell, and a trap would only change its exit code.
+        let has_jobs = outline.controls_jobs && !is_zsh(self.shell);
+        let on_interrupt = if has_jobs { "" } else { r"\builtin trap 'exit 130' INT; " };
         // The trap reports after an `exit`, and the last line after a command that set its own trap.
-        // Without a trap on INT, a shell goes on after a program that catches Ctrl-C.
         let line = format!(
             "{state}__ct_finish() {{ \\builtin set +eux; {{ [ -z \"$__ct_keeps\" ] || __ct_state; __ct_keeps=; \
              [ \"$1\" != 0 ] || {{ \\builtin printf 'directory\\0'; \\builtin pwd -P; \\builtin printf '\\0'; }}; \
              }} >>{report}; }}; \\builtin umask {umask:03o}; {setup}{options}; {lent}{exit}__ct_keeps=; \
              if {{ {keeps}; }} >/dev/null 2>&1; then __ct_keeps=1; {{ __ct_state >>{report}; }} 2>/dev/null; fi; \
-             \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; \\builtin trap 'exit 130' INT; \
+             \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; {on_interrupt}\
              eval {command}{then}; \
              {{ __ct_code=$?; __ct_finish $__ct_code; }} 2>/dev/null; \\builtin exit $__ct_code",
             state = one_line(state),
