@@ -9,7 +9,7 @@ use std::process::Command;
 use testkit::{CLAUDE_VERSION, tools_dir};
 
 const PROGRAMS: &str = "tmux zsh fish dash ksh git jq less npm python3 ssh sshd parallel \
-                        curl direnv gpg pinentry-tty sudo fzf";
+                        curl make direnv gpg pinentry-tty sudo fzf";
 /// bwrap and socat are Claude Code's sandbox.
 const LINUX_PROGRAMS: &str = "strace bwrap socat chromium";
 const PURE_PROMPT: &str = "pure-prompt@1.23.0";
