@@ -120,14 +120,20 @@ fn answers_that_are_piped_in_are_used() {
 #[test]
 fn a_question_that_polls_or_comes_from_a_thread_stays_until_it_is_answered() {
     let world = world("bash");
-    let call = plain_call(&world, "read -t 50 -p 'Su''re? ' answer </dev/tty; echo $answer", "out")
-        .start();
+    // Only /proc tells that a program polls the terminal. Without it, the question must be there.
+    let question = if testkit::hides_proc() { "2>/dev/tty" } else { "" };
+    let call = plain_call(
+        &world,
+        &format!("read -t 50 -p 'Su''re? (y/n) ' answer </dev/tty {question}; echo \"<$answer>\""),
+        "out",
+    )
+    .start();
     wait_in(&world, "handoff", "Sure?");
     // A question is dropped a second after it was last seen, and this one must outlast that.
     world.run(&["sleep", "2"]).ok();
     world.tmux(&["send-keys", "-t", "claude:handoff", "yes", "Enter"]);
     call.finish().ok();
-    assert_eq!(world.read("tmp/tasks/out"), "Sure? yes\n");
+    assert!(world.read("tmp/tasks/out").ends_with("<yes>\n"));
 
     world.write("project/ask", "printf 'Deploy? ' >/dev/tty; head -1 /dev/tty | cat");
     let thread = "import threading, subprocess; threading.Thread(target=subprocess.run, args=(['timeout', '50', 'sh', 'ask'],)).start()";
