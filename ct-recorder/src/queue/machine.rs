@@ -120,7 +120,9 @@ impl Queued {
             Obstacle::Program(_) | Obstacle::LoginLost => GRACE,
             Obstacle::Preparing | Obstacle::Question if is_patient => Duration::MAX,
             Obstacle::Preparing => LONGEST_PREPARATION,
-            Obstacle::Question | Obstacle::Widget(_) => Duration::ZERO,
+            // For an instant, a shell that is about to draw its prompt looks like one that asks.
+            Obstacle::Question => GRACE,
+            Obstacle::Widget(_) => Duration::ZERO,
         }
     }
 }
@@ -143,7 +145,7 @@ mod tests {
             (program(), false, true, Some(GRACE)),
             (program(), true, false, Some(LONG_GRACE)),
             (Obstacle::Preparing, false, false, Some(LONGEST_PREPARATION)),
-            (Obstacle::Question, false, false, Some(Duration::ZERO)),
+            (Obstacle::Question, false, false, Some(GRACE)),
             (Obstacle::Question, false, true, None),
         ] {
             let (mut queue, start) = (Queue::default(), Instant::now());
