@@ -188,6 +188,9 @@ impl Ledger {
             {
                 self.turns.begin(Origin::Typed, false).outcome.num_turns = 1;
             }
+            // The rows of an earlier command, such as `/compact`, can land after the next prompt is sent.
+            Body::Command(_)
+                if self.own_turn().is_none() && !self.sent.trim_start().starts_with('/') => {}
             Body::Command(text) => self.command(&text.decoded()),
             Body::Queued(_) => self.has_queue |= self.own_turn().is_some(),
             Body::TurnDone { pending_agents, .. } if self.turns.last().is_some() => {
