@@ -93,6 +93,8 @@ fn results(shell: &str, has_prefix: bool, is_routed: bool) -> Vec<String> {
         }
     });
     let mut made = self::world(shell);
+    // Else npm may add a notice, in whichever run its look for an update ends first.
+    made.set("npm_config_update_notifier", "false");
     let allow_all = r#"echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'"#;
     let hooks =
         json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": allow_all}]}]});
