@@ -1,10 +1,9 @@
 //! The processes below a shell: a picker that one of its keys has opened, or the real shell inside
 //! a wrapper such as `script`.
 
-use base::process::{self, Facts};
+use base::process::{self, Facts, ps};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use windows::shell::{is_interactive_shell, is_relay};
 
 /// More than this is not what a shell's start or one of its keys leaves running.
@@ -67,9 +66,4 @@ fn descendants(root: i32) -> Vec<i32> {
         next += 1;
     }
     found
-}
-
-fn ps(arguments: &[&str]) -> String {
-    let listed = Command::new("/bin/ps").args(arguments).output();
-    listed.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned()).unwrap_or_default()
 }

@@ -59,10 +59,13 @@ pub fn require_allowed(
         ),
         None => {}
     }
-    let forbidden = further.find_in_skills(|skills| match refusal(command, skills, false)? {
-        Refusal::Denied(Found { rule, source }) => Some(format!("{rule}, which {source} forbids")),
-        Refusal::Unasked(_) => None,
-    });
+    let forbidden =
+        further.find_in_skills(command, |skills| match refusal(command, skills, false)? {
+            Refusal::Denied(Found { rule, source }) => {
+                Some(format!("{rule}, which {source} forbids"))
+            }
+            Refusal::Unasked(_) => None,
+        });
     if let Some(rule) = forbidden {
         bail!(
             "nothing was run: the command matches {rule}; do not run it in any other way while that \

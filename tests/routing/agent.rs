@@ -122,7 +122,8 @@ fn allowed_keys_need_no_dialog_until_the_program_ends_and_rules_still_hold() {
     });
     inbox.press(&["s"]);
     inbox.wait_for("stop allowing");
-    assert!(!call("ct-send db 'select 1' Enter").contains("asked"));
+    let sent = call("ct-send db 'select 1' Enter");
+    assert!(!sent.contains("asked"), "{sent}\n{}", inbox.screen());
     wait_in(&world, "db", "select 1\nselect 1\n");
     assert!(call("ct-send db drop Enter").contains("denied"));
     for other in

@@ -1,9 +1,8 @@
 //! Waits for the user's own PermissionRequest hooks. The first answer wins, and under `claude -p`
 //! theirs may allow a request that ours would deny.
 
-use base::process::{Process, has_proc};
+use base::process::{Process, all_pids, has_proc};
 use claude::wrapper::Wrapper;
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -38,17 +37,7 @@ fn is_hook(process: &Process, us: &Process) -> bool {
 
 fn siblings(us: &Process) -> Vec<Process> {
     let parent = |process: &Process| process.ancestors().next();
-    let all = all_pids().into_iter().map(Process::with_pid);
+    let all = all_pids().into_iter().map(|pid| Process::with_pid(pid as u32));
     let ours = parent(us);
     all.filter(|process| parent(process) == ours).collect()
-}
-
-fn all_pids() -> Vec<u32> {
-    if has_proc() {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        return entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    }
-    let listed = Command::new("/bin/ps").args(["-A", "-o", "pid="]).stdin(Stdio::null()).output();
-    let listed = listed.map(|output| output.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listed).split_whitespace().flat_map(str::parse).collect()
 }

@@ -33,11 +33,9 @@ impl<'a> Fingerprint<'a> {
     }
 }
 
-/// FNV-1a: std's hashers may change between builds, and a fingerprint outlives an upgrade.
 fn digest(name: &OsStr, value: &OsStr) -> Vec<u8> {
     if name == "PATH" {
         return value.as_bytes().to_vec();
     }
-    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
-    format!("{:x}", value.as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix)).into_bytes()
+    format!("{:x}", crate::hash::stable(value.as_bytes())).into_bytes()
 }

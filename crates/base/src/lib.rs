@@ -5,11 +5,13 @@
 //! that anyone reads writes to the [`log`] instead. The other modules are small helpers over the
 //! system. None of them knows about tmux or Claude Code.
 
+pub mod backwards;
 mod entry;
 mod exit;
 pub mod exports;
 pub mod files;
 pub mod fingerprint;
+pub mod hash;
 pub mod log;
 pub mod process;
 pub mod program;

@@ -15,7 +15,6 @@
 //! }
 //! ```
 
-mod backwards;
 mod cursor;
 mod follower;
 mod lines;
@@ -24,7 +23,6 @@ mod source;
 mod stop;
 mod watcher;
 
-pub use backwards::Backwards;
 pub use cursor::Cursor;
 pub use follower::{Follower, Start, allow_many_files};
 pub use lines::{Line, Lines};

@@ -60,10 +60,8 @@ pub fn last_write(file: &Metadata) -> SystemTime {
 }
 
 impl Journal {
-    /// FNV-1a: std's hashers may change between builds.
     pub(crate) fn folder(&self, project: &Path) -> Folder {
-        let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
-        let hash = project.as_os_str().as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix);
+        let hash = base::hash::stable(project.as_os_str().as_bytes());
         Folder(self.root.join(format!("{hash:016x}")))
     }
 

@@ -4,39 +4,18 @@ use crate::files::{Folder, is_same};
 use crate::line::Line;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-const CHUNK: u64 = 64 << 10;
-
 pub struct Backwards {
-    file: Option<File>,
-    /// How much of the file lies before `buffer`.
-    unread: u64,
-    buffer: Vec<u8>,
+    file: Option<base::backwards::Backwards>,
     older: Vec<PathBuf>,
 }
 
 impl Backwards {
     pub fn new(folder: &Folder) -> Backwards {
         let (current, older) = folder.open_current();
-        let mut lines = Backwards { file: None, unread: 0, buffer: Vec::new(), older };
-        lines.enter(current);
-        lines
-    }
-
-    fn enter(&mut self, file: Option<File>) {
-        self.unread = file.as_ref().and_then(|file| file.metadata().ok()).map_or(0, |it| it.len());
-        self.file = file;
-    }
-
-    fn read_chunk(&mut self) {
-        let mut chunk = vec![0; self.unread.min(CHUNK) as usize];
-        self.unread -= chunk.len() as u64;
-        match self.file.as_ref().map(|file| file.read_exact_at(&mut chunk, self.unread)) {
-            Some(Ok(())) => drop(self.buffer.splice(..0, chunk)),
-            _ => self.unread = 0,
-        }
+        let file = current.and_then(|file| base::backwards::Backwards::of(file, None).ok());
+        Backwards { file, older }
     }
 }
 
@@ -45,18 +24,11 @@ impl Iterator for Backwards {
 
     fn next(&mut self) -> Option<Line> {
         loop {
-            let newline = memchr::memrchr(b'\n', &self.buffer);
-            if newline.is_none() && self.unread > 0 {
-                self.read_chunk();
-            } else if self.buffer.is_empty() {
-                let older = self.older.pop()?;
-                self.enter(File::open(older).ok());
-            } else {
-                let line = Line::parse(&self.buffer[newline.map_or(0, |at| at + 1)..]);
-                self.buffer.truncate(newline.unwrap_or(0));
-                if line.is_some() {
-                    return line;
-                }
+            // What cannot be read has no lines.
+            match self.file.as_mut().and_then(|file| file.previous().ok()?).map(Line::parse) {
+                Some(Some(line)) => return Some(line),
+                Some(None) => {}
+                None => self.file = base::backwards::Backwards::open(&self.older.pop()?, None).ok(),
             }
         }
     }

@@ -2,11 +2,10 @@
 //! leaves a note, because rewriting the call would hide it from the user's exact rules.
 
 use crate::SessionFolder;
-use crate::session_folder::hash;
 use std::fs;
 
 fn prefix(arguments: &[String]) -> String {
-    format!("keys-{:x}-", hash(arguments))
+    format!("keys-{:x}-", base::hash::stable(arguments.join("\0").as_bytes()))
 }
 
 /// `arguments` are the words after `ct-send`.

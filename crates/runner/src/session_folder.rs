@@ -6,9 +6,9 @@ use base::process::Process;
 use claude::environment;
 use config::paths::ServerState;
 use serde::{Deserialize, Serialize};
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -115,8 +115,8 @@ impl SessionFolder {
     }
 }
 
-pub(crate) fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+fn hash(text: impl AsRef<OsStr>) -> u64 {
+    base::hash::stable(text.as_ref().as_encoded_bytes())
 }
 
 fn sweep(sessions: &Path) {

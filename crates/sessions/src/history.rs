@@ -3,9 +3,10 @@
 
 use crate::stream::{Mapper, Sink};
 use anyhow::Result;
+use base::backwards::Backwards;
 use claude::print::Cost;
 use claude::transcript::{Body, parse, repaired};
-use follow::{Backwards, Line};
+use follow::Line;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;

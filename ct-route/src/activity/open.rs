@@ -6,8 +6,8 @@ use base::files::private_dir;
 use config::paths::ServerState;
 use ipc::Connection;
 use std::fs::File;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ fn state() -> ServerState {
 
 fn socket_of(root: &Path) -> PathBuf {
     let session = std::env::var_os("CLAUDE_TERM_SESSION").unwrap_or_default();
-    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((session, root));
+    let hash = base::hash::stable(&[session.as_bytes(), root.as_os_str().as_bytes()].join(&0));
     state().activity().join(format!("{hash:x}"))
 }
 

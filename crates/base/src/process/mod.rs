@@ -24,6 +24,21 @@ pub fn has_proc() -> bool {
     cfg!(target_os = "linux") && !(cfg!(debug_assertions) && *HIDDEN)
 }
 
+/// Every process's id. Without `/proc` this starts `ps`, so keep it off the common paths.
+pub fn all_pids() -> Vec<i32> {
+    if has_proc() {
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        return entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    }
+    ps(&["-A", "-o", "pid="]).split_whitespace().flat_map(str::parse).collect()
+}
+
+/// What `ps` prints, or nothing if it fails.
+pub fn ps(arguments: &[&str]) -> String {
+    let listed = std::process::Command::new("/bin/ps").args(arguments).output();
+    listed.map(|ps| String::from_utf8_lossy(&ps.stdout).into_owned()).unwrap_or_default()
+}
+
 /// A live process at one moment.
 #[derive(Clone, Debug)]
 pub struct Facts {

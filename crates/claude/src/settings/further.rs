@@ -2,6 +2,7 @@
 //! may have rules that no other process can read.
 
 use super::in_force::InForce;
+use super::skills::Progress;
 use super::sources::MANAGED;
 use super::{Layer, device, flag_values, skills};
 use crate::environment::{claude_process, config_dir};
@@ -14,7 +15,8 @@ use std::time::{Duration, Instant, SystemTime};
 /// A subagent that has written nothing for so long is not the one that is calling.
 const IDLE: Duration = Duration::from_secs(600);
 /// Rows reach a transcript about 130 ms after what they record.
-const LONGEST_LAG: Duration = Duration::from_secs(1);
+const USUAL_LAG: Duration = Duration::from_secs(1);
+const LONGEST_LAG: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct FurtherRules {
@@ -49,16 +51,23 @@ impl FurtherRules {
         let folders = skill_folders(&config, [started_in, directory], &arguments);
         let found = folders.iter().flat_map(|folder| skills::on_disk(folder));
         let skills = found.map(|(file, deny)| Layer::denying(file.display(), deny)).collect();
-        let transcript = session.and_then(|session| session.transcript());
+        let is_kept = !arguments.iter().any(|word| word == "--no-session-persistence");
+        let transcript = session.filter(|_| is_kept).and_then(|session| session.transcript());
         Ok(FurtherRules { device, unreadable, skills, transcript })
     }
 
     /// What `check` finds in the rules of the skills that are in use, or may be.
-    pub fn find_in_skills<T>(&self, check: impl Fn(&[Layer]) -> Option<T>) -> Option<T> {
+    pub fn find_in_skills<T>(
+        &self,
+        command: &str,
+        check: impl Fn(&[Layer]) -> Option<T>,
+    ) -> Option<T> {
         let on_disk = check(&self.skills);
         let Some(transcript) = &self.transcript else { return on_disk };
         // A subagent may have been given its skills when it started, which leaves no row.
-        if on_disk.is_some() && (subagent_folder(transcript).exists() || !catch_up(transcript)) {
+        if on_disk.is_some()
+            && (subagent_folder(transcript).exists() || !catch_up(transcript, command))
+        {
             return on_disk;
         }
         let Ok(mut rules) = skills::in_force(transcript) else { return on_disk };
@@ -69,14 +78,20 @@ impl FurtherRules {
     }
 }
 
-/// Waits for the rows that Claude Code still holds. False if it keeps no transcript.
-fn catch_up(transcript: &Path) -> bool {
+/// Waits until the transcript has the call, and says whether it then shows every skill in use.
+fn catch_up(transcript: &Path, command: &str) -> bool {
     let (start, before) = (Instant::now(), SystemTime::now());
-    while modified(transcript).is_none_or(|time| time <= before) && start.elapsed() < LONGEST_LAG {
-        std::thread::sleep(Duration::from_millis(10));
+    loop {
+        // An earlier call of the same command looks open until its result has been written.
+        let is_fresh = modified(transcript).is_some_and(|time| time > before);
+        let is_late = start.elapsed() > USUAL_LAG;
+        match (is_fresh || is_late).then(|| skills::progress(transcript, command)) {
+            Some(Ok(Progress::AtTheCall)) => return true,
+            Some(Ok(Progress::BesideASkill)) => return false,
+            _ if start.elapsed() > LONGEST_LAG => return false,
+            _ => std::thread::sleep(Duration::from_millis(10)),
+        }
     }
-    // A session that was resumed without persistence has a file, but adds nothing to it.
-    modified(transcript).is_some_and(|time| time + LONGEST_LAG > before)
 }
 
 fn modified(file: &Path) -> Option<SystemTime> {

@@ -5,47 +5,70 @@
 //! a session may keep none, so the skills on disk are read too.
 
 use crate::sessions::entries;
+use base::backwards::Backwards;
 use memchr::memmem::Finder;
 use serde_json::Value;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-const CHUNK: usize = 128 << 10;
 const KEYS: [&str; 2] = ["disallowed-tools:", "disallowedTools:"];
 /// Commands may be sorted into folders, and a link may lead in a circle.
 const DEEPEST: usize = 4;
 
 /// The rules that a transcript records since its last prompt from the person.
 pub(super) fn in_force(transcript: &Path) -> io::Result<Vec<String>> {
-    let file = File::open(transcript)?;
-    let marks = [r#""command_permissions""#, r#""kind":"human""#].map(Finder::new);
-    let mut end = file.metadata()?.len();
-    // The part of a row whose start is in the next chunk.
-    let (mut rules, mut partial) = (Vec::new(), Vec::new());
-    while end > 0 {
-        let start = end.saturating_sub(CHUNK.max(partial.len()) as u64);
-        let mut chunk = vec![0; (end - start) as usize];
-        file.read_exact_at(&mut chunk, start)?;
-        chunk.append(&mut partial);
-        let mut row_end = chunk.len();
-        for row_start in memchr::memrchr_iter(b'\n', &chunk).chain((start == 0).then_some(0)) {
-            let row = &chunk[row_start..row_end];
-            row_end = row_start;
-            if marks.iter().any(|mark| mark.find(row).is_some()) {
-                let row: Value = serde_json::from_slice(row).unwrap_or_default();
-                if row["type"] == "user" && row["origin"]["kind"] == "human" {
-                    return Ok(rules);
-                }
-                let listed = row["attachment"]["disallowedTools"].as_array().into_iter().flatten();
-                rules.extend(listed.filter_map(|rule| Some(rule.as_str()?.to_owned())));
-            }
+    let rows = since_last_prompt(transcript, &[r#""command_permissions""#])?;
+    let listed = rows.iter().filter_map(|row| row["attachment"]["disallowedTools"].as_array());
+    Ok(listed.flatten().filter_map(|rule| Some(rule.as_str()?.to_owned())).collect())
+}
+
+/// How far a transcript has come, seen from a Bash call that is running.
+#[derive(Debug, PartialEq)]
+pub(super) enum Progress {
+    Behind,
+    /// It has the call, and so every skill that was used before it.
+    AtTheCall,
+    /// The model used a skill in the same reply, and that skill's rules may still be to come.
+    BesideASkill,
+}
+
+pub(super) fn progress(transcript: &Path, command: &str) -> io::Result<Progress> {
+    let rows = since_last_prompt(transcript, &[r#""tool_use""#, r#""tool_result""#])?;
+    let blocks = || {
+        rows.iter().flat_map(|row| {
+            let content = row["message"]["content"].as_array().into_iter().flatten();
+            content.map(|block| (&row["message"]["id"], block))
+        })
+    };
+    // The gate may have put `ct-use NAME &&` before what the model wrote.
+    let is_ours = |call: &Value| {
+        call["input"]["command"].as_str().is_some_and(|written| written.contains(command.trim()))
+    };
+    let is_over = |call: &Value| blocks().any(|(_, block)| block["tool_use_id"] == call["id"]);
+    Ok(match blocks().find(|(_, call)| is_ours(call)).filter(|(_, call)| !is_over(call)) {
+        None => Progress::Behind,
+        Some((reply, _)) if blocks().any(|(id, call)| id == reply && call["name"] == "Skill") => {
+            Progress::BesideASkill
         }
-        chunk.truncate(row_end);
-        (partial, end) = (chunk, start);
+        Some(_) => Progress::AtTheCall,
+    })
+}
+
+/// The rows since the person's last prompt that hold one of `marks`, latest first.
+fn since_last_prompt(transcript: &Path, marks: &[&str]) -> io::Result<Vec<Value>> {
+    let marks = Vec::from_iter(marks.iter().chain(&[r#""kind":"human""#]).map(Finder::new));
+    let (mut lines, mut rows) = (Backwards::open(transcript, None)?, Vec::new());
+    while let Some(line) = lines.previous()? {
+        if marks.iter().any(|mark| mark.find(line).is_some()) {
+            let row: Value = serde_json::from_slice(line).unwrap_or_default();
+            if row["type"] == "user" && row["origin"]["kind"] == "human" {
+                break;
+            }
+            rows.push(row);
+        }
     }
-    Ok(rules)
+    Ok(rows)
 }
 
 /// Each skill and command that has rules for Bash, in a `.claude` or a plugin's folder.
@@ -121,6 +144,29 @@ mod tests {
     }
 
     #[test]
+    fn a_transcript_has_caught_up_once_it_holds_the_open_call() {
+        let row = |reply, block| json!({"message": {"id": reply, "content": [block]}});
+        let call = |reply, id, name| {
+            let input = json!({"command": if name == "Bash" { "ct-use w && a | b" } else { "" }});
+            row(reply, json!({"type": "tool_use", "id": id, "name": name, "input": input}))
+        };
+        let result = |id| row("", json!({"type": "tool_result", "tool_use_id": id}));
+        let steps = [
+            (call("m1", "1", "Read"), Progress::Behind),
+            (call("m2", "2", "Bash"), Progress::AtTheCall),
+            (result("2"), Progress::Behind),
+            (call("m3", "3", "Skill"), Progress::Behind),
+            (call("m3", "4", "Bash"), Progress::BesideASkill),
+            (call("m4", "5", "Bash"), Progress::AtTheCall),
+        ];
+        let (world, mut text) = (testkit::World::new(), String::new());
+        for (row, expected) in steps {
+            text += &format!("{row}\n");
+            assert_eq!(progress(&world.write("tmp/rows", &text), "a | b").unwrap(), expected);
+        }
+    }
+
+    #[test]
     fn only_a_prompt_from_the_person_ends_a_skills_rules() {
         let used = |rule| json!({"attachment": {"type": "command_permissions", "disallowedTools": [rule]}});
         let human = json!({"kind": "human"});
@@ -128,7 +174,7 @@ mod tests {
             used("old"),
             json!({"type": "user", "origin": human}),
             used("first"),
-            json!({"type": "user", "origin": {"kind": "peer"}, "text": "x".repeat(3 * CHUNK)}),
+            json!({"type": "user", "origin": {"kind": "peer"}, "text": "x".repeat(400_000)}),
             json!({"type": "assistant", "input": {"type": "user", "origin": human}}),
             used("second"),
         ];

@@ -18,7 +18,11 @@ pub struct Backwards {
 impl Backwards {
     /// Begins at `before`, which is the start of a line; or else after the last whole line.
     pub fn open(path: &Path, before: Option<u64>) -> io::Result<Backwards> {
-        let file = File::open(path)?;
+        Backwards::of(File::open(path)?, before)
+    }
+
+    /// As [`Backwards::open`], for a file that is open.
+    pub fn of(file: File, before: Option<u64>) -> io::Result<Backwards> {
         let start = file.metadata()?.len().min(before.unwrap_or(u64::MAX));
         let mut lines = Backwards { file, buffer: Vec::new(), start, unread: 0 };
         lines.unread = lines.start_of_line(0)?;
