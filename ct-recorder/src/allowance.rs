@@ -44,16 +44,21 @@ struct Program {
 
 impl Program {
     fn in_group(run: RunId, group: i32, session: i32) -> Program {
-        let starts_programs = |process: &Process| {
-            let name = process.arguments().into_iter().next().unwrap_or_default();
-            base::program::is_shell(&name) || Path::new(&name).ends_with("ct-route")
-        };
+        let name = |process: &Process| process.arguments().into_iter().next().unwrap_or_default();
+        let is_router = |process: &Process| Path::new(&name(process)).ends_with("ct-route");
+        let starts_programs =
+            |process: &Process| base::program::is_shell(&name(process)) || is_router(process);
         let facts = |process: &Process| inspect(process.pid as i32).filter(|it| it.group == group);
         let processes = windows::processes::in_session(session).filter_map(|pid| {
             let process = Process::with_pid(pid.as_raw_pid() as u32);
             let image = facts(&process)?.image;
             let mut above = process.ancestors().take_while(|parent| facts(parent).is_some());
-            above.all(|parent| starts_programs(&parent)).then(|| (process.clone(), image))
+            // ct-route's helpers are in the group for an instant, while they still look like it.
+            let is_helper =
+                is_router(&process) && process.ancestors().take(1).any(|it| is_router(&it));
+            let is_part = !is_helper && above.all(|parent| starts_programs(&parent));
+            // Asked again, as a helper may have moved on meanwhile.
+            (is_part && facts(&process).is_some()).then_some((process, image))
         });
         Program { run, group, processes: processes.collect() }
     }

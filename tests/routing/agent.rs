@@ -113,6 +113,10 @@ fn allowed_keys_need_no_dialog_until_the_program_ends_and_rules_still_hold() {
     call("ct-use db --detach && cat");
     assert!(call("ct-send db early Enter").contains("asked"));
 
+    // A key that follows a change in the list too closely is dropped.
+    eventually(|| {
+        Some(world.run(&["ct-inbox"]).ok()).filter(|it| !it.is_empty()).map_or(Ok(()), Err)
+    });
     let inbox = world.terminal((100, 30), &["ct-inbox"]);
     inbox.wait_for("db");
     eventually(|| {

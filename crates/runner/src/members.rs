@@ -3,6 +3,8 @@
 use rustix::process::Pid;
 use std::fs;
 use std::os::fd::BorrowedFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 /// Where bash keeps the terminal for job control. Its subshells inherit that.
 const BASHS_OWN: &str = "255";
@@ -47,11 +49,10 @@ pub fn below(root: Pid) -> Vec<Member> {
 pub fn on_terminal(terminal: BorrowedFd) -> Option<Vec<Member>> {
     let name = rustix::termios::ttyname(terminal, Vec::new()).ok()?;
     let name = name.to_string_lossy();
-    let mut ps = std::process::Command::new("ps");
-    let listed = ps
-        .args(["-o", "stat=", "-o", "pgid=", "-t", name.trim_start_matches("/dev/")])
-        .output()
-        .ok()?;
+    let mut ps = Command::new("/bin/ps");
+    ps.args(["-o", "stat=", "-o", "pgid=", "-t", name.trim_start_matches("/dev/")]);
+    // In the call's group, it would be taken for one of the call's programs.
+    let listed = ps.process_group(0).output().ok()?;
     let member = |line: &str| {
         let group = Pid::from_raw(line.split_whitespace().last()?.parse().ok()?)?;
         Some(Member { pid: None, group, is_stopped: line.trim_start().starts_with('T') })
