@@ -191,6 +191,12 @@ impl Run {
                  `ct-mirror prompt`",
                 session.id
             );
+            ensure!(
+                !self.host.caller.is_agent() || held.is_agents(),
+                "a person keeps session {}, and an agent's prompt would read as theirs; use \
+                 `ct-mirror prompt`, or add --fork-session",
+                session.id
+            );
             // A budget counts from the start of a process.
             let suits = held
                 .suits(self.plan.fingerprint, flags::value(&self.request.flags, "--model"))
@@ -248,6 +254,9 @@ impl Drop for Run {
     fn drop(&mut self) {
         let limit = self.request.keep.filter(|_| self.limits.check().is_ok());
         if let Some(lease) = self.lease.take().filter(|_| limit.is_some()) {
+            if let Err(error) = lease.held().set_owner(self.host.caller) {
+                self.host.log(format_args!("cannot note whose session it is: {error}"));
+            }
             lease.keep(limit);
         }
     }

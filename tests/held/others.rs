@@ -1,5 +1,6 @@
 //! Someone else prompts the session during a run.
 
+use crate::scenario::ID;
 use crate::stage::{Stage, bash, last_prompt, steps};
 use serde_json::{Value, json};
 use testkit::{Run, eventually};
@@ -77,4 +78,21 @@ fn an_agent_cannot_send_a_turn_to_a_session_that_a_person_has_open() {
     let line = format!("cd {}; sh script", stage.path("project").display());
     terminal.tmux().args(["run-shell", &line]).run().ok();
     assert_eq!(stage.read("project/out"), "heard two\n");
+}
+
+#[test]
+fn an_agent_sends_turns_only_to_a_session_that_an_agent_keeps() {
+    let stage = Stage::new();
+    let as_agent = |words: &[&str]| {
+        stage.call(&["claude-tmux", "--keep"]).args(words).env("CLAUDECODE", "1").run()
+    };
+    as_agent(&["one", "--session-id", ID]).ok();
+    assert_eq!(as_agent(&["--resume", ID, "two"]).ok(), "heard two\n");
+
+    let line = format!("claude-tmux --keep --resume {ID} three; echo code $?");
+    stage.lasting_terminal((100, 40), &["sh", "-c", &line]).wait_for("heard three\ncode 0");
+    for words in [&["--resume", ID, "four"][..], &["--continue", "four"]] {
+        as_agent(words).exits(2).says("a person keeps session");
+    }
+    assert_eq!((stage.model.requests().len(), stage.sessions().len()), (3, 1));
 }

@@ -5,6 +5,7 @@ use crate::helper::{HELPER_FLAG, KEEPER};
 use crate::record::{Record, WRAPPERS};
 use anyhow::{Context, Result};
 use base::process::Process;
+use claude::Caller;
 use claude::interactive::screen::Screen;
 use claude::sessions::{Session, Sessions};
 use std::fs::{File, TryLockError};
@@ -15,6 +16,8 @@ use tmux::{PaneId, Server};
 
 /// A file that the driver with the lease has locked.
 pub(crate) const LEASE_FILE: &str = "lease";
+/// A file that is there while only agents have sent the session's prompts.
+const AGENTS_FILE: &str = "agents";
 
 #[derive(Clone, Debug)]
 pub struct Held {
@@ -98,6 +101,21 @@ impl Held {
     pub fn is_leased(&self) -> bool {
         let file = File::open(self.folder.join(LEASE_FILE));
         file.is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Whether an agent started it, and no run of the person's has used it since.
+    pub fn is_agents(&self) -> bool {
+        self.folder.join(AGENTS_FILE).exists()
+    }
+
+    /// Call it while the lease is held.
+    pub fn set_owner(&self, owner: Caller) -> std::io::Result<()> {
+        let file = self.folder.join(AGENTS_FILE);
+        match (owner, self.is_agents()) {
+            (Caller::Agent, false) => File::create(file).map(drop),
+            (Caller::Person, true) => std::fs::remove_file(file),
+            _ => Ok(()),
+        }
     }
 
     pub fn screen(&self) -> Result<Screen> {
