@@ -8,7 +8,7 @@ use testkit::{Run, claude_binary};
 fn wrong_calls_are_refused_before_anything_starts() {
     let stage = Stage::new();
     stage.write("project/hidden", "a\r\nb\u{202e}c");
-    stage.write("project/large", "a".repeat((1 << 20) + 1));
+    stage.write("project/large", "a".repeat((3 << 20) + 1));
     let calls: [(&[&str], &str); 23] = [
         (
             &[
@@ -24,7 +24,7 @@ fn wrong_calls_are_refused_before_anything_starts() {
         (&["a", "b"], "more than one prompt"),
         (&["a", "--input-file", "hidden"], "exclude each other"),
         (&["--input-file", "hidden"], "line 2 of the prompt has the control"),
-        (&["--input-file", "large"], "over 1 MiB"),
+        (&["--input-file", "large"], "over 3 MiB"),
         (
             &["a", "--output-format=stream-json", "--include-partial-messages"],
             "needs claude-term's mod",
@@ -82,7 +82,7 @@ fn a_file_from_windows_is_sent_as_a_clean_one_by_every_way_in() {
 fn endless_input_is_refused() {
     let stage = Stage::new();
     for (words, limit) in [
-        ("< /dev/zero", "over 1 MiB"),
+        ("< /dev/zero", "over 3 MiB"),
         ("--input-format stream-json --output-format stream-json < /dev/zero", "over 8 MiB"),
         ("a --settings /dev/fd/3 3< /dev/zero", "over 16 MiB"),
     ] {

@@ -18,6 +18,19 @@ fn without_the_mod_a_terminal_log_is_sent_as_its_plain_text() {
     }
 }
 
+#[test]
+fn bytes_that_are_not_utf8_reach_the_model_as_from_claude_p() {
+    let stage = Stage::new();
+    stage.write("project/diff", b"-caf\xe9\n+caf\xc3\xa9 \xe2\x82\n");
+    let sent_by = |program: &str| {
+        stage.run(&["sh", "-c", &format!("cat diff | {program} -p why")]).exits(0);
+        last_prompt(&stage.last_request())
+    };
+    assert_eq!(sent_by("claude-tmux"), sent_by("claude"));
+    stage.write("project/wide", b"\xff\xfea\0");
+    stage.tmux_run(&["--input-file", "wide"]).exits(2).says("UTF-16");
+}
+
 fn bind(stage: &Stage, bindings: Value) {
     let file = json!({"bindings": [{"context": "Chat", "bindings": bindings}]});
     stage.write("home/.claude/keybindings.json", file.to_string());

@@ -39,7 +39,7 @@ scenarios! {
     stream: call(&[&STREAM, &[&steps(json!([bash("echo hi"), "two\nlines\n"]))]]),
     stdin: call(&[]).stdin("  from\n\tstdin \n\n"),
     argument_and_stdin: call(&[&["read this"]]).stdin("and this\n"),
-    a_mebibyte: call(&[]).stdin(&"0123456789 abcd\n".repeat(1 << 16)),
+    two_mebibytes: call(&[]).stdin(&"0123456789 abcd\n".repeat(2 << 16)),
     odd_characters: call(&[&["'$(id)' \"`x`\" #{pane_id}; 日本語 👨\u{200d}👩 e\u{301} \\"]]),
     prompt_after_dashes: call(&[&["--", "--version"]]),
     bang: call(&[&["!touch made"]]),

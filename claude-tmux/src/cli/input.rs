@@ -11,9 +11,9 @@ use std::time::{Duration, Instant};
 
 /// As long as `claude -p` gives a silent stdin when it has an argument.
 const SILENCE: Duration = Duration::from_secs(3);
-/// Room for a byte order mark and carriage returns; and in a JSON line, for escapes.
-const LONGEST_FILE: u64 = 2 * LONGEST as u64 + 8;
-const LONGEST_LINE: u64 = 8 * LONGEST as u64;
+/// Room for a byte order mark and a last line end.
+const LONGEST_FILE: u64 = LONGEST as u64 + 8;
+const LONGEST_LINE: u64 = 8 << 20;
 const BOM: char = '\u{feff}';
 
 /// Whether stdin has something to read, or soon will.
@@ -36,13 +36,17 @@ fn text(source: impl Read, name: &str) -> Result<String> {
         .with_context(|| format!("cannot read {name}"))?;
     ensure!(
         bytes.len() as u64 <= LONGEST_FILE,
-        "{name} is over 1 MiB; name the file in a shorter prompt"
+        "{name} is over 3 MiB; name the file in a shorter prompt"
     );
-    // A terminal log may hold a piece of a binary file. Other text is in another encoding.
-    if bytes.contains(&0x1b) {
-        return Ok(String::from_utf8_lossy(&bytes).into_owned());
-    }
-    String::from_utf8(bytes).ok().with_context(|| format!("{name} is not UTF-8; save it as UTF-8"))
+    ensure!(
+        !matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]),
+        "{name} is UTF-16, not UTF-8; save it as UTF-8"
+    );
+    // A log or a diff may hold a piece of a binary file, or a line in an older encoding.
+    Ok(String::from_utf8(bytes).unwrap_or_else(|mixed| {
+        base::note(format_args!("{name} has bytes that are not UTF-8; they are sent as U+FFFD"));
+        String::from_utf8_lossy(mixed.as_bytes()).into_owned()
+    }))
 }
 
 /// The argument and stdin, joined as `claude -p` joins them.

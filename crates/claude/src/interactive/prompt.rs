@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 
-pub const LONGEST: usize = 1 << 20;
+/// `claude -p` itself answers "Prompt is too long" at this size.
+pub const LONGEST: usize = 3 << 20;
 
 const QUITTING: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
 
@@ -31,7 +32,7 @@ pub fn check_any_way(prompt: &str) -> Result<()> {
     ensure!(!is_blank, "the prompt is empty; give it as an argument or on stdin");
     ensure!(
         prompt.len() <= LONGEST,
-        "the prompt is over 1 MiB; put the text in a file and name that"
+        "the prompt is over 3 MiB; put the text in a file and name that"
     );
     if let Some(name) = command(prompt).filter(|name| LOCAL_COMMANDS.split(' ').any(|c| c == *name))
     {
