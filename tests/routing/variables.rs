@@ -61,6 +61,29 @@ fn traps_options_exits_and_assignments_end_with_the_call() {
 }
 
 #[test]
+fn exports_last_when_exec_replaces_the_shell() {
+    for shell in SHELLS {
+        let world = world(shell);
+        world.write("project/vars", "exec 4>log; echo logged >&4; export C=3\n");
+        for (command, output) in [
+            ("export A=1; exec sh -c 'echo $A; exit 3'", "1\n"),
+            ("export B=2 && X=9 exec -a name sh -c 'echo $0 $X; exit 3'", "name 9\n"),
+            (
+                "set -eu; . ./vars; (export Y=9; exec true); exec sh -c 'cat log; exit 3'",
+                "logged\n",
+            ),
+            (
+                "export D=0; exec 3>&1; export D=4; (export Y=9; exec true); echo $? >&3; exit 3",
+                "0\n",
+            ),
+        ] {
+            assert_eq!(routed(&world, command).exits(3).stdout, output, "{shell}: {command}");
+        }
+        assert_eq!(routed(&world, "echo $A$B$C$D$X$Y").ok(), "1234\n", "{shell}");
+    }
+}
+
+#[test]
 fn the_window_overrides_the_call_and_the_call_the_dotfiles() {
     for shell in SHELLS {
         let world = world(shell);

@@ -16,7 +16,7 @@ const VOLATILE: &str = "RANDOM SRANDOM SECONDS LINENO EPOCHSECONDS EPOCHREALTIME
 /// A longer file is a program, not a list of settings.
 const LONGEST_SOURCED: u64 = 64 << 10;
 
-/// Empty if the shell could not say, as after an `exec`.
+/// Empty if the shell could not say, as after a SIGKILL.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effects {
     /// Where a command that succeeded has left its shell.
@@ -53,7 +53,7 @@ impl Effects {
                 }
             }
         }
-        if let [before, after] = &states[..] {
+        if let [before, .., after] = &states[..] {
             let outline = Outline::of(command);
             let mut passing = outline::assigned(command);
             passing.extend(outline.declared.iter().cloned());

@@ -71,6 +71,7 @@ impl Outline {
             "declare" | "typeset" | "readonly" | "local" => {
                 self.declared.extend(words.map(name_in))
             }
+            "exec" => self.declared.extend(call.assignments.iter().map(|it| name_in(&it.text))),
             "source" | "." => self.sourced.extend(words.next().map(str::to_owned)),
             "kill" => {
                 let is_job = |word: &str| word.starts_with('%') || word.starts_with("-$");

@@ -37,13 +37,14 @@ impl Script<'_> {
         // key does not reach the shell, and a trap would only change its exit code.
         let has_jobs = outline.controls_jobs && !is_zsh(self.shell);
         let on_interrupt = if has_jobs { "" } else { r"\builtin trap 'exit 130' INT; " };
+        let (before_exec, first) = reporting_exec(is_zsh(self.shell), &outline, &report);
         // The trap reports after an `exit`, and the last line after a command that set its own trap.
         let line = format!(
             "{state}__ct_finish() {{ \\builtin set +eux; {{ [ -z \"$__ct_keeps\" ] || __ct_state; __ct_keeps=; \
              [ \"$1\" != 0 ] || {{ \\builtin printf 'directory\\0'; \\builtin pwd -P; \\builtin printf '\\0'; }}; \
              }} >>{report}; }}; \\builtin umask {umask:03o}; {setup}{options}; {lent}{exit}__ct_keeps=; \
              if {{ {keeps}; }} >/dev/null 2>&1; then __ct_keeps=1; {{ __ct_state >>{report}; }} 2>/dev/null; fi; \
-             \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; {on_interrupt}\
+             \\builtin trap '{{ __ct_finish; }} 2>/dev/null' EXIT; {on_interrupt}{before_exec}\
              eval {command}{then}; \
              {{ __ct_code=$?; __ct_finish $__ct_code; }} 2>/dev/null; \\builtin exit $__ct_code",
             state = one_line(state),
@@ -53,7 +54,7 @@ impl Script<'_> {
             exit = if outline.programs.contains("trap") { REPORTING_EXIT } else { "" },
             keeps = may_keep_state(&outline),
             // A leading `-` would be an option of eval's.
-            command = posix(&format!(" {}", self.command)),
+            command = posix(&format!("{first} {}", self.command)),
         );
         vec!["-c".to_owned(), line]
     }
@@ -64,6 +65,28 @@ const REPORTING_EXIT: &str = r#"function exit { { __ct_code=${1-$?}; [ "${BASH_S
 /// On a terminal, bash would overwrite a script's `LINES` after each program.
 const BASH_OPTIONS: &str = r"\builtin shopt -u checkwinsize";
 const BASH_OPTIONS_WITHOUT_JOBS: &str = r"\builtin shopt -u checkwinsize; \builtin set +m";
+
+/// No trap runs when `exec` replaces the shell, so the state is reported just before it. Gives code
+/// for before the command, and for its start. A function could not stand in for `exec >log`.
+fn reporting_exec(is_zsh: bool, outline: &Outline, report: &str) -> (String, &'static str) {
+    let function = format!(
+        r#"__ct_exec() {{ [ -z "$__ct_keeps" ] || [ "${{ZSH_SUBSHELL-0}}" -gt 2 ] || __ct_state >>{report} || :; }}; "#
+    );
+    match (outline.programs.contains("exec"), is_zsh) {
+        (true, false) => {
+            let trap =
+                r#"{ case " $BASH_COMMAND" in *" exec "*) __ct_exec "$_";; esac; } 2>/dev/null"#;
+            (format!(r"{function}\builtin trap '{trap}' DEBUG; "), "")
+        }
+        // zsh's DEBUG trap does not run within `a && exec b`. The alias is gone once the text has
+        // been parsed, but would stay in a function. It runs two subshells deep.
+        (true, true) if !outline.defines_function => (
+            function + r"\builtin alias exec='_=$(__ct_exec 2>/dev/null) exec'; ",
+            r"\builtin unalias exec;",
+        ),
+        _ => Default::default(),
+    }
+}
 
 /// A condition. Listing the shell's state takes milliseconds, so most commands go without.
 fn may_keep_state(outline: &Outline) -> String {
