@@ -132,6 +132,7 @@ impl Recorder {
         }
         self.attention.last_look = Some(now);
         self.wake_at(now + interval);
+        self.look_for_writes();
 
         if self.notice_new_shell() {
             return;

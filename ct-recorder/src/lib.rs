@@ -14,6 +14,7 @@ mod agent_news;
 mod allowance;
 mod args;
 mod attention;
+mod echoes;
 mod environment;
 mod family;
 mod folder;

@@ -10,6 +10,7 @@ use windows::protocol::Ending;
 
 impl Recorder {
     pub(crate) fn absorb(&mut self, piece: Piece) {
+        self.look_for_writes();
         match piece {
             // Our own bell comes back this way, and is no sign of life.
             Piece::Output(b"\x07") if !awaits_bell(&self.pane.tail_since(0)) => {}

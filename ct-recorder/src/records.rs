@@ -2,10 +2,12 @@
 //! sees a command's end even when its caller has left.
 
 use crate::Recorder;
+use crate::echoes::Echoes;
 use base::log::OrLog;
 use config::paths::UserState;
 use journal::{End, Entry, Journal, KEPT_OUTPUT, Start, Via};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 use windows::protocol::{Job, Party, RunId};
 use windows::store;
 
@@ -19,6 +21,7 @@ pub struct Records {
     saw_unread_line: bool,
     /// Where the log ended when a prompt was last seen there.
     asked_at: Option<u64>,
+    echoes: Echoes,
 }
 
 impl Recorder {
@@ -37,9 +40,19 @@ impl Recorder {
             via: Via::Window,
             window: window.as_deref(),
         });
+        if self.records.open.is_empty() {
+            self.records.echoes = Echoes::default();
+        }
         self.records.open.push((run, entry));
         (self.records.is_on_typed_line, self.records.asked_at) = (false, None);
         self.pane.tty.was_read();
+    }
+
+    /// Call it whenever the pane has printed something, and now and then.
+    pub(crate) fn look_for_writes(&mut self) {
+        if !self.records.open.is_empty() && self.pane.tty.was_written() {
+            self.records.echoes.on_write(Instant::now());
+        }
     }
 
     /// Call it before `output` is logged. Keys typed in tmux do not pass the recorder, so the
@@ -50,6 +63,7 @@ impl Recorder {
             return;
         }
         let (records, end) = (&mut self.records, self.pane.log.end());
+        records.echoes.on_output(end, output, Instant::now());
         if self.attention.suspects_prompt() {
             records.asked_at = Some(end);
         }
@@ -78,10 +92,12 @@ impl Recorder {
             let start = run.map_or(end, |run| run.start.offset).max(self.records.typed_until);
             // Escape sequences take room that the journal's text does not.
             let start = start.max(end.saturating_sub(KEPT_OUTPUT as u64 * 8)).min(end);
+            let parts = self.records.echoes.around(start..end).into_iter();
+            let parts = Vec::from_iter(parts.map(|part| self.pane.log.read(part.start, part.end)));
             entry.finish(End {
                 exit_code: command.and_then(|command| command.exit_code),
                 stopped_by: command.and_then(|command| command.stopped_by),
-                output: &self.pane.log.read(start, end),
+                output: &parts.concat(),
             });
         }
     }

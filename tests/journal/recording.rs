@@ -97,6 +97,25 @@ fn what_the_person_types_is_left_out() {
     world.run(&["grep", "-r", "471108", FOLDER]).exits(1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn so_is_a_line_that_they_never_finish() {
+    let world = World::new();
+    for command in ["echo began; read -p 'Code: ' code", "echo began; sleep 600"] {
+        world.run(&["ct-run", "w", "--until", "began", "--", command]).exits(0);
+        for keys in ["471108", "C-c"] {
+            world.run(&["ct-read", "w", "--idle", "1"]).exits(0);
+            world.tmux(&["send-keys", "-t", "claude:w", keys]);
+            world.wait_for_screen("claude:w", "471108");
+            world.run(&["ct-read", "w", "--new"]).exits(0);
+        }
+        let ended = |last: &Value| last["command"] == command && last["exit_code"] == 130;
+        let output = output_of(&world, &wait_for_last(&world, ended));
+        assert!(output.starts_with("began\n") && !output.contains("471108"), "{output}");
+        world.run(&["claude-term", "kill", "w"]).exits(0);
+    }
+}
+
 #[test]
 fn switched_off_or_broken_it_records_nothing_and_fails_no_command() {
     for settings in ["[journal]\nenabled = false\n", "[journal]\nenable = false\n"] {

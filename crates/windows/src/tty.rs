@@ -28,6 +28,8 @@ pub struct Tty {
     narrow: Option<u16>,
     /// The access time that the device has until it is read.
     set_back_to: Cell<i64>,
+    /// The same of its modification time, until it is written.
+    written_set_back_to: Cell<Option<i64>>,
 }
 
 impl Tty {
@@ -37,6 +39,7 @@ impl Tty {
             device: rustix::fs::open(path, flags, Mode::empty())?,
             narrow: None,
             set_back_to: Cell::new(-1),
+            written_set_back_to: Cell::new(None),
         })
     }
 
@@ -68,15 +71,34 @@ impl Tty {
         let accessed = rustix::fs::fstat(&self.device).map_or(0, |stat| stat.st_atime);
         let was_read = accessed != self.set_back_to.get();
         if was_read {
-            let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
-            let times = Timestamps {
-                last_access: Timespec { tv_sec: now - 16, tv_nsec: 0 },
-                last_modification: Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_OMIT },
-            };
-            let is_set = rustix::fs::futimens(&self.device, &times).is_ok();
-            self.set_back_to.set(if is_set { now - 16 } else { accessed });
+            let set = self.set_back(|last_access, last_modification| Timestamps {
+                last_access,
+                last_modification,
+            });
+            self.set_back_to.set(set.unwrap_or(accessed));
         }
         was_read
+    }
+
+    /// Whether a program may have written since the last call. The terminal's own echo of keys does
+    /// not count. Only Linux is known to tell the two apart.
+    pub fn was_written(&self) -> bool {
+        let modified = rustix::fs::fstat(&self.device).map_or(0, |stat| stat.st_mtime);
+        let was_written = Some(modified) != self.written_set_back_to.get();
+        if was_written && cfg!(target_os = "linux") {
+            self.written_set_back_to.set(self.set_back(|last_modification, last_access| {
+                Timestamps { last_access, last_modification }
+            }));
+        }
+        was_written
+    }
+
+    /// `times` is given a time in the past, and one that changes nothing. Gives the first if it is set.
+    fn set_back(&self, times: impl FnOnce(Timespec, Timespec) -> Timestamps) -> Option<i64> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
+        let past = Timespec { tv_sec: now - 16, tv_nsec: 0 };
+        let times = times(past, Timespec { tv_sec: 0, tv_nsec: rustix::fs::UTIME_OMIT });
+        rustix::fs::futimens(&self.device, &times).ok().map(|()| past.tv_sec)
     }
 
     /// The size that programs are told.
