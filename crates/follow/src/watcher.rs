@@ -1,5 +1,6 @@
-//! Sleeps until a file may have changed. On Linux the kernel wakes it; elsewhere, or when the
-//! kernel has no watch to spare, it compares the files' sizes and times twenty times a second.
+//! Sleeps until a file may have changed. On Linux the kernel wakes it; elsewhere, on a network
+//! file system, or when the kernel has no watch to spare, it compares the files' sizes and times
+//! twenty times a second.
 
 use rustix::event::{PollFd, PollFlags};
 use std::collections::{HashMap, HashSet};
@@ -94,12 +95,30 @@ mod kernel {
         .union(WatchFlags::DELETE_SELF)
         .union(WatchFlags::MASK_ADD);
 
+    /// File systems whose files change without this kernel's knowing, by their magic numbers.
+    const SHARED: [u32; 13] = [
+        0x6969,      // NFS
+        0x517b,      // SMB
+        0xff53_4d42, // CIFS
+        0xfe53_4d42, // SMB2
+        0x6573_5546, // FUSE, as sshfs and virtiofs
+        0x0102_1997, // 9P, as WSL's /mnt/c
+        0x786f_4256, // VirtualBox
+        0x00c3_6400, // Ceph
+        0x5346_414f, // AFS
+        0x0bd0_0bd0, // Lustre
+        0x4750_4653, // GPFS
+        0x0116_1970, // GFS2
+        0x9fa0,      // /proc
+    ];
+
     pub fn open() -> Option<OwnedFd> {
         // The tests hide /proc to try what other systems do.
         base::process::has_proc().then_some(())?;
         inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()
     }
 
+    /// An error means that changes may go unreported.
     pub fn add(queue: &OwnedFd, path: &Path) -> Result<()> {
         let mut path = std::path::absolute(path).map_err(|_| Errno::INVAL)?;
         // A link's target is rotated or created in a folder of its own.
@@ -110,7 +129,12 @@ mod kernel {
             path = dir.join(target);
         }
         let flags = if path.is_dir() { NAMES } else { NAMES | WatchFlags::MODIFY };
-        add_if_there(queue, &path, flags).map(drop)
+        add_if_there(queue, &path, flags)?;
+        let system = path.ancestors().find_map(|path| rustix::fs::statfs(path).ok());
+        match system.is_some_and(|system| SHARED.contains(&(system.f_type as u32))) {
+            true => Err(Errno::REMOTE),
+            false => Ok(()),
+        }
     }
 
     fn add_nearest(queue: &OwnedFd, dir: &Path) -> Result<()> {
@@ -155,4 +179,11 @@ mod kernel {
     pub fn names_changed(_: &OwnedFd) -> bool {
         false
     }
+}
+
+#[test]
+fn a_file_whose_changes_the_kernel_does_not_report_is_compared() {
+    let (mut watcher, path) = (Watcher::default(), Path::new("/proc/not-there-yet"));
+    watcher.watch(path);
+    assert!(watcher.compared.contains_key(path));
 }
