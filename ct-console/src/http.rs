@@ -1,14 +1,15 @@
 //! The port: the page's files, and the door to its socket. No plain request reads or changes anything.
 
+use crate::access::Ends;
 use crate::server::Console;
 use crate::{assets, limits, lock, socket};
-use axum::Router;
 use axum::extract::{Request, State, WebSocketUpgrade};
 use axum::http::header::{CONTENT_LENGTH, HOST, ORIGIN, TRANSFER_ENCODING};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use axum::{Extension, Router};
 use base::log::OrLog;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -65,17 +66,19 @@ pub async fn serve(listener: TcpListener, console: Arc<Console>) {
         .layer(middleware::from_fn_with_state(console.clone(), guard))
         .with_state(console.clone());
     loop {
-        let Some((stream, _)) = listener.accept().await.or_log("accept a connection") else {
+        let Some((stream, theirs)) = listener.accept().await.or_log("accept a connection") else {
             // Most likely out of descriptors, which takes a moment to pass.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
         stream.set_nodelay(true).or_log("turn off Nagle's algorithm");
+        let Some(ours) = stream.local_addr().or_log("look at a connection") else { continue };
+        let router = router.clone().layer(Extension(Ends { ours, theirs }));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(limits::GREETING_TIMEOUT)
             .max_buf_size(limits::HEADER_BYTES)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()))
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
             .with_upgrades();
         let console = console.clone();
         tokio::spawn(async move { console.strangers.tolerate(connection).await });
@@ -114,12 +117,20 @@ fn refusal(console: &Console, request: &Request) -> Option<(StatusCode, &'static
 
 async fn upgrade(
     State(console): State<Arc<Console>>,
+    Extension(ends): Extension<Ends>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
     // `guard` has checked any that there is.
     if !headers.contains_key(ORIGIN) {
         return (StatusCode::FORBIDDEN, "A socket needs an Origin.\n").into_response();
+    }
+    // A proxy may run under an account of its own.
+    if !console.hosts.has_proxy()
+        && tokio::task::spawn_blocking(move || ends.is_another_accounts()).await.unwrap_or(true)
+    {
+        let why = "The console does not answer other users. For a proxy, start it with --host.\n";
+        return (StatusCode::FORBIDDEN, why).into_response();
     }
     upgrade
         .max_message_size(limits::MESSAGE_BYTES)

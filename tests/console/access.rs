@@ -30,6 +30,25 @@ fn a_socket_needs_our_own_origin() {
     }
 }
 
+/// Only root can start a program under another account.
+#[cfg(target_os = "linux")]
+#[test]
+fn another_user_of_the_machine_gets_no_socket_to_show_a_secret_on() {
+    use std::os::unix::process::CommandExt;
+    let world = World::new();
+    let console = Console::start(&world);
+    let handshake = r#"exec 3<>/dev/tcp/127.0.0.1/$0
+        printf '%s\r\n' 'GET /socket HTTP/1.1' "Host: 127.0.0.1:$0" "Origin: http://127.0.0.1:$0" \
+            'Connection: upgrade' 'Upgrade: websocket' 'Sec-WebSocket-Version: 13' \
+            'Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==' '' >&3
+        read -r _ status _ <&3; echo $status"#;
+    let client = || world.call(&["bash", "--norc", "-c", handshake, &console.port.to_string()]);
+    assert_eq!(client().run().ok(), "101\n");
+    if std::process::Command::new("true").uid(65534).status().is_ok() {
+        assert_eq!(client().current_dir("/").uid(65534).run().ok(), "403\n");
+    }
+}
+
 #[test]
 fn loopback_earns_no_trust_and_there_is_no_default_secret() {
     let world = World::new();

@@ -72,6 +72,10 @@ impl Hosts {
         self.all().any(|ours| ours.is_origin(origin))
     }
 
+    pub fn has_proxy(&self) -> bool {
+        !self.public.is_empty()
+    }
+
     /// Where the page is: on this machine first, then through each proxy.
     pub fn urls(&self) -> Vec<String> {
         self.loopback[..1].iter().chain(&self.public).map(PublicHost::url).collect()

@@ -3,10 +3,12 @@
 //! A request must name one of our [`Hosts`], and a socket must open with the secret of one of the
 //! [`Devices`]. There is no cookie, since a dev server on another port would be sent it too.
 
+mod account;
 mod devices;
 mod hosts;
 mod pairing;
 
+pub use account::Ends;
 pub use devices::Devices;
 pub use hosts::{Hosts, PublicHost};
 pub use pairing::{Pairing, qr_code};
