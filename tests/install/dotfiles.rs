@@ -17,7 +17,7 @@ fn links_are_followed_and_modes_kept() {
     let before = world.tree();
     world.install().ok();
     let (mode, text) = &world.tree()[&real];
-    assert!(world.path(SETTINGS).is_symlink() && text.contains("ct-route"));
+    assert!(world.path(SETTINGS).is_symlink() && text.contains("ct-use"));
     assert_eq!(mode & 0o777, 0o640);
     let link = world.path("home/dotfiles/claude/skills/shared-terminals/bin/ct-run");
     assert!(link.is_file() && link.read_link().unwrap().is_relative());

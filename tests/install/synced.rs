@@ -66,6 +66,37 @@ fn the_prefix_moves_out_of_the_settings_and_leaves_no_trace() {
 }
 
 #[test]
+fn shared_settings_get_no_path_even_before_claude_code_has_run() {
+    let rules = json!({"permissions": {"allow": install::settings::ALLOWED}});
+    for sharing in [
+        "mv settings.json ../dotfile && ln -s ../dotfile settings.json",
+        "mkdir .git",
+        &format!("echo '{rules}' > settings.json"),
+    ] {
+        let world = light_world();
+        world.write(SETTINGS, "{}");
+        world.run(&["sh", "-c", &format!("cd ~/.claude && {sharing}")]).ok();
+        for _ in 0..2 {
+            world.install().ok();
+            assert!(prefix_in(&world, MACHINE).is_string(), "{sharing}");
+            assert!(!world.read(SETTINGS).contains("ct-route"), "{sharing}");
+        }
+        world.uninstall().ok();
+        assert!(!world.path(MACHINE).exists(), "{sharing}");
+    }
+}
+
+#[test]
+fn claude_codes_first_run_takes_up_the_file_that_we_made() {
+    let (world, model) = machine_with_claude(&["printenv CLAUDE_CODE_SHELL_PREFIX"]);
+    world.run(&["sh", "-c", "cd ~/.claude && rm .claude.json && mkdir .git"]).ok();
+    world.run(&[env!("CARGO_BIN_EXE_claude-term"), "install", "--no-mod"]).ok();
+    assert!(results(&world, &model)[0].ends_with("home/.claude/bin/ct-route"));
+    world.installed(&["uninstall"]).exits(0);
+    assert!(world.path(MACHINE).exists() && prefix_in(&world, MACHINE).is_null());
+}
+
+#[test]
 fn the_file_beside_the_default_folder_is_the_one_in_use() {
     let mut world = light_world();
     world.unset("CLAUDE_CONFIG_DIR");

@@ -63,7 +63,10 @@ impl Planner<'_> {
         route: Option<Route>,
     ) -> Result<()> {
         let router = crate::router(self.root)?;
-        let machine = MachineFile::in_use(self.root);
+        let unmade =
+            MachineFile::yet_to_make(self.root).filter(|_| self.are_settings_shared(&settings));
+        let is_unmade = unmade.is_some();
+        let machine = unmade.or_else(|| MachineFile::in_use(self.root));
         let machines_own = machine.as_ref().filter(|file| !file.is_routed());
         let machines_own = machines_own.and_then(|file| file.prefix.clone());
         let exported = machines_own.filter(|own| !own.is_empty()).or_else(crate::exported_prefix);
@@ -77,10 +80,22 @@ impl Planner<'_> {
             }
             return Ok(());
         };
+        self.receipt.made_machine_file |= is_unmade;
         if machine.prefix.as_ref() != Some(&router) {
             self.changes.add(machine.path, Change::Prefix(Some(router)));
         }
         self.merge(old, settings, &Wanted { router: None, exported, route })
+    }
+
+    /// Whether `settings.json` goes to other machines: it came from one, or is a link into a
+    /// dotfiles folder, or lies in a repository.
+    fn are_settings_shared(&self, settings: &Settings) -> bool {
+        let file = self.root.join(settings::FILE);
+        let mut folders = self.root.ancestors().take(2);
+        (settings.has_our_entries() && !settings.is_routed())
+            || file.is_symlink()
+            || self.root.is_symlink()
+            || folders.any(|folder| folder.join(".git").exists())
     }
 
     fn merge(&mut self, old: Option<Vec<u8>>, settings: Settings, wanted: &Wanted) -> Result<()> {

@@ -22,6 +22,20 @@ impl MachineFile {
         MachineFile::read(state_file::paths(root).into_iter().next()?)
     }
 
+    /// The same one, where Claude Code has not made it yet.
+    pub fn yet_to_make(root: &Path) -> Option<MachineFile> {
+        let path = state_file::paths(root).into_iter().next()?;
+        path.symlink_metadata().is_err().then_some(MachineFile { path, prefix: None })
+    }
+
+    /// Whether it holds the prefix and nothing else.
+    pub fn has_only_prefix(&self) -> bool {
+        parse(&self.path).is_some_and(|mut document| {
+            remove_prefix(&mut document);
+            document.is_empty(&[])
+        })
+    }
+
     /// Those that hold our prefix, whichever environment installed it.
     pub fn routed(root: &Path) -> Vec<MachineFile> {
         let files = state_file::paths(root).into_iter().filter_map(MachineFile::read);
@@ -41,7 +55,7 @@ impl MachineFile {
     pub fn can_take_prefix(&self) -> bool {
         let device = |path: &Path| path.metadata().ok().map(|found| found.dev());
         (self.prefix.is_none() || self.is_routed())
-            && device(&self.path) == self.path.parent().and_then(device)
+            && device(&self.path).is_none_or(|own| Some(own) == self.path.parent().and_then(device))
             && disk::require_writable(&self.path).is_ok()
     }
 }
@@ -54,13 +68,17 @@ fn parse(path: &Path) -> Option<Document> {
 /// Sets or removes the prefix. A running Claude Code saves the file often, so it is read afresh.
 pub fn set_prefix(path: &Path, prefix: Option<&str>) -> Result<()> {
     let _lock = Lock::take(path)?;
-    let mut document = parse(path).context("another program has just changed it")?;
+    let found = if path.exists() { parse(path) } else { Document::parse("{}\n".to_owned()).ok() };
+    let mut document = found.context("another program has just changed it")?;
     match prefix {
         Some(prefix) => document.set(PREFIX, &json::literal(prefix)),
-        None if document.remove(PREFIX) && document.is_empty(&["env"]) => {
-            document.remove(&["env"]);
-        }
-        None => {}
+        None => remove_prefix(&mut document),
     }
     disk::write(path, document.into_text().as_bytes(), Mode::KeptOr(0o600))
+}
+
+fn remove_prefix(document: &mut Document) {
+    if document.remove(PREFIX) && document.is_empty(&["env"]) {
+        document.remove(&["env"]);
+    }
 }

@@ -23,6 +23,8 @@ pub struct Receipt {
     pub settings: Before,
     /// The user chose `--no-mod`.
     pub no_mod: bool,
+    /// There was no `.claude.json`.
+    pub made_machine_file: bool,
 }
 
 fn digest(bytes: &[u8]) -> String {

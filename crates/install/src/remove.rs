@@ -47,7 +47,8 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
         planner.take_out(path, Some(part))?;
     }
     for file in machine_files {
-        planner.plan.add(file.path, Change::Prefix(None));
+        let is_ours = planner.receipt.made_machine_file && file.has_only_prefix();
+        planner.plan.add(file.path, if is_ours { Change::Remove } else { Change::Prefix(None) });
     }
     if is_installed {
         planner.unmerge(old, settings);
