@@ -1,24 +1,27 @@
 //! Runs the `sh` and `console` blocks of README.md and docs/, each page in a world of its own. A
-//! `text` block is a synopsis.
+//! `text` block is a synopsis. Also follows the links between the pages.
 
 use crate::stage::{self, Stage};
 use std::fs;
 use std::path::PathBuf;
 use testkit::{eventually, workspace_root};
 
-/// Each page that has blocks of this kind, with their lines.
-fn blocks(kind: &str) -> Vec<(PathBuf, Vec<String>)> {
+fn all_pages() -> impl Iterator<Item = PathBuf> {
     let docs = fs::read_dir(workspace_root().join("docs")).unwrap();
     let docs = docs.map(|entry| entry.unwrap().path());
-    let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+    docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"))
+        .chain(["README.md", "CHANGELOG.md"].map(|name| workspace_root().join(name)))
+}
+
+/// Each page that has blocks of this kind, with their lines.
+fn blocks(kind: &str) -> Vec<(PathBuf, Vec<String>)> {
     let with_lines = |page: PathBuf| {
         let (text, opening) = (fs::read_to_string(&page).unwrap(), format!("\n```{kind}\n"));
         let blocks = text.split(&opening).skip(1).filter_map(|rest| rest.split("```").next());
         let lines: Vec<_> = blocks.flat_map(str::lines).map(str::to_owned).collect();
         (!lines.is_empty()).then_some((page, lines))
     };
-    let pages: Vec<_> =
-        docs.chain([workspace_root().join("README.md")]).filter_map(with_lines).collect();
+    let pages: Vec<_> = all_pages().filter_map(with_lines).collect();
     assert!(!pages.is_empty());
     pages
 }
@@ -62,6 +65,30 @@ fn every_console_shows_what_its_page_says() {
             });
         }
     }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_its_heading() {
+    for page in all_pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().filter_map(anchor).any(|anchor| anchor == heading)
+            };
+            let is_there = target.exists() && (heading.is_empty() || has_heading());
+            assert!(is_there, "{} links to {link}", page.display());
+        }
+    }
+}
+
+/// What follows the `#` in a link to this line, if it is a heading.
+fn anchor(line: &str) -> Option<String> {
+    let title = line.strip_prefix("##")?.trim_start_matches('#').trim().to_lowercase();
+    Some(title.replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', ""))
 }
 
 /// Whether `screen` is `shown`, in which `…` stands for any text.
