@@ -61,16 +61,13 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
         }
         shell.env(name, value);
     };
+    let callers_path = variables.iter().find(|(name, _)| name == "PATH");
+    let callers_path = callers_path.map(|(_, path)| ("CLAUDE_TERM_PATH", path));
     let start_with = |shell: &mut Command, script: &str| {
         // $ENV is expanded as if in double quotes.
         let file = dir.join(script).to_string_lossy().replace('\\', "\\\\");
         divert(shell, "ENV", file.replace('$', "\\$").replace('`', "\\`").into());
-        shell.envs(
-            variables
-                .iter()
-                .filter(|(name, _)| name == "PATH")
-                .map(|(_, path)| ("CLAUDE_TERM_PATH", path)),
-        );
+        shell.envs(callers_path);
     };
     let dialect = Dialect::of(&program.to_string_lossy());
     // The recorder knows our shells by these arguments.
@@ -90,8 +87,12 @@ fn prepare(dir: &Path, launch: &[u8]) -> Result<Command> {
         Some(Dialect::Bash) => start_with(&mut shell, "login.bash"),
         Some(Dialect::Zsh) => divert(&mut shell, "ZDOTDIR", dir.to_owned()),
         Some(fish @ Dialect::Fish) => {
-            let hooks = fish.quote(&dir.join(fish.hooks_file()).to_string_lossy());
-            shell.arg("--init-command").arg(format!("source {hooks}"));
+            let [path, hooks] = ["path.fish", fish.hooks_file()]
+                .map(|file| fish.quote(&dir.join(file).to_string_lossy()));
+            shell
+                .envs(callers_path)
+                .arg("--init-command")
+                .arg(format!("source {path}; source {hooks}"));
         }
         None if shell::is_plain_posix(&program.to_string_lossy()) => {
             scripts::write_posix(dir)?;

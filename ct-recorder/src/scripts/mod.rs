@@ -27,7 +27,10 @@ pub fn write(dialect: Dialect, dir: &Path, nonce: &str) -> Result<()> {
             (".zshenv", include_str!("../../shell/login.zsh")),
             (dialect.hooks_file(), include_str!("../../shell/hooks.zsh")),
         ],
-        Dialect::Fish => &[(dialect.hooks_file(), include_str!("../../shell/hooks.fish"))],
+        Dialect::Fish => &[
+            ("path.fish", include_str!("../../shell/path.fish")),
+            (dialect.hooks_file(), include_str!("../../shell/hooks.fish")),
+        ],
     };
     write_files(dialect, scripts, dir, nonce)
 }

@@ -55,12 +55,27 @@ fn a_shell_inside_a_wrapper_is_followed(shell: &str) {
     }
 }
 
-in_shells!(the_callers_path_keeps_its_order: bash zsh dash);
+in_shells!(the_callers_path_keeps_its_order: bash zsh fish dash);
 fn the_callers_path_keeps_its_order(shell: &str) {
     let mut world = world(shell);
     let path = format!("{}:/opt/last", world.var("PATH").display());
     world.set("PATH", &path);
-    assert!(world.ct("echo $PATH").ok().starts_with(&path));
+    assert!(world.ct("printenv PATH").ok().starts_with(&path));
+}
+
+/// fish takes a system for macOS if it has `path_helper`, and then reads `/etc/paths` by itself.
+#[test]
+#[cfg(target_os = "linux")]
+fn so_it_does_in_fish_on_macos() {
+    let mut world = world_with("fish", "set -x PATH /opt/own $PATH");
+    let path = format!("/opt/venv:{}", world.var("PATH").display());
+    world.set("PATH", &path);
+    let script = r"cp -a /etc ../etc 2>/dev/null; printf '/opt/system\n/usr/bin\n' > ../etc/paths
+        mount --bind ../etc /etc && mount -t tmpfs none /usr/libexec &&
+        ln -s /bin/true /usr/libexec/path_helper &&
+        fish -lc 'echo $PATH[2]' && ct-run w 'echo $PATH[1..2] $PATH[-1] $CLAUDE_TERM_PATH'";
+    let said = world.run(&["unshare", "-rm", "sh", "-c", script]).ok();
+    assert_eq!(said, "/opt/system\n/opt/own /opt/venv /opt/system\n");
 }
 
 #[test]
