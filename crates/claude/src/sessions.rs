@@ -118,13 +118,17 @@ impl Sessions {
     pub fn of_pid(&self, pid: u32) -> Option<Session> {
         let status_file = self.status_file(pid);
         // The file is rewritten in place, so a read may catch it empty.
-        for pause in [1, 4, 15, 80] {
+        for pause in [1, 4, 15, 80, 300, 600, 1000] {
             let bytes = fs::read(&status_file).ok()?;
             if let Ok(fields) = serde_json::from_slice(&bytes) {
                 let session = self.describe(pid, &fields, status_file)?;
                 return session.process.is_alive().then_some(session);
             }
             (Process { pid, started: None }).is_alive().then_some(())?;
+            // On a busy machine, the writer can be held up for long after it has emptied the file.
+            let age = || fs::metadata(&status_file).ok()?.modified().ok()?.elapsed().ok();
+            let is_fresh = || age().is_some_and(|age| age < Duration::from_secs(2));
+            (pause <= 80 || bytes.is_empty() && is_fresh()).then_some(())?;
             std::thread::sleep(Duration::from_millis(pause));
         }
         None
