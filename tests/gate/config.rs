@@ -45,6 +45,8 @@ fn a_broken_file_names_its_line_and_hands_off_nothing() {
         ("deny = 'a'", "expected a sequence"),
         ("[gates]", "unknown field `gates`"),
         ("deny = [a", ""),
+        ("deny = [“a”]", "U+201C"),
+        ("deny\u{a0}= []", "U+00A0"),
     ] {
         world.write(CONFIG, format!("[gate]\n\n{broken}"));
         let checked = world.run(&["handoff-gate", "check", "su"]).exits(2);

@@ -106,7 +106,11 @@ impl Config {
         };
         let mut config = Config { settings: Settings::default(), path, text };
         config.settings = toml::from_str(&config.text).map_err(|error| {
-            config.error_at(error.span().map_or(0, |span| span.start), error.message())
+            let offset = error.span().map_or(0, |span| span.start);
+            let hint = lookalike_at(&config.text, offset).map(|found| {
+                format!(" (U+{:04X} there is not a plain space or quote)", u32::from(found))
+            });
+            config.error_at(offset, error.message().to_owned() + &hint.unwrap_or_default())
         })?;
         Ok(config)
     }
@@ -120,4 +124,11 @@ impl Config {
         let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
         anyhow!("{}, line {line}: {cause}; correct that line", self.path.display())
     }
+}
+
+/// Text that is pasted from a page has spaces and quotes that look right, and that TOML rejects.
+fn lookalike_at(text: &str, offset: usize) -> Option<char> {
+    let start = text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1);
+    let is_lookalike = |c: &char| !c.is_ascii() && c.is_whitespace() || "‘’“”\u{200b}".contains(*c);
+    text[start..].lines().next()?.chars().find(is_lookalike)
 }
