@@ -26,7 +26,7 @@ pub fn make(args: &Args) -> Result<PathBuf> {
     }
     lay_out(&built, &prefix)?;
     let mut man = shell::cargo();
-    man.args(["run", "--locked", "--profile", &args.profile, "--package", "man-pages", "--"]);
+    man.args(["run", "--locked", "--package", "man-pages", "--"]);
     shell::run(man.arg(prefix.join("share/man/man1")))?;
     let archive = dist.join(format!("{name}.tar.gz"));
     let mut tar = Command::new("tar");
@@ -58,10 +58,9 @@ fn lay_out(built: &Path, prefix: &Path) -> Result<()> {
         fs::write(place(&format!("share/bash-completion/completions/{tool}"))?, &bash)?;
         fs::write(place(&format!("share/fish/vendor_completions.d/{tool}.fish"))?, &fish)?;
     }
-    let front = ["README.md", "LICENSE"].map(PathBuf::from).into();
-    let texts =
-        [front, files_in("docs", "md")?, files_in("docs", "svg")?, files_in("examples", "sh")?];
-    for text in texts.concat() {
+    let front = ["README.md", "CHANGELOG.md", "LICENSE"].map(PathBuf::from).into();
+    let pictures = [files_in("docs", "svg")?, files_in("docs", "png")?].concat();
+    for text in [front, files_in("docs", "md")?, pictures, files_in("examples", "sh")?].concat() {
         let copy = place(&format!("share/doc/claude-term/{}", text.display()))?;
         fs::copy(workspace_root().join(text), copy)?;
     }
