@@ -3,13 +3,17 @@
 //! This file lists the verbs and passes each to its module or crate. `inbox`, `log` and `console`
 //! exec a `sibling` program instead. `bin/` holds the `main` of every tool.
 
+mod ask;
 mod attach;
 mod bundle;
 mod completion;
 mod doctor;
 mod list;
 mod manage;
+mod next;
+mod overview;
 mod prune;
+mod setup;
 mod sibling;
 mod status;
 mod switch;
@@ -25,6 +29,7 @@ use windows::Target;
 
 const EXAMPLES: &str = "\
 Examples:
+  claude-term            what is going on, and what to do next
   claude-term install
   claude-term list
   claude-term new api ~/src/api
@@ -35,7 +40,13 @@ Examples:
 /// Manage the windows that you share with Claude Code
 #[derive(clap::Parser)]
 #[command(name = "claude-term", version, after_help = EXAMPLES)]
-pub enum Args {
+pub struct Args {
+    #[command(subcommand)]
+    verb: Option<Verb>,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
     /// Show the session and what each window is doing
     List {
         /// Print one JSON object
@@ -104,40 +115,31 @@ pub enum Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Result<ExitCode> {
-    match args {
-        Args::List { json } => list::run(json, out)?,
-        Args::New { name, dir } => manage::new(&name, dir, out)?,
-        Args::Kill { names, .. } => manage::kill(&names)?,
-        Args::Prune { dry_run } => prune::run(dry_run, out)?,
-        Args::Attach { name } => attach::run(name.as_ref(), out)?,
-        Args::View(args) => view::run(&args, out)?,
-        Args::Share { name: Some(name) } => manage::share(&name, out)?,
-        Args::Share { name: None } => manage::share_this_pane(out)?,
-        Args::Unshare { name } => manage::unshare(name.as_ref(), out)?,
-        Args::Inbox(args) => return sibling::exec("ct-inbox", &args),
-        Args::Log(args) => return sibling::exec("ct-log", &args),
-        Args::Console(args) => return sibling::exec("ct-console", &args),
-        Args::Status => status::run(out)?,
-        Args::Install(args) => install::install(&args, &bundle::of_this_release()?, out)?,
-        Args::Uninstall(place) => {
-            install::uninstall(&place, &bundle::of_this_release()?, out)?;
-            handoff_exec::uninstall_with(&place.root()?, place.dry_run, out)?;
-            ct_console::UNIT.uninstall_with(&place.root()?, place.dry_run, out)?;
-            if !place.dry_run && handoff::is_watcher_running(&tmux::Server::users()) {
-                writeln!(
-                    out,
-                    "A handoff watcher is still running; Ctrl-C in its terminal or window stops it."
-                )?;
-            }
-        }
-        Args::Off(args) => switch::off(&args, out)?,
-        Args::On(args) => switch::on(&args, out)?,
-        Args::Completions { shell } => completion::script(shell, out)?,
-        Args::Complete { words } => return completion::complete(&words, out),
-        Args::Doctor => return doctor::run(out),
-        Args::Run(args) => return ct_run::run(args, out),
-        Args::Read(args) => return ct_read::run_as_allowed(args, claude::Caller::detect(), out),
-        Args::Send(args) => return ct_send::run(args, out),
+    let Some(verb) = args.verb else { return overview::run(out).map(|()| ExitCode::SUCCESS) };
+    match verb {
+        Verb::List { json } => list::run(json, out)?,
+        Verb::New { name, dir } => manage::new(&name, dir, out)?,
+        Verb::Kill { names, .. } => manage::kill(&names)?,
+        Verb::Prune { dry_run } => prune::run(dry_run, out)?,
+        Verb::Attach { name } => attach::run(name.as_ref(), out)?,
+        Verb::View(args) => view::run(&args, out)?,
+        Verb::Share { name: Some(name) } => manage::share(&name, out)?,
+        Verb::Share { name: None } => manage::share_this_pane(out)?,
+        Verb::Unshare { name } => manage::unshare(name.as_ref(), out)?,
+        Verb::Inbox(args) => return sibling::exec("ct-inbox", &args),
+        Verb::Log(args) => return sibling::exec("ct-log", &args),
+        Verb::Console(args) => return sibling::exec("ct-console", &args),
+        Verb::Status => status::run(out)?,
+        Verb::Install(args) => setup::install(&args, out)?,
+        Verb::Uninstall(place) => setup::uninstall(&place, out)?,
+        Verb::Off(args) => switch::off(&args, out)?,
+        Verb::On(args) => switch::on(&args, out)?,
+        Verb::Completions { shell } => completion::script(shell, out)?,
+        Verb::Complete { words } => return completion::complete(&words, out),
+        Verb::Doctor => return doctor::run(out),
+        Verb::Run(args) => return ct_run::run(args, out),
+        Verb::Read(args) => return ct_read::run_as_allowed(args, claude::Caller::detect(), out),
+        Verb::Send(args) => return ct_send::run(args, out),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,8 @@
 //! `claude-term prune`: closes the windows of projects that are gone.
 
+use crate::ask::confirm;
 use anyhow::Result;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
 use windows::protocol::State;
 use windows::{Listed, SharedSession, Target};
@@ -85,14 +86,4 @@ fn running_in(Listed { window, pane, .. }: &mut Listed) -> Option<String> {
         }
     };
     Some(inbox::cut(&base::text::harmless(&running).replace('\n', " "), 60))
-}
-
-fn confirm(question: &str, out: &mut dyn Write) -> Result<bool> {
-    out.flush()?;
-    write!(io::stderr(), "{question} [y/N] ")?;
-    let mut answer = String::new();
-    if io::stdin().read_line(&mut answer)? == 0 {
-        writeln!(io::stderr())?;
-    }
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

@@ -7,6 +7,7 @@ use base::log::OrLog;
 use ipc::{Connection, Listener};
 use rustix::event::{PollFd, PollFlags};
 use serde::{Deserialize, Serialize};
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -55,6 +56,27 @@ pub fn revoke(folder: &Path, id: &str) -> Result<()> {
     }
 }
 
+/// Removes the paired devices and all else that the console keeps, unless it still runs.
+pub fn uninstall_state(folder: &Path, dry_run: bool, out: &mut dyn Write) -> Result<()> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    if dry_run {
+        return Ok(writeln!(out, "would remove {}", folder.display())?);
+    }
+    let Some(_no_server_runs) = take_lock(folder)? else {
+        let folder = folder.display();
+        return Ok(writeln!(
+            out,
+            "The console still runs; stop it with Ctrl-C, and remove {folder} to unpair its devices."
+        )?);
+    };
+    fs::remove_dir_all(folder).with_context(|| format!("cannot remove {}", folder.display()))?;
+    // The installer left the folder above for this one's sake.
+    let _ = folder.parent().map(fs::remove_dir);
+    Ok(())
+}
+
 /// The links go to stdout. A terminal also gets a QR code, if a phone has a way in.
 pub fn show_links(links: &[String], out: &mut dyn Write) -> Result<()> {
     links.iter().try_for_each(|link| writeln!(out, "{link}"))?;
@@ -65,6 +87,9 @@ pub fn show_links(links: &[String], out: &mut dyn Write) -> Result<()> {
             out.flush()?;
         }
         base::note("open the link to pair a browser; it works once, for five minutes");
+        if links.len() == 1 {
+            base::note("a phone needs a proxy and --host; see `ct-console --help`");
+        }
     }
     Ok(())
 }

@@ -27,6 +27,7 @@ mod socket;
 mod unit;
 mod views;
 
+pub use admin::uninstall_state;
 pub use unit::UNIT;
 
 use access::PublicHost;

@@ -54,9 +54,13 @@ pub fn claude_code() -> Finding {
 pub fn path(root: &Path) -> Finding {
     match program::find("ct-run") {
         Some(found) => Finding::Fine(format!("has {}", found.display())),
-        None => Finding::Note(format!(
-            "the agent has the tools, but your shell does not\n{}",
-            install::on_path::advice(&root.join("bin"))
-        )),
+        None => {
+            let bin = root.join("bin");
+            let fix = match install::dotfiles::path_offer(&bin) {
+                Some(offer) => format!("`claude-term install` offers to put this line {offer}"),
+                None => format!("open a new terminal, or put {} on your PATH", bin.display()),
+            };
+            Finding::Note(format!("the agent has the tools, but your shell does not; {fix}"))
+        }
     }
 }

@@ -4,6 +4,7 @@ mod access;
 mod browser;
 mod commands;
 mod conversations;
+mod first_use;
 mod live;
 mod support;
 mod terminals;

@@ -7,6 +7,8 @@ mod dotfiles;
 mod faults;
 #[cfg(target_os = "linux")]
 mod kills;
+mod offers;
+mod overview;
 mod policy;
 mod settings;
 mod skill;

@@ -1,14 +1,14 @@
 //! `cargo xtask install`: from a checkout to a working shared window.
 
 use crate::{shell, system};
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 const WINDOW: &str = "hello";
-const FIRST_COMMAND: &str = "echo Hello from a shared window; tmux -V";
+const FIRST_COMMAND: &str = "echo Hello from a shared window";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +17,12 @@ pub struct Args {
     /// Which Bash calls are shown in windows: `named` or `all`
     #[arg(long, value_name = "WHICH")]
     route: Option<String>,
+    /// Run no code inside Claude Code; it lasts until --mod
+    #[arg(long)]
+    no_mod: bool,
+    /// Install the mod again after --no-mod
+    #[arg(long = "mod", conflicts_with = "no_mod")]
+    with_mod: bool,
 }
 
 /// Passed on to `claude-term`, which does the work.
@@ -30,25 +36,23 @@ pub struct InstallOptions {
     config_dir: Option<PathBuf>,
 }
 
-pub fn run(Args { place, route }: Args, out: &mut dyn Write) -> Result<()> {
+pub fn run(Args { place, route, no_mod, with_mod }: Args, out: &mut dyn Write) -> Result<()> {
     if !place.dry_run {
         system::ensure(&["tmux"])?;
     }
-    shell::run(
-        place.installer("install")?.args(route.iter().flat_map(|route| ["--route", route])),
-    )?;
+    let mut installer = place.installer("install")?;
+    installer.args(route.iter().flat_map(|route| ["--route", route]));
+    shell::run(installer.args(no_mod.then_some("--no-mod")).args(with_mod.then_some("--mod")))?;
     if place.dry_run {
         return Ok(());
     }
     let root = place.config_dir.map_or_else(claude::environment::config_dir, Ok)?;
     let bin = std::path::absolute(root)?.join("bin");
-    shell::run(as_the_user(&bin.join("ct-run")).args([WINDOW, "--", FIRST_COMMAND]))
-        .context("installed, but the first command failed; run `claude-term doctor`")?;
-    // Without a terminal, it prints the command that attaches.
-    let mut attach = as_the_user(&bin.join("claude-term"));
-    let attach = attach.args(["attach", WINDOW]).stderr(Stdio::inherit()).output()?;
-    let attach = String::from_utf8_lossy(&attach.stdout);
-    Ok(write!(out, "That ran in the tmux window `{WINDOW}`. To watch and type there:\n  {attach}")?)
+    writeln!(out, "\nA first command, in the tmux window `{WINDOW}`:")?;
+    out.flush()?;
+    let ran = as_the_user(&bin.join("ct-run")).args([WINDOW, "--", FIRST_COMMAND]).status()?;
+    ensure!(ran.success(), "installed, but the first command failed; run `claude-term doctor`");
+    Ok(())
 }
 
 pub fn undo(place: InstallOptions) -> Result<()> {

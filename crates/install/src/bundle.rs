@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 /// Claude Code loads this folder as a plugin, and names the skill after it.
 const PLUGIN: &str = "skills/shared-terminals";
 pub const PLUGIN_NAME: &str = "claude-term";
+/// It is written last.
+pub const RULE: &str = "rules/claude-term.md";
 const WEEK_IN_SECONDS: u32 = 7 * 24 * 3600;
 
 pub struct Bundle {
@@ -60,7 +62,7 @@ impl Bundle {
         let rest = [
             (folder.join("hooks.json"), as_text(&hooks(with_mod))),
             (Path::new(PLUGIN).join("SKILL.md"), Part::Text(crate::skill::skill(&self.tools))),
-            ("rules/claude-term.md".into(), Part::Text(crate::skill::rule(&self.tools))),
+            (RULE.into(), Part::Text(crate::skill::rule(&self.tools))),
         ];
         with_mod.then(module).into_iter().chain(rest).collect()
     }

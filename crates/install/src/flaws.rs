@@ -1,8 +1,8 @@
 //! Compares the installed files with this release's, and with the receipt. It changes nothing.
 
 use crate::bundle::{Bundle, Part, State};
-use crate::disk;
 use crate::receipt::Receipt;
+use crate::{MANAGER, MachineFile, ROUTER, disk};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +14,32 @@ pub enum Flaw {
     /// Another release wrote it.
     Outdated,
     Edited,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Presence {
+    Absent,
+    /// A run was cut off, the prefix was replaced, or running sessions held up `uninstall`.
+    Partial,
+    Whole,
+}
+
+/// A quick look, which unlike [`flaws`] reads no binary.
+pub fn presence(root: &Path) -> Presence {
+    let settings = crate::read_settings(root).ok().map(|(_, settings)| settings);
+    // The settings override the other file.
+    let is_routed = match settings.filter(|settings| settings.prefix().is_some()) {
+        Some(settings) => settings.is_routed(),
+        None => MachineFile::in_use(root).is_some_and(|file| file.is_routed()),
+    };
+    let present = [ROUTER, MANAGER, crate::bundle::RULE].map(|path| root.join(path).exists());
+    if is_routed && !present.contains(&false) {
+        Presence::Whole
+    } else if is_routed || root.join(crate::receipt::file()).exists() {
+        Presence::Partial
+    } else {
+        Presence::Absent
+    }
 }
 
 pub fn flaws(root: &Path, bundle: &Bundle) -> Result<Vec<(PathBuf, Flaw)>> {

@@ -3,15 +3,16 @@
 //! A [`Bundle`] is what this release installs. `add` and `remove` compare it with the folder and
 //! with the `receipt` of the last installation, and make a `plan`, which is checked whole before
 //! its first change is made. The user's JSON is edited as text, so that `uninstall` can give back
-//! every byte. [`flaws`] is the same comparison, for `doctor`.
+//! every byte. [`flaws`] is the same comparison, for `doctor`. [`dotfiles`] has the only changes
+//! outside that folder, which need the person's yes.
 
 mod add;
 mod bundle;
 mod disk;
+pub mod dotfiles;
 mod flaws;
 pub mod json;
 mod machine;
-pub mod on_path;
 mod plan;
 mod receipt;
 mod remove;
@@ -19,7 +20,7 @@ pub mod settings;
 mod skill;
 
 pub use bundle::{Bundle, PLUGIN_NAME};
-pub use flaws::{Flaw, flaws};
+pub use flaws::{Flaw, Presence, flaws, presence};
 pub use machine::MachineFile;
 
 use anyhow::{Context, Result, ensure};
@@ -112,13 +113,18 @@ pub fn install(args: &Args, bundle: &Bundle, out: &mut dyn Write) -> Result<()> 
             "Every Bash call is shown, and recorded for `ct-log`; `claude-term install --route named` ends that."
         )?;
     }
-    Ok(writeln!(out, "{}", on_path::advice(&root.join("bin")))?)
+    Ok(())
 }
 
 pub fn uninstall(place: &CommonArgs, bundle: &Bundle, out: &mut dyn Write) -> Result<()> {
     let root = place.root()?;
     match carry_out(place, || remove::plan(&root, bundle), out)? {
         _ if place.dry_run => {}
+        true if root.join(receipt::file()).exists() => writeln!(
+            out,
+            "Removed claude-term from {}, but for what sessions still need.",
+            root.display()
+        )?,
         true => writeln!(out, "Removed claude-term from {}.", root.display())?,
         false if root.join(receipt::file()).exists() => {}
         false => writeln!(out, "claude-term is not installed in {}.", root.display())?,
@@ -156,8 +162,7 @@ fn carry_out(
 ) -> Result<bool> {
     let root = place.root()?;
     ensure!(root.is_dir() || !root.exists(), "{} is not a folder; name one", root.display());
-    // Some network file systems have no locks; each write still checks what it replaces.
-    let _one_at_a_time = File::open(&root).inspect(|folder| drop(folder.lock()));
+    let _one_at_a_time = lock(&root);
     let plan = plan()?;
     if place.dry_run {
         plan.show(out)?;
@@ -171,6 +176,11 @@ fn carry_out(
         plan.apply()?;
     }
     Ok(!plan.is_empty())
+}
+
+/// Some network file systems have no locks; each write still checks what it replaces.
+fn lock(root: &Path) -> Option<File> {
+    File::open(root).inspect(|folder| drop(folder.lock())).ok()
 }
 
 /// A prefix of the user's own in this process's environment.

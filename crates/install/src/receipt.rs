@@ -1,5 +1,6 @@
 //! What an installation wrote and what it displaced. Its paths are relative to the config folder.
 
+use crate::dotfiles::Addition;
 use crate::settings::{self, Before};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,9 @@ pub struct Receipt {
     pub no_mod: bool,
     /// There was no `.claude.json`.
     pub made_machine_file: bool,
+    /// The lines that the person agreed to have in their dotfiles.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dotfiles: Vec<Addition>,
 }
 
 fn digest(bytes: &[u8]) -> String {

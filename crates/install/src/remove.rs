@@ -43,6 +43,7 @@ pub fn plan(root: &Path, bundle: &Bundle) -> Result<Plan> {
         ));
     }
 
+    crate::dotfiles::take_out(&planner.receipt.dotfiles, &mut planner.plan);
     for (path, part) in guidance.iter().rev() {
         planner.take_out(path, Some(part))?;
     }

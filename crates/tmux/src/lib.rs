@@ -6,6 +6,7 @@
 
 mod clients;
 mod control;
+mod keys;
 mod open;
 mod pane;
 mod private;
