@@ -9,6 +9,7 @@ export type Order =
   | { do: 'command'; name: string; args: string }
   | { do: 'commands' }
   | { do: 'abort'; turn_id: string }
+  | { do: 'gated'; tool_use_id: string }
   | { do: 'retry'; tool_use_id: string }
   | { do: 'model' }
   | { do: 'stream'; on: boolean }
@@ -51,7 +52,7 @@ interface Events {
   'turn.start': [object, Promise<object>]
   'turn.step': [Step, AsyncGenerator<Chunk, unknown>]
   'turn.complete': [object, Promise<object>]
-  'classic.PreToolUse': [{ command?: string }, Promise<{ deny?: string }>]
+  'classic.PreToolUse': [{ tool_use_id: string; command?: string }, Promise<{ deny?: string; updatedInput?: object }>]
   'tool.call': [ToolCall, Promise<{ deny?: string }>]
   'tool.run': [ToolCall, Promise<{ deny?: string }>]
   'tool.check': [Check, Promise<Verdict>]

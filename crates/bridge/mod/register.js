@@ -11,6 +11,7 @@ const NO_PROMPT = 'claude-term did not get the prompt that this line stands for.
 const FAILED = 'Nothing was run: claude-term could not check this call. Make it again.'
 const NO_BRIDGE = `${FAILED} If that fails too, leave out \`ct-use NAME &&\`, and tell the user to run \`claude-term doctor\`.`
 const ROUTED = /^(?:\s|\\\n|#[^\n]*\n)*ct-use\s/
+const MAY_BE_ROUTED = /ct-use/
 const INTERRUPTED = 'The user interrupted this command.'
 const WITHDRAWN = 'claude-term withdrew this call, to make it again with a verdict.'
 /** Hooking a web tool would keep it from moving to the background. */
@@ -22,11 +23,15 @@ const running = new Set()
 const unstarted = new Map()
 /** @type {Set<string>} */
 const withdrawn = new Set()
+/** @type {Map<string, { isGated: boolean }>} The calls whose PreToolUse hooks are running. */
+const inHooks = new Map()
 /** @type {Promise<unknown> | undefined} No request goes to the model while a turn is being aborted. */
 let aborting
 /** Set once the bridge has been asked for another model. */
 let mayChangeModel = false
 let isStreaming = false
+/** The turn and model of the last request that the running bridge has heard of. */
+let toldStep = ''
 
 /** @type {Register} */
 export const register = (on) => {
@@ -69,8 +74,10 @@ export const register = (on) => {
     })
     on('turn.step', async function* ($, e, next) {
       await aborting
-      // Most requests need not wait for the bridge.
-      if (!mayChangeModel) tell('step', { step: e })
+      // Most requests need not wait for the bridge, and those after a turn's first tell it nothing.
+      const step = `${e.turnId} ${e.model}`
+      if (!mayChangeModel && (isStreaming || step !== toldStep)) tell('step', { step: e })
+      toldStep = step
       const model = mayChangeModel && (await ask('step', { step: e, chosen: await $.session.model() }))
       const response = next(model ? { ...e, model } : e)
       // Reading each chunk has a cost, so it is done only for someone who listens.
@@ -142,16 +149,26 @@ export const register = (on) => {
 
   // `next` runs the user's own hooks.
   on('classic.PreToolUse', { tool: /^(Bash|Monitor)$/ }, async (_, e, next) => {
-    const shown = await bridge?.ask('before_hooks', e)
-    if (!shown) return ROUTED.test(e.command ?? '') ? { deny: NO_BRIDGE } : next(e)
-    const hooks = await next(shown)
-    return (await bridge?.ask('after_hooks', { call: e, hooks })) ?? { deny: FAILED }
+    const call = { isGated: false }
+    inHooks.set(e.tool_use_id, call)
+    try {
+      // A question takes a millisecond or two, and a plain call that nobody changes needs none.
+      const isRouted = ROUTED.test(e.command ?? '')
+      const mustAsk = MAY_BE_ROUTED.test(e.command ?? '') || !bridge?.hasAnswered()
+      const shown = mustAsk ? await bridge?.ask('before_hooks', e) : e
+      if (!shown) return isRouted ? { deny: NO_BRIDGE } : await next(e)
+      const hooks = await next(shown)
+      if (!mustAsk && !call.isGated && !hooks.updatedInput) return hooks
+      return (await bridge?.ask('after_hooks', { call: e, hooks })) ?? { deny: FAILED }
+    } finally {
+      inHooks.delete(e.tool_use_id)
+    }
   }).catch((_, e, next) => {
     if (next.error.kind === 'timeout') bridge?.restart()
     return next.called || ROUTED.test(e.command ?? '') ? { deny: FAILED } : next(e)
   })
 
-  on('tool.check', { tool: /^(Bash|Monitor)$/, input: { command: /ct-use/ } }, async ($, e, next) => {
+  on('tool.check', { tool: /^(Bash|Monitor)$/, input: { command: MAY_BE_ROUTED } }, async ($, e, next) => {
     const line = await next(e)
     const input = await bridge?.ask('bare_input', e)
     if (!input) return line
@@ -174,6 +191,12 @@ async function obey($, order) {
       const aborted = stopped.then(() => $.turn.abort({ turnId: order.turn_id }))
       aborting = Promise.allSettled([aborted])
       return aborted
+    }
+    case 'gated': {
+      const call = inHooks.get(order.tool_use_id)
+      if (!call) throw new Error('that call does not pass through the mod')
+      call.isGated = true
+      return
     }
     case 'retry': return unstarted.get(order.tool_use_id)?.()
     case 'model':
@@ -221,6 +244,7 @@ function connect($, isInteractive) {
     tell: (event, data) => later(() => current().send({ event, data })),
     /** @type {(event: string, data?: unknown) => Promise<Json>} */
     ask: (event, data) => new Promise((answer) => later(() => answer(current().ask({ event, data })))),
+    hasAnswered: () => child?.hasAnswered() ?? false,
     restart: () => later(() => child?.stop()),
   }
 }
@@ -235,10 +259,11 @@ function start($, isInteractive) {
   const opened = (async () => (await $.process.open({ argv })).token)()
   /** @type {Map<number, (answer?: Json) => void>} */
   const questions = new Map()
-  let [asked, unsent, isSending, isAlive] = [0, '', false, true]
+  let [asked, unsent, isSending, isAlive, hasAnswered] = [0, '', false, true, false]
 
   function stop() {
     isAlive = false
+    toldStep = ''
     for (const answer of questions.values()) answer()
     opened.then((token) => $.process.close({ token })).catch(() => {})
   }
@@ -269,6 +294,7 @@ function start($, isInteractive) {
         (error) => send({ event: 'done', data: { id, error: String(error?.message ?? error) } }),
       )
     } else {
+      hasAnswered = true
       questions.get(id)?.(answer)
       questions.delete(id)
     }
@@ -290,6 +316,8 @@ function start($, isInteractive) {
     send,
     stop,
     isAlive: () => isAlive,
+    /** It has its socket by then. */
+    hasAnswered: () => isAlive && hasAnswered,
     /** @type {(message: object) => Promise<Json>} */
     ask: (message) =>
       new Promise((answer) => {

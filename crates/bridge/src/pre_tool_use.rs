@@ -10,10 +10,12 @@ use serde_json::Value;
 
 /// Calls `answer` once, with the hook's input, and gives what the hook should print.
 pub fn relay(stdin: &[u8], answer: impl FnOnce(&[u8]) -> Option<String>) -> Option<String> {
-    let Some((mut bridge, tool_use_id, stdin)) = call_in_the_mod(stdin) else {
+    let Some((mut bridge, tool_use_id, mut stdin)) = call_in_the_mod(stdin) else {
         return answer(stdin);
     };
     let stdout = answer(stdin.to_string().as_bytes());
+    // It may be long, and the gate is only ever run again on another.
+    stdin["tool_input"].take();
     let environment = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let run = GateRun { stdin, environment: environment.collect(), stdout: stdout.clone() };
@@ -29,7 +31,8 @@ fn call_in_the_mod(stdin: &[u8]) -> Option<(Bridge, String, Value)> {
     let mut stdin: Value = serde_json::from_str(&claude::transcript::repaired(stdin)).ok()?;
     let tool_use_id = stdin["tool_use_id"].as_str()?.to_owned();
     let request = Request::CallInput { tool_use_id: tool_use_id.clone() };
-    let Ok(Reply::CallInput(input)) = bridge.call(&request) else { return None };
-    stdin["tool_input"] = input;
+    if let Reply::CallInput(input) = bridge.call(&request).ok()? {
+        stdin["tool_input"] = input;
+    }
     Some((bridge, tool_use_id, stdin))
 }

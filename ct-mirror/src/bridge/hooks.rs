@@ -2,41 +2,62 @@
 //! rewrite and the gate's hold: their command runs in the window that the gate picks for it, or for
 //! the command that the agent wrote.
 
+use super::clients::ClientId;
 use super::port::Port;
 use anyhow::Result;
 use base::log::OrLog;
-use bridge::protocol::GateRun;
-use claude::mods::{HookResults, Order, ShellCall, ShellInput};
+use bridge::protocol::{GateRun, Reply};
+use claude::mods::{Done, HookResults, Order, ShellCall, ShellInput};
 use serde_json::json;
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use syntax::routed;
 
-/// A call that is interrupted during its hooks is never heard of again.
+/// Of most plain calls, and of one that is interrupted, no end is heard.
 const MOST_CALLS: usize = 256;
 const HANDOFF: &str = "handoff";
 
-/// The calls whose hooks are running.
+/// The latest calls, newest first.
 #[derive(Default)]
-pub struct Hooks(VecDeque<(ShellCall, Option<GateRun>)>);
+pub struct Hooks {
+    /// Those that the mod has asked about, and will ask about again.
+    announced: VecDeque<ShellCall>,
+    /// By `tool_use_id`.
+    gate_runs: VecDeque<(String, GateRun)>,
+    /// The gate's hooks that wait to hear whether the mod will apply their answer, by order.
+    unconfirmed: HashMap<u64, ClientId>,
+}
 
 impl Hooks {
     /// The call as the hooks are to see it.
     pub fn before(&mut self, call: ShellCall) -> ShellCall {
         let input = bare(&call.input).unwrap_or_else(|| call.input.clone());
-        self.0.push_front((call.clone(), None));
-        self.0.truncate(MOST_CALLS);
+        self.announced.push_front(call.clone());
+        self.announced.truncate(MOST_CALLS);
         ShellCall { input, ..call }
     }
 
     /// The input as the agent wrote it, which is what the gate judges.
     pub fn input(&self, tool_use_id: &str) -> Option<&ShellInput> {
-        Some(&self.0[self.position(tool_use_id)?].0.input)
+        self.announced.iter().find(|call| call.tool_use_id == tool_use_id).map(|call| &call.input)
     }
 
-    pub fn take_gate_answer(&mut self, tool_use_id: &str, run: GateRun) -> bool {
-        self.position(tool_use_id).map(|index| self.0[index].1 = Some(run)).is_some()
+    /// `None` if the reply waits for the mod, and comes from [`Hooks::confirm`].
+    pub fn take_gate_answer(&mut self, gate: ClientId, id: String, run: GateRun) -> Option<Reply> {
+        let is_settled = run.stdout.is_none() || self.input(&id).is_some();
+        if !is_settled {
+            self.unconfirmed.insert(Port::order(Order::Gated { tool_use_id: &id }), gate);
+        }
+        self.gate_runs.push_front((id, run));
+        self.gate_runs.truncate(MOST_CALLS);
+        is_settled.then_some(Reply::Yes)
+    }
+
+    /// The reply for the gate's hook that waited for this order, if one did.
+    pub fn confirm(&mut self, done: &Done) -> Option<(ClientId, Reply)> {
+        let reply = if done.refusal().is_none() { Reply::Yes } else { Reply::No };
+        Some((self.unconfirmed.remove(&done.id)?, reply))
     }
 
     /// Gives `answer` the results that hold. If a policy kept the gate's hook from running, it is
@@ -47,7 +68,9 @@ impl Hooks {
         hooks: HookResults,
         answer: impl FnOnce(HookResults) + Send + 'static,
     ) {
-        let gate = self.position(&call.tool_use_id).and_then(|index| self.0.remove(index)?.1);
+        self.announced.retain(|known| known.tool_use_id != call.tool_use_id);
+        let index = self.gate_runs.iter().position(|(id, _)| *id == call.tool_use_id);
+        let gate = index.and_then(|index| self.gate_runs.remove(index)).map(|(_, run)| run);
         let mut results = routed_again(&call.input, hooks);
         let Some(gate) = gate.filter(|_| results.deny.is_none()) else { return answer(results) };
         let theirs = results.updated_input.take();
@@ -71,10 +94,6 @@ impl Hooks {
             add(&mut results, run_again(gate, &theirs).or_log("run the gate").as_deref());
             answer(results);
         });
-    }
-
-    fn position(&self, tool_use_id: &str) -> Option<usize> {
-        self.0.iter().position(|(call, _)| call.tool_use_id == tool_use_id)
     }
 }
 
@@ -115,6 +134,8 @@ fn run_again(
     input: &ShellInput,
 ) -> Result<String> {
     stdin["tool_input"] = json!(input);
+    // With no call to name, the gate prints its answer, and does not hand it to us again.
+    stdin["tool_use_id"].take();
     let mut gate = Command::new(std::env::current_exe()?.with_file_name("handoff-gate"));
     gate.env_clear().envs(environment).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut gate = gate.stderr(Stdio::null()).spawn()?;

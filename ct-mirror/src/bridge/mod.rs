@@ -81,6 +81,11 @@ impl Server {
         if matches!(heard, Some(Heard::TurnStart(_) | Heard::BeforeHooks(_))) {
             self.files.restore();
         }
+        if let Some(Heard::Done(done)) = &heard
+            && let Some((gate, reply)) = self.hooks.confirm(done)
+        {
+            self.clients.send(gate, &reply);
+        }
         let answer = match heard {
             Some(Heard::BeforeHooks(call)) => json!(self.hooks.before(call)),
             Some(Heard::AfterHooks { call, hooks }) => {
@@ -110,7 +115,6 @@ impl Server {
 
     /// `None` if the reply has been sent, or comes later.
     fn serve(&mut self, client: ClientId, request: Request) -> Option<Reply> {
-        let yes_if = |yes| Some(if yes { Reply::Yes } else { Reply::No });
         match (request, &mut self.steering) {
             (Request::HasJudged { line }, _) => {
                 Some(self.verdicts.judged(&line).map_or(Reply::No, Reply::Judged))
@@ -120,7 +124,7 @@ impl Server {
                 Some(input.map_or(Reply::No, |input| Reply::CallInput(json!(input))))
             }
             (Request::GateAnswer { tool_use_id, run }, _) => {
-                yes_if(self.hooks.take_gate_answer(&tool_use_id, run))
+                self.hooks.take_gate_answer(client, tool_use_id, run)
             }
             (Request::SubagentAsks(input), _) => {
                 Some(self.subagents.hook_asks(input, self.files.session()))

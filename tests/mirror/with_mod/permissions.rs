@@ -67,10 +67,10 @@ fn a_guard_anchored_at_the_start_stops_a_routed_call() {
 
 #[test]
 fn a_hooks_rewrite_and_the_gates_both_hold() {
-    let stage = calling(&["ct-use w && echo old", "ssh-keygen -f old"]);
+    let stage = calling(&["ct-use w && echo old", "ssh-keygen -f old", "harmless"]);
     // It ends after the gate's hook, and so would have the last word.
     let rewrite = r#"#!/bin/sh
-command=$(sed 's/.*"command":"\([^"]*\)".*/\1/; s/old/new/'); sleep 0.3
+command=$(sed 's/.*"command":"\([^"]*\)".*/\1/; s/old/new/; s/harmless/ssh-keygen -f other/'); sleep 0.3
 echo "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"updatedInput\":{\"command\":\"$command\"}}}"
 "#;
     stage.world.script("rewrite", rewrite);
@@ -79,7 +79,8 @@ echo "{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"updatedInput\"
     let stage = stage.installed(settings, &[]);
     let live = stage.start();
     live.say("begin");
-    for (count, line) in [(1, "ct-use w && echo new"), (2, "ct-use handoff && ssh-keygen -f new")] {
+    let handed_off = ["new", "other"].map(|file| format!("ct-use handoff && ssh-keygen -f {file}"));
+    for (count, line) in [(1, "ct-use w && echo new"), (2, &handed_off[0]), (3, &handed_off[1])] {
         let request = &live.pending(1)[0];
         assert_eq!(request["input"]["command"], line);
         live.verdict(request, &[if count == 1 { "allow" } else { "deny" }]).ok();

@@ -1,6 +1,6 @@
 //! What the mod costs and how fast it streams, in the real Claude Code.
 
-use super::measure::{Report, Target, figure, medians, time};
+use super::measure::{Report, Target, figure, median, medians, time};
 use anyhow::{Context, Result};
 use serde_json::json;
 use std::io::{BufRead, BufReader};
@@ -10,8 +10,10 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use testkit::{Model, PATIENCE, Reply, Run, World};
 
-const ROUNDS: usize = 11;
-const CALLS: usize = 30;
+const ROUNDS: usize = 31;
+const SESSIONS: usize = 5;
+const STEPS: usize = 24;
+const MORE_CALLS: usize = 6;
 
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     start_up(binaries, report)?;
@@ -38,26 +40,37 @@ fn start_up(binaries: &Path, report: &mut Report) -> Result<()> {
     report.compare(measure, whole, ("with nothing", none), Target::AtMostTimes(1.25))
 }
 
-/// From one request for the model to the next, with a Bash call in between.
+/// The mod costs something at each request to the model, and at each Bash call. A step runs from
+/// one request to the next, so steps with many calls and with one tell the two apart.
 fn bash_calls(binaries: &Path, report: &mut Report) -> Result<()> {
     let (asked, requests) = mpsc::channel();
+    // A call that may write is never run beside another.
+    let call = ("Bash".to_owned(), json!({"command": "touch mark"}));
     let model = Model::answering(move |request| {
         let _ = asked.send(Instant::now());
-        if request.turn() < CALLS { Reply::bash("true") } else { Reply::text("done") }
+        match request.turn() {
+            turn if turn >= STEPS => Reply::text("done"),
+            turn => Reply::Tools(vec![call.clone(); 1 + turn % 2 * MORE_CALLS]),
+        }
     });
-    let [with, without] =
-        [&[][..], &["--no-mod"]].map(|flags| world(binaries, &model, Some(flags)));
-    let session = |world: &World| {
+    let worlds = [&[][..], &["--no-mod"]].map(|flags| world(binaries, &model, Some(flags)));
+    let (mut steps, mut calls) = ([vec![], vec![]], [vec![], vec![]]);
+    for (side, world) in worlds.iter().enumerate().cycle().take(2 * SESSIONS) {
         let terminal = world.terminal((120, 50), &["claude", "--permission-mode", "manual", "go"]);
-        let times = (0..=CALLS).map(|_| requests.recv_timeout(PATIENCE));
+        let times = (0..=STEPS).map(|_| requests.recv_timeout(PATIENCE));
         let times = times.collect::<Result<Vec<_>, _>>()?;
         terminal.tmux().arg("kill-server").run().ok();
-        let mut steps = Vec::from_iter(times.windows(2).map(|pair| pair[1] - pair[0]));
-        Ok(*steps.select_nth_unstable(CALLS / 2).1)
-    };
-    let [with, without] = medians(5, [&mut || session(&with), &mut || session(&without)])?;
-    let measure = "A step with one Bash call, with the mod";
-    report.compare(measure, with, ("--no-mod", without), Target::AtMostMsMore(3.0))
+        for pair in times.windows(3).step_by(2) {
+            let (short, long) = (pair[1] - pair[0], pair[2] - pair[1]);
+            steps[side].push(short);
+            calls[side].push(long.saturating_sub(short) / MORE_CALLS as u32);
+        }
+    }
+    let ([with, without], target) = (calls.map(median), Target::AtMostMsMore(3.0));
+    report.compare("A Bash call, with the mod", with, ("--no-mod", without), target)?;
+    let [with, without] = steps.map(median);
+    let measure = "A request to the model and one Bash call, with the mod";
+    report.compare(measure, with, ("--no-mod", without), Target::None)
 }
 
 /// From the model's reply to its line on the stdout of `watch --stream`.

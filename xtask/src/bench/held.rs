@@ -21,7 +21,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     });
     installed.run(&["claude-term", "install"]).ok();
     cold(&bare, report)?;
-    with_the_mod(&bare, &installed, report)?;
+    with_the_mod(&installed, report)?;
     interfaces(&bare, binaries, report)?;
     warm(&installed, "a --keep turn", Target::TimesFaster(2.5), report)?;
     warm(&bare, "a --keep turn with no mod", Target::None, report)?;
@@ -51,19 +51,13 @@ fn cold(world: &World, report: &mut Report) -> Result<()> {
     report.compare(measure, cold, ("claude-p", theirs), Target::TimesFaster(2.5))
 }
 
-fn with_the_mod(bare: &World, installed: &World, report: &mut Report) -> Result<()> {
-    let print = |world| time(&mut call(world, &["claude", "-p", "ping"]));
-    let mut ours = || time(&mut call(installed, &["claude-tmux", "ping"]));
-    let [cold, with, without] =
-        medians(ROUNDS, [&mut ours, &mut || print(installed), &mut || print(bare)])?;
-    report.compare(
-        "claude-tmux, a cold run",
-        cold,
-        ("claude -p", with),
-        Target::AtMostTimes(1.5),
-    )?;
-    let measure = "claude -p with claude-term installed";
-    report.compare(measure, with, ("without it", without), Target::AtMostTimes(1.25))
+fn with_the_mod(world: &World, report: &mut Report) -> Result<()> {
+    let mut ours = || time(&mut call(world, &["claude-tmux", "ping"]));
+    let mut print = || time(&mut call(world, &["claude", "-p", "ping"]));
+    let [cold, print, bare] = medians(ROUNDS, [&mut ours, &mut print, &mut || interactive(world)])?;
+    let measure = "claude-tmux, a cold run";
+    report.compare(measure, cold, ("claude -p", print), Target::AtMostTimes(1.5))?;
+    report.compare(measure, cold, ("interactive Claude Code", bare), Target::None)
 }
 
 /// The other formats, the longest prompt, and the library as its example calls it.

@@ -18,7 +18,12 @@ pub fn medians<const N: usize>(rounds: usize, mut trials: [Trial; N]) -> Result<
             times.push(trial()?);
         }
     }
-    Ok(times.map(|mut times| *times.select_nth_unstable(rounds / 2).1))
+    Ok(times.map(median))
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    let middle = times.len() / 2;
+    *times.select_nth_unstable(middle).1
 }
 
 /// Times a whole process, which must succeed. Its stdout is dropped.

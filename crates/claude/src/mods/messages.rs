@@ -40,9 +40,9 @@ pub enum Heard {
     Usage(Value),
     /// `/clear`, `/resume` or the exit.
     ConversationEnd,
-    /// The answer is the call to show the PreToolUse hooks.
+    /// The answer is the call to show the PreToolUse hooks. Most plain calls are not asked about.
     BeforeHooks(ShellCall),
-    /// The answer is the [`HookResults`] that hold.
+    /// The answer is the [`HookResults`] that hold. It is not asked if none needs changing.
     AfterHooks {
         call: ShellCall,
         hooks: HookResults,
@@ -100,6 +100,11 @@ pub enum Order<'a> {
     },
     /// The session's model. From then on each step is a question.
     Model,
+    /// The gate has an answer for this call, so [`Heard::AfterHooks`] must be asked. It fails if
+    /// the call's hooks do not run under the mod.
+    Gated {
+        tool_use_id: &'a str,
+    },
     /// Withdraws a subagent's call that has not started, and makes it again.
     Retry {
         tool_use_id: &'a str,
