@@ -57,7 +57,7 @@ fn parallel_calls_stay_apart_and_ctrl_c_stops_the_newest() {
         let world = world(shell);
         let older = plain_call(&world, &format!("echo a1; {UNTIL_TOLD}; echo a2"), "a").start();
         wait_in(&world, "activity", "\na1\n");
-        let stubborn = r#"sh -c 'trap "echo cleaned; exit 0" INT; echo b1; while :; do sleep 0.02; done'; touch ran"#;
+        let stubborn = r#"sh -c 'trap "echo cleaned; exit 0" INT; trap "" TERM; echo b1; while :; do sleep 0.02; done'; touch ran"#;
         let newer = plain_call(&world, stubborn, "b").start();
         wait_in(&world, "activity", "\nb1\n");
         world.tmux(&["send-keys", "-t", "claude:activity", "C-c"]);

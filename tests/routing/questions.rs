@@ -100,7 +100,7 @@ fn a_sudo_password_typed_into_a_script_serves_that_call_only() {
 #[test]
 fn a_call_that_only_opens_or_writes_the_terminal_calls_nobody() {
     for world in worlds() {
-        let query = "bash -c \"stty -icanon -echo; printf '\\033[6n' >&0; read -d R; stty sane\" <>/dev/tty";
+        let query = r#"bash -c "read -s -d R -p $'\033[6n'" <>/dev/tty 2>&0"#;
         let command = format!(
             "bash -ic true; printf 'Working on it' >/dev/tty; sleep 0.6; printf 'Enter your name: '; sleep 0.6; {query}"
         );

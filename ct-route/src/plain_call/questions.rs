@@ -16,6 +16,8 @@ const SOON: Duration = Duration::from_millis(20);
 const RAREST_LOOK: Duration = Duration::from_secs(1);
 /// A password often follows a user name, or a wrong password.
 const NEXT_QUESTION: Duration = Duration::from_millis(1000);
+/// On a busy machine, a program may seem to wait so long for a report that it has been given.
+const REPORT_TAKEN: Duration = Duration::from_millis(500);
 /// Programs ask a terminal where its cursor is and what it is, and wait long for the answers.
 const REPORTS: [(&[u8], &[u8]); 2] = [(b"\x1b[6n", b"\x1b[1;1R"), (b"\x1b[c", b"\x1b[?1;2c")];
 
@@ -34,6 +36,8 @@ pub struct Questions<'a> {
     pub was_answered: bool,
     /// The last look, since which nothing has happened, found what looks like a question.
     is_suspected: bool,
+    /// When we last answered a query ourselves.
+    reported: Option<Instant>,
     last_event: Instant,
     last_waiting: Instant,
     pub next_look: Instant,
@@ -56,6 +60,7 @@ impl<'a> Questions<'a> {
             is_typing: false,
             was_answered: false,
             is_suspected: false,
+            reported: None,
             last_event: now,
             last_waiting: now,
             next_look: now + SOON * 5,
@@ -113,7 +118,10 @@ impl<'a> Questions<'a> {
             None => {
                 let asks = |query: &[u8]| bytes.windows(query.len()).any(|found| found == query);
                 let reports = REPORTS.iter().filter(|(query, _)| asks(query));
-                self.unsent.extend(reports.flat_map(|(_, report)| *report));
+                for (_, report) in reports {
+                    self.unsent.extend(*report);
+                    self.reported = Some(Instant::now());
+                }
                 self.printed = REPORTS.iter().fold(std::mem::take(&mut self.printed), without);
             }
         }
@@ -136,7 +144,10 @@ impl<'a> Questions<'a> {
             self.last_waiting = now;
         }
         if self.open.is_none() {
-            if evidence == Evidence::Reads || (self.is_suspected && was_suspected) {
+            let waits = evidence == Evidence::Reads || (self.is_suspected && was_suspected);
+            // A query may have come since the terminal was last read.
+            self.read_terminal();
+            if waits && self.reported.is_none_or(|at| at.elapsed() > REPORT_TAKEN) {
                 self.ask(shell)?;
             }
         } else if now > self.last_waiting + NEXT_QUESTION {
