@@ -12,12 +12,13 @@ fn a_record_has_the_output_and_nothing_that_was_typed() {
     person.press(&["7z", "Enter"]);
     person.wait_for("\nKey:");
     person.press(&["open sesame", "Enter"]);
-    call.finish().exits(4);
+    // The agent may be told a name that the screen showed, but not a password.
+    assert!(call.finish().exits(4).stdout.contains("got 7z/[typed].\n"));
 
     let record = world.run(&["ct-log", "--json"]).json();
     assert_eq!((&record["via"], &record["exit_code"]), (&json!("handoff"), &json!(4)));
     let whole = world.run(&["ct-log", "show", record["id"].as_str().unwrap(), "--json"]).json();
-    assert!(whole["output"].as_str().unwrap().contains("got [typed]/[typed] [typed]."), "{whole}");
+    assert!(whole["output"].as_str().unwrap().contains("got [typed]/[typed]."), "{whole}");
     assert!(!whole["output"].to_string().contains("7z"));
     assert_stored_nowhere(&world, "sesame");
 }

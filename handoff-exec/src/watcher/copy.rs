@@ -1,17 +1,22 @@
-//! The agent's copy of a command's output: plain text, without credentials and without the echo of
-//! what the person typed.
+//! The agent's copy of a command's output: plain text, without credentials, without the echo of
+//! what the person typed, and without a password of theirs that the program prints again.
 
 use super::typing::{LONGEST_CHOICE, TYPED, Typing};
 use plain::{Masker, Size, Transcript};
 
 /// Enough to hold a prompt or a menu.
 const TAIL: usize = 4 << 10;
+/// A pasted file has more lines, but each is searched for in all later output.
+const MOST_SECRETS: usize = 200;
 
 pub struct AgentsCopy {
     transcript: Transcript,
     masker: Masker,
     typing: Typing,
     answers: Vec<Answer>,
+    unechoed: Typing,
+    /// The lines that were typed and not shown, longest first.
+    secrets: Vec<String>,
     /// How many lines have become final.
     lines: usize,
     /// Final lines without their echo, which have yet to be masked and given out.
@@ -36,6 +41,8 @@ impl AgentsCopy {
             masker,
             typing,
             answers,
+            unechoed: Typing::default(),
+            secrets: Vec::new(),
             lines: 0,
             ready,
             tail,
@@ -64,6 +71,15 @@ impl AgentsCopy {
             }
         }
         self.answers.retain(|answer| answer.text.chars().count() > LONGEST_CHOICE);
+    }
+
+    /// Keys that are typed while the terminal hides a line, as for a password.
+    pub fn on_unechoed_keys(&mut self, keys: &[u8]) {
+        for &key in keys {
+            if let Some(line) = self.unechoed.press(key) {
+                self.keep_secret(String::from_utf8_lossy(&line.bytes).trim());
+            }
+        }
     }
 
     /// Lets go of the lines that were complete at the last call. Unless `eagerly`, a command that
@@ -99,8 +115,8 @@ impl AgentsCopy {
 
     /// The last of the output, up to the cursor.
     pub fn tail(&self) -> String {
-        self.tail.clone()
-            + &self.masker.clone().mask(&(self.ready.clone() + &self.transcript.held()))
+        let held = self.without_secrets(self.transcript.held());
+        self.tail.clone() + &self.masker.clone().mask(&(self.ready.clone() + &held))
     }
 
     /// The whole lines at the end of what has been given out.
@@ -115,8 +131,30 @@ impl AgentsCopy {
 
     fn collect(&mut self) {
         let text = self.transcript.take();
+        self.find_hidden_answers(&text);
         let text = self.without_echo(text);
-        self.ready.push_str(&text);
+        self.ready.push_str(&self.without_secrets(text));
+    }
+
+    /// A program that reads keys one by one hides a password by itself: its line does not show it.
+    fn find_hidden_answers(&mut self, text: &str) {
+        let is_hidden = |answer: &&Answer| {
+            let line = answer.line.checked_sub(self.lines).and_then(|at| text.lines().nth(at));
+            line.is_some_and(|line| !line.contains(&answer.text))
+        };
+        let hidden = self.answers.iter().filter(is_hidden).map(|answer| answer.text.clone());
+        Vec::from_iter(hidden).iter().for_each(|secret| self.keep_secret(secret));
+    }
+
+    fn keep_secret(&mut self, secret: &str) {
+        if secret.chars().count() > LONGEST_CHOICE && self.secrets.len() < MOST_SECRETS {
+            let place = self.secrets.partition_point(|known| known.len() > secret.len());
+            self.secrets.insert(place, secret.to_owned());
+        }
+    }
+
+    fn without_secrets(&self, text: String) -> String {
+        self.secrets.iter().fold(text, |text, secret| text.replace(secret, TYPED))
     }
 
     fn without_echo(&mut self, text: String) -> String {
@@ -175,6 +213,7 @@ mod tests {
             ("Key: ", "abcde", "abcde", "Key: [typed]"),
             ("or json\n> ", "json\r", "json\n", "or [typed]\n> [typed]\n"),
             ("", "first\rsecond\r", "first\nsecond\n", "[typed]\n[typed]\n"),
+            ("Key: ", "abcde\r", "*****\nbad abcde!\n", "Key: *****\nbad [typed]!\n"),
             ("Overwrite? ", "y\r", "y\n", "Overwrite? y\n"),
         ] {
             assert_eq!(copy(before, keys, after), wanted);

@@ -51,6 +51,8 @@ impl Running {
         let modes = self.terminal.modes();
         if modes.echo || modes.raw {
             self.copy.on_keys(keys);
+        } else {
+            self.copy.on_unechoed_keys(keys);
         }
         self.typed.on_keys(keys);
         self.answered = true;
