@@ -246,3 +246,14 @@ fn sizes_and_connections_are_limited_without_locking_the_person_out() {
     socket.request(json!({"get": {"output": "x".repeat(300_000)}}));
     assert_eq!(socket.receive(), None);
 }
+
+#[test]
+fn no_device_stays_paired_after_an_uninstall() {
+    let world = World::new();
+    let console = Console::start(&world);
+    let secret = console.pair().0["secret"].take();
+    console.process.signal(testkit::Signal::TERM);
+    console.process.finish();
+    world.run(&["claude-term", "uninstall"]).exits(0);
+    assert!(Console::start(&world).greet(json!({"secret": secret})).0["unpaired"].is_string());
+}

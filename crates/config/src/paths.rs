@@ -119,6 +119,7 @@ impl UserState {
             self.mirror(),
             self.watchers(),
             self.inbox(),
+            self.console(),
         ]
     }
 
