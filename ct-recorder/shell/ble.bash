@@ -19,6 +19,15 @@ __ct_ble_resume() {
     ble-edit/bind/.tail
 }
 
+# The EXIT trap is ble.sh's. After an error under `set -e` it would unload itself and leave the shell
+# alive but deaf. It has set the command's options aside by now.
+__ct_ble_exit() {
+    local status=$?
+    [[ ${_ble_trap_set-} == *e* && $__ct_confined && $status != 0 && $__ct_command != *'builtin exit'* ]] || return 0
+    ble/base/unload EXIT
+    __ct_restart "$status"
+}
+
 ble/widget/__ct_key() {
     local READLINE_LINE=$_ble_edit_str READLINE_POINT=$_ble_edit_ind __ct_accepts=''
     "$1"
@@ -43,7 +52,7 @@ for __ct_keymap in emacs vi_imap vi_nmap; do
     ble-bind -m "$__ct_keymap" -f C-M-S-f11 '__ct_key __ct_restore'
     ble-bind -m "$__ct_keymap" -f C-M-S-f10 '__ct_key __ct_stash'
 done
-blehook PREEXEC!=__ct_ble_preexec POSTEXEC!=__ct_end
+blehook PREEXEC!=__ct_ble_preexec POSTEXEC!=__ct_end EXIT!=__ct_ble_exit
 # It would take the lines that ct-send types for a paste, and not run them.
 bleopt accept_line_threshold=-1
 __ct_shadowed=$(builtin declare -f exit trap)
