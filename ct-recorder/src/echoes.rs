@@ -26,7 +26,10 @@ impl Echoes {
     }
 
     pub fn on_output(&mut self, offset: u64, output: &[u8], now: Instant) {
-        if self.last_write.is_some_and(|at| now >= at + LAG) && !output.contains(&b'\n') {
+        if output.contains(&b'\n') {
+            // A program's line end often comes apart from its line. A typed one is found otherwise.
+            self.on_write(now);
+        } else if self.last_write.is_some_and(|at| now >= at + LAG) {
             self.found.drain(..usize::from(self.found.len() == MOST));
             self.found.push_back((offset..offset + output.len() as u64, now));
         }

@@ -42,9 +42,10 @@ fn another_user_of_the_machine_gets_no_socket_to_show_a_secret_on() {
             'Connection: upgrade' 'Upgrade: websocket' 'Sec-WebSocket-Version: 13' \
             'Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==' '' >&3
         read -r _ status _ <&3; echo $status"#;
-    let client = || world.call(&["bash", "--norc", "-c", handshake, &console.port.to_string()]);
+    let client =
+        || world.call(&["/bin/bash", "--norc", "-c", handshake, &console.port.to_string()]);
     assert_eq!(client().run().ok(), "101\n");
-    if std::process::Command::new("true").uid(65534).status().is_ok() {
+    if std::process::Command::new("/bin/true").uid(65534).status().is_ok() {
         assert_eq!(client().current_dir("/").uid(65534).run().ok(), "403\n");
     }
 }

@@ -103,12 +103,13 @@ fn so_is_a_line_that_they_never_finish() {
     let world = World::new();
     for command in ["echo began; read -p 'Code: ' code", "echo began; sleep 600"] {
         world.run(&["ct-run", "w", "--until", "began", "--", command]).exits(0);
-        for keys in ["471108", "C-c"] {
+        let press_once_quiet = |keys| {
             world.run(&["ct-read", "w", "--idle", "1"]).exits(0);
             world.tmux(&["send-keys", "-t", "claude:w", keys]);
-            world.wait_for_screen("claude:w", "471108");
-            world.run(&["ct-read", "w", "--new"]).exits(0);
-        }
+        };
+        press_once_quiet("471108");
+        world.run(&["ct-read", "w", "--until", "471108"]).exits(0);
+        press_once_quiet("C-c");
         let ended = |last: &Value| last["command"] == command && last["exit_code"] == 130;
         let output = output_of(&world, &wait_for_last(&world, ended));
         assert!(output.starts_with("began\n") && !output.contains("471108"), "{output}");
