@@ -26,6 +26,8 @@ impl World {
         self.set("ANTHROPIC_API_KEY", DUMMY_KEY);
         self.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         self.set("DISABLE_AUTOUPDATER", "1");
+        // Or each interactive session tries to reach GitHub, over ssh and https.
+        self.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
         let approved = &DUMMY_KEY[DUMMY_KEY.len() - 20..];
         let mut state = json!({
             "hasCompletedOnboarding": true,
