@@ -66,6 +66,7 @@ fn act(out: &mut dyn Write, name: &str, action: Action) -> Result<()> {
     // All that a person may do here speaks for them, so any doubt counts against the caller.
     let caller = Caller::require_person("controls").unwrap_or(Caller::Agent);
     let report = driver::act(&live(name)?, caller, action)?;
+    base::may_have_started(Exit::Failed);
     report.note.into_iter().for_each(base::note);
     if let Some(output) = report.output.filter(|output| !output.trim().is_empty()) {
         let size = plain::Size { columns: 200, rows: 50 };
