@@ -33,6 +33,19 @@ pub struct Allowance {
     fence_due: Option<Instant>,
 }
 
+/// Whether a shell that reads the terminal is among the command's programs. In `a; bash` no hook runs
+/// between the two, so it would get the keys that `a` left unread.
+fn starts_a_shell(command: &str) -> bool {
+    let mut found = false;
+    let _ = syntax::calls(command, |call| {
+        let program = if call.program.contains("SHELL") { "sh" } else { call.program };
+        let words = call.arguments.iter().map(|word| word.text.clone());
+        let words = Vec::from_iter([program.to_owned()].into_iter().chain(words));
+        found |= !call.is_given_input && is_interactive_shell(&words);
+    });
+    found
+}
+
 /// What had the terminal when the person allowed keys.
 struct Program {
     run: RunId,
@@ -91,7 +104,10 @@ impl Recorder {
         let mut between = above.take_while(|process| process.pid != self.shell.pid() as u32);
         let discards = matches!(self.shell.kind, Kind::Hooked(dialect)
             if fs::read_to_string(self.dir.join(dialect.hooks_file())).is_ok_and(|hooks| hooks.contains(AFTER_RUN)));
+        let command = self.last_submitted.as_ref().filter(|(id, _)| *id == run);
+        let command = command.map(|(_, text)| text).or(self.history.get(run).map(|it| &it.text));
         if !discards
+            || command.is_some_and(|command| starts_a_shell(command))
             || leader.started.is_none()
             || front.group == self.shell.pid()
             || between.any(|process| is_interactive_shell(&process.arguments()))

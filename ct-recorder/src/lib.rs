@@ -57,7 +57,7 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
-use windows::protocol::{Ending, Event};
+use windows::protocol::{Ending, Event, RunId};
 use windows::start::{Arrival, announce};
 use windows::store;
 
@@ -85,6 +85,8 @@ struct Recorder {
     published: status::Published,
     /// sudo may have been given a password here since the agent's last command began.
     sudo_may_remember: bool,
+    /// The whole text of the last command that a tool ran. The history keeps only its start.
+    last_submitted: Option<(RunId, String)>,
     /// The unattended run whose end closes this window.
     job: Option<job::JobWatch>,
     /// The shell said that it exits, with this code.
@@ -147,6 +149,7 @@ impl Recorder {
             allowance: Default::default(),
             published: Default::default(),
             sudo_may_remember: arrival == Arrival::Late,
+            last_submitted: None,
             job: job::JobWatch::of(dir),
             exit_code: None,
             wake: None,

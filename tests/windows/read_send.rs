@@ -141,3 +141,19 @@ fn sent_text_does_not_merge_with_the_persons(shell: &str) {
     world.run(&["ct-send", "w", "sent", "Enter"]).ok();
     world.shows("\nsent\nready$ echo half");
 }
+
+#[test]
+fn keys_cannot_be_allowed_for_a_program_whose_leftovers_a_shell_would_read() {
+    use windows::protocol::{Event, Request};
+    let world = world("bash");
+    for (index, (next, is_allowed)) in
+        [("bash", false), ("exec $SHELL -l", false), ("echo ls | sh", true)].into_iter().enumerate()
+    {
+        let (name, command) = (format!("w{index}"), format!("sh -c 'echo up; read a'; {next}"));
+        let words = ["ct-run", &name, "--json", "--until", "^up", &command];
+        let run = agent(&world, "a", &words).run().json()["run"].as_u64().unwrap();
+        let request = Request::AllowKeys(Some(run.try_into().unwrap()));
+        let answer = next_event(&mut connect(&world, &name, claude::Caller::Person, &request));
+        assert_eq!(matches!(answer, Event::Ok), is_allowed, "{next}");
+    }
+}

@@ -94,6 +94,7 @@ impl Recorder {
             ..Watch::default()
         };
         self.begin_watch(queued.peer, watch, start);
+        self.last_submitted = Some((machine.run, job.text().to_owned()));
         self.open_record(machine.run, job, &queued.party);
         if interrupt {
             self.history.on_interrupt(queued.party.caller);
