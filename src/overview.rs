@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use windows::SharedSession;
 
 /// For a tmux server that is stopped.
-const PATIENCE: Duration = Duration::from_secs(1);
+const PATIENCE: Duration = Duration::from_secs(5);
 const MOST_ROWS: usize = 5;
 const MOST_STEPS: usize = 3;
 
@@ -28,7 +28,7 @@ pub fn run(out: &mut dyn Write) -> Result<()> {
     let mut entries = feed.read();
     // Every idle session has a finished turn.
     entries.retain(|entry| entry.item.kind != Kind::Done);
-    let windows = windows().map_err(|error| troubles.push(error)).unwrap_or_default();
+    let windows = windows().map_err(|error| troubles.push(error)).ok();
     troubles.extend(install::read_settings(&root).err());
     troubles.extend(config::Config::load().err());
     for trouble in &troubles {
@@ -37,7 +37,7 @@ pub fn run(out: &mut dyn Write) -> Result<()> {
     writeln!(out)?;
     section("Needs you", Vec::from_iter(entries.iter().map(entry_row)), out)?;
     section("Sessions", Vec::from_iter(feed.sessions().iter().map(session_row)), out)?;
-    section("Windows", windows, out)?;
+    windows.map_or(Ok(()), |windows| section("Windows", windows, out))?;
 
     steps.extend((!entries.is_empty()).then_some(next::INBOX));
     steps.extend((!troubles.is_empty()).then_some(next::DOCTOR));

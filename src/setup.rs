@@ -18,9 +18,13 @@ pub fn install(args: &install::Args, out: &mut dyn Write) -> Result<()> {
     let (bin, may_ask) = (root.join("bin"), ask::person_is_here());
 
     let mut is_added = false;
-    if let Some(line) = dotfiles::path_offer(&bin).filter(|_| !dotfiles::is_on_path(&bin)) {
-        let purpose = "To have the tools on your PATH, also for\n`ssh HOST TOOL`,";
-        is_added = offer(purpose, &line, may_ask, &root, out)?;
+    match dotfiles::path_offer(&bin) {
+        _ if dotfiles::is_on_path(&bin) => {}
+        Some(line) => {
+            let purpose = "To have the tools on your PATH, also for\n`ssh HOST TOOL`,";
+            is_added = offer(purpose, &line, may_ask, &root, out)?;
+        }
+        None => writeln!(out, "\n{} is not on this shell's PATH.", dotfiles::abbreviated(&bin))?,
     }
     if let Some(key) = TmuxKey::find(&root, &server) {
         let purpose = format!("To open the inbox with tmux's prefix and\nthen `{}`,", key.key);
@@ -33,7 +37,7 @@ pub fn install(args: &install::Args, out: &mut dyn Write) -> Result<()> {
         out.flush()?;
         base::note(format_args!("{error:#}"));
     }
-    let is_found = is_added || dotfiles::is_on_path(&bin);
+    let is_found = is_added || base::program::find("ct-console").is_some();
     writeln!(out, "\nNext{}:", if is_added { ", in new terminals" } else { "" })?;
     next::print(&[next::CLAUDE, next::ATTACH, next::CONSOLE], (!is_found).then_some(&bin), out)
 }

@@ -122,7 +122,12 @@ fn nothing_is_edited_without_the_persons_yes() {
     let before = world.tree();
     let piped = world.call(&["claude-term", "install"]).run_with("y\ny\n").ok();
     assert!(piped.contains("export PATH=") && piped.contains("bind a "), "{piped}");
-    assert!(piped.contains("  ~/.claude/bin/claude-term attach\n"), "{piped}");
+    let mut unlisted = world.call(&["claude-term", "install"]);
+    let said = unlisted.env("PATH", "/nonexistent").run().exits(0).says("install tmux").stdout;
+    assert!(
+        said.ends_with("  ~/.claude/bin/ct-console\n    See it all in a browser or on a phone.\n"),
+        "{said}"
+    );
     install_by(&world, &["sh", "-c", "yes | claude-term install"], &[]);
     install_by(&world, &["env", "CLAUDECODE=1", "claude-term", "install"], &[]);
     install_by(&world, &["env", "CLAUDE_TERM=1", "claude-term", "install"], &[]);

@@ -2,21 +2,24 @@
 
 use crate::{Script, Server};
 use anyhow::Result;
+use std::collections::HashMap;
 use std::os::unix::net::UnixStream;
 
 impl Server {
-    /// The line of `list-keys` for this key, if it is bound.
-    pub fn binding(&self, key: &str) -> Result<Option<String>> {
+    /// Each key that is bound, with its command.
+    pub fn bindings(&self) -> Result<HashMap<String, String>> {
         // `list-keys` would start a server, and with it the user's plugins.
         if !self.is_up() {
-            return Ok(None);
+            return Ok(HashMap::new());
         }
+        // With `-T prefix`, it would fail where the user has unbound them all.
         let listed = self.run_if_up(&Script::new(["list-keys"]))?.unwrap_or_default();
-        let is_it = |line: &&str| {
-            let words = line.split_whitespace().skip_while(|word| *word != "-T");
-            words.skip(1).take(2).eq(["prefix", key])
+        let binding = |line: &str| {
+            let after_table = line.split_once(" -T ")?.1.strip_prefix("prefix ")?;
+            let (key, command) = after_table.trim_start().split_once(' ')?;
+            Some((key.to_owned(), command.to_owned()))
         };
-        Ok(listed.lines().find(is_it).map(str::to_owned))
+        Ok(listed.lines().filter_map(binding).collect())
     }
 
     pub fn bind(&self, key: &str, command: &[&str]) -> Result<()> {

@@ -22,7 +22,7 @@ pub struct TmuxKey {
 }
 
 impl TmuxKey {
-    /// None if the user's files start the inbox already, or leave no key free.
+    /// None if the user's files start the inbox already, no key is free, or tmux is stuck.
     pub fn find(root: &Path, server: &Server) -> Option<TmuxKey> {
         let home = env::home_dir()?;
         let bin = root.join("bin");
@@ -33,9 +33,10 @@ impl TmuxKey {
         if code.iter().any(|line| opens_inbox(line)) {
             return None;
         }
+        let bound = server.bindings().ok()?;
         let is_free = |key: &&str| {
             !code.iter().any(|line| claims(line, key))
-                && server.binding(key).is_ok_and(|bound| bound.is_none_or(|it| opens_inbox(&it)))
+                && bound.get(*key).is_none_or(|command| opens_inbox(command))
         };
         let key = KEYS.into_iter().find(is_free)?;
 
@@ -55,7 +56,7 @@ impl TmuxKey {
 
     /// A server that is running does not read its files again.
     pub fn bind_now(&self, server: &Server) -> anyhow::Result<()> {
-        if server.binding(self.key)?.is_some() {
+        if server.bindings()?.contains_key(self.key) {
             return Ok(());
         }
         let program = self.program.iter().map(String::as_str);
@@ -65,11 +66,13 @@ impl TmuxKey {
     /// The keys that the installation in `root` added, and that still open the inbox in `server`.
     pub fn bound(root: &Path, server: &Server) -> Vec<&'static str> {
         let added = Receipt::load(root).ok().flatten().unwrap_or_default().dotfiles;
-        let is_ours = |key: &&str| {
-            added.iter().any(|addition| addition.line.starts_with(&format!("bind {key} ")))
-                && server.binding(key).ok().flatten().is_some_and(|it| opens_inbox(&it))
-        };
-        KEYS.into_iter().filter(is_ours).collect()
+        let mut keys = Vec::from(KEYS);
+        keys.retain(|key| added.iter().any(|it| it.line.starts_with(&format!("bind {key} "))));
+        if !keys.is_empty() {
+            let bound = server.bindings().unwrap_or_default();
+            keys.retain(|key| bound.get(*key).is_some_and(|command| opens_inbox(command)));
+        }
+        keys
     }
 }
 
