@@ -3,7 +3,7 @@
 
 use crate::Journal;
 use anyhow::Result;
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -46,6 +46,12 @@ impl Folder {
         (current, around.map_or_else(|| self.files(), |(before, _)| before))
     }
 
+    /// True for one of the writers that have `file` open; the others write to it once more. A second
+    /// renaming could give the next file an earlier name, and so put an end before its start.
+    fn claim_renaming(&self, file: &File) -> bool {
+        !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && is_same(&self.current(), file)
+    }
+
     fn open(&self) -> std::io::Result<File> {
         File::options().append(true).create(true).mode(0o600).open(self.current())
     }
@@ -80,8 +86,8 @@ impl Journal {
         let mut file = folder.open().or_else(|_| create()).or_else(|_| create())?;
         let (found, now) = (file.metadata()?, SystemTime::now().duration_since(UNIX_EPOCH)?);
         let is_full = found.len() >= LARGEST_FILE.min(self.largest_size() / 16);
-        if is_full || found.mtime() as u64 / DAY < now.as_secs() / DAY {
-            // Of two writers that race here, the second renames a short file or none. Both are fine.
+        let is_due = is_full || found.mtime() as u64 / DAY < now.as_secs() / DAY;
+        if is_due && folder.claim_renaming(&file) {
             let _ =
                 fs::rename(folder.current(), folder.0.join(format!("{}.jsonl", now.as_nanos())));
             file = create()?;
