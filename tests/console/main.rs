@@ -6,5 +6,6 @@ mod commands;
 mod conversations;
 mod first_use;
 mod live;
+mod soak;
 mod support;
 mod terminals;

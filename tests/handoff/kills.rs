@@ -1,10 +1,8 @@
 //! SIGKILL to each party, and a resize, at seeded moments of a handoff.
 
 use crate::support::*;
-use std::time::Duration;
+use testkit::soak::{Moments, rounds};
 use testkit::{Ran, Run, Signal, Terminal, World};
-
-const ROUNDS: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {
@@ -30,11 +28,11 @@ fn in_the_handoff_window() {
 }
 
 fn suffer(world: &World, person: Option<&Terminal>) {
-    let mut random = fastrand::Rng::with_seed(1);
+    let (mut moments, mut random) = (Moments::seeded(1), fastrand::Rng::with_seed(1));
     let faults = [Fault::Watcher, Fault::Caller, Fault::Shell, Fault::Resize];
     let mut outcomes = Vec::new();
     assert_eq!(ask(world, "echo first").finish().ok(), "first\n");
-    for (round, fault) in faults.into_iter().cycle().take(ROUNDS).enumerate() {
+    for (round, fault) in faults.into_iter().cycle().take(rounds(24)).enumerate() {
         let watcher = testkit::eventually(|| {
             let status = status(world);
             let is_seated =
@@ -42,7 +40,7 @@ fn suffer(world: &World, person: Option<&Terminal>) {
             if is_seated { Ok(status["pid"].clone()) } else { Err(status.to_string()) }
         });
         // The shell is killed from within, as its pid may be another's once it has ended.
-        let moment = Duration::from_micros(1 << random.u32(8..17)).mul_f64(1.0 + random.f64());
+        let moment = moments.within(130);
         let killer = match fault {
             Fault::Shell => format!("(sleep {}; kill -KILL $$) & ", moment.as_secs_f64()),
             _ => String::new(),

@@ -8,4 +8,5 @@ mod claude_code;
 mod dashboard;
 mod items;
 mod notifications;
+mod soak;
 mod support;

@@ -1,7 +1,12 @@
 //! The journal and `ct-log`, through the built binaries.
 
+#[path = "../routing/support.rs"]
+#[allow(dead_code)]
+mod calls;
+
 mod listing;
 mod recording;
+mod soak;
 
 use serde_json::Value;
 use testkit::World;

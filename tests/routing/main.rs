@@ -8,5 +8,6 @@ mod permissions;
 mod questions;
 mod refusals;
 mod same;
+mod soak;
 mod support;
 mod variables;

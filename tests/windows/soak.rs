@@ -1,28 +1,14 @@
 //! Many callers at once, and parts killed at random moments.
 
 use crate::support::*;
+use testkit::soak::rounds;
 use testkit::{Run, Signal, World};
-
-/// `CLAUDE_TERM_SOAK=10000` makes the long run.
-fn commands() -> usize {
-    std::env::var("CLAUDE_TERM_SOAK").map_or(400, |count| count.parse().unwrap())
-}
-
-fn recorders(world: &World) -> Vec<String> {
-    let server = world.tmux(&["display", "-p", "#{pid}"]);
-    world
-        .run(&["pgrep", "-P", server.trim(), "-f", "ct-recorder"])
-        .stdout
-        .lines()
-        .map(str::to_owned)
-        .collect()
-}
 
 /// Open descriptors and resident kilobytes of all recorders, and the files of all windows.
 #[cfg(target_os = "linux")]
 fn holdings(world: &World) -> (usize, usize, usize) {
     let (mut descriptors, mut memory) = (0, 0);
-    for pid in recorders(world) {
+    for pid in world.recorders() {
         descriptors += std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
         let resident = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
@@ -48,7 +34,7 @@ fn concurrent_commands_are_neither_lost_mixed_nor_repeated() {
             let world = &world;
             scope.spawn(move || {
                 let mut random = fastrand::Rng::with_seed(caller as u64);
-                for n in (caller..commands()).step_by(CALLERS) {
+                for n in (caller..rounds(400)).step_by(CALLERS) {
                     let window = format!("w{}", random.usize(..WINDOWS));
                     let command = format!("echo {n} >>log; echo out {n}; (exit {})", n % 100);
                     let ran = world.run(&["ct-run", &window, &command]).exits((n % 100) as i32);
@@ -60,7 +46,7 @@ fn concurrent_commands_are_neither_lost_mixed_nor_repeated() {
     let log = world.read("project/log");
     assert_eq!(
         (log.lines().count(), log.lines().collect::<std::collections::BTreeSet<_>>().len()),
-        (commands(), commands())
+        (rounds(400), rounds(400))
     );
     testkit::eventually(|| {
         let after = holdings(&world);
@@ -75,11 +61,11 @@ in_shells!(a_kill_at_any_moment_leaves_a_clear_error_and_a_working_window: bash 
 fn a_kill_at_any_moment_leaves_a_clear_error_and_a_working_window(shell: &str) {
     let world = world(shell);
     let mut random = fastrand::Rng::with_seed(7);
-    for n in 0..commands() / 20 {
+    for n in 0..rounds(20) {
         world.ct("true").ok();
         let victim = match n % 4 {
             0 => None,
-            1 => recorders(&world).pop(),
+            1 => world.recorders().pop(),
             2 => Some(world.pane_fact("#{pane_pid}")),
             _ => Some(world.pane_fact("#{pid}")),
         };
@@ -87,7 +73,7 @@ fn a_kill_at_any_moment_leaves_a_clear_error_and_a_working_window(shell: &str) {
         // Not a wait: it picks the moment.
         std::thread::sleep(std::time::Duration::from_micros(random.u64(..15_000)));
         match &victim {
-            Some(pid) => drop(world.run(&["sh", "-c", &format!("kill -9 {pid}")])),
+            Some(pid) => world.kill(pid),
             None => call.signal(Signal::KILL),
         }
         let ran = call.finish();
@@ -96,7 +82,7 @@ fn a_kill_at_any_moment_leaves_a_clear_error_and_a_working_window(shell: &str) {
                 .filter(|next| next.code != 0)
                 .map_or(Ok(()), |next| Err(format!("{n}: {next:?}")))
         });
-        let runs = line_count(&world.read("project/log"), &n.to_string());
+        let runs = world.runs("project/log", n);
         match ran.code {
             0 => assert_eq!(runs, 1, "{n}: {ran:?}"),
             2 => assert!(runs == 0 && ran.stderr.starts_with("ct-run: "), "{n}: {ran:?}"),

@@ -7,6 +7,7 @@
 mod claude;
 mod model;
 mod ran;
+pub mod soak;
 mod terminal;
 mod world;
 

@@ -2,6 +2,7 @@
 
 mod permissions;
 mod pinned_line;
+mod soak;
 mod steering;
 mod subagents;
 
