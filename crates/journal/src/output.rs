@@ -66,7 +66,8 @@ fn without_secret_options(command: &str) -> String {
     const SECRET: [&str; 6] = ["password", "passwd", "passphrase", "token", "secret", "api-key"];
     let is_secret =
         |option: &str| option.starts_with("--") && SECRET.iter().any(|it| option.ends_with(it));
-    let has_login = |option: &str| matches!(option, "-u" | "--user") && command.contains("curl");
+    let is_curl = command.contains("curl");
+    let has_login = |option: &str| is_curl && matches!(option, "-u" | "--user");
     let (mut masked, mut previous, mut rest) = (String::new(), "", command);
     while !rest.is_empty() {
         let mut quote = None;

@@ -12,6 +12,9 @@ pub mod tool;
 
 use serde::Serialize;
 
+/// More than servers take. Each row of a wrapped link carries the whole address.
+const LONGEST_ADDRESS: usize = 16 << 10;
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Node {
@@ -42,7 +45,7 @@ impl WebAddress {
     pub fn parse(text: &str) -> Option<WebAddress> {
         let rest = text.strip_prefix("https://").or(text.strip_prefix("http://"))?;
         let is_plain = !rest.is_empty() && !rest.contains(|c: char| c.is_control() || c == ' ');
-        is_plain.then(|| WebAddress(text.to_owned()))
+        (is_plain && text.len() <= LONGEST_ADDRESS).then(|| WebAddress(text.to_owned()))
     }
 
     /// The addresses in running text, each with where it starts.

@@ -46,9 +46,11 @@ pub fn render(
     joined: &[String],
 ) -> Vec<StyledRow> {
     let mut links = Links::in_lines(joined);
-    // Colours carry on from row to row, so one parser reads them all. It is wider than the pane in
-    // case it and tmux disagree on a character's width.
-    let width = std::num::NonZeroU16::MIN.saturating_add(columns.saturating_mul(2));
+    // Colours carry on from row to row, so one parser reads them all. It and tmux may disagree on
+    // the width of any character but ASCII, so it has a column more for each of their bytes.
+    let beyond_ascii = |row: &&String| row.bytes().filter(|byte| !byte.is_ascii()).count();
+    let spare = rows.iter().map(beyond_ascii).max().unwrap_or(0).try_into().unwrap_or(u16::MAX);
+    let width = std::num::NonZeroU16::MIN.saturating_add(columns.saturating_add(spare));
     let mut parser = Parser::new(std::num::NonZeroU16::MIN, width, 0);
     let (mut is_drawing, mut concealer) = (false, Concealer::default());
     let mut styled = |(index, row): (usize, &&String)| {
@@ -56,12 +58,12 @@ pub fn render(
         parser.process(&concealer.filter(with_line_drawing(row, &mut is_drawing).as_bytes()));
         let cursor = cursor.filter(|(_, row)| *row == index).map(|(column, _)| column);
         let mut runs = StyledRow::new();
-        for column in 0..width.get() {
+        // tmux 3.6 captures tabs, which leave empty cells within a row.
+        let (_, used) = parser.screen().cursor_position();
+        for column in 0..used.max(cursor.map_or(0, |column| column.saturating_add(1))) {
             let Some(cell) = parser.screen().cell(0, column) else { break };
             if cell.is_wide_continuation() {
                 continue;
-            } else if !cell.has_contents() && cursor.is_none_or(|cursor| cursor < column) {
-                break;
             }
             let mut style = if cell.has_contents() { style_of(cell) } else { Style::default() };
             style.href = links.next(cell.contents());
@@ -163,11 +165,12 @@ impl Links {
     fn in_lines(joined: &[String]) -> Links {
         let (mut ahead, mut before) = (Vec::new(), 0);
         for line in joined {
+            let mut counted = 0;
             for (start, address) in WebAddress::all_in(line) {
-                let start = before + visible(&line[..start]);
-                ahead.push((start..start + address.as_str().len(), address));
+                before += visible(&line[std::mem::replace(&mut counted, start)..start]);
+                ahead.push((before..before + address.as_str().len(), address));
             }
-            before += visible(line);
+            before += visible(&line[counted..]);
         }
         ahead.reverse();
         Links { ahead, passed: 0 }
@@ -199,5 +202,20 @@ mod tests {
         let link = |text| json!({"text": text, "fg": 1, "href": "http://ab.c/d"});
         let first = json!([{"text": "日 ", "fg": 1}, link("http://a")]);
         assert_eq!(json!(shown), json!([first, [link("b.c/d"), {"text": " ┌─"}]]));
+    }
+
+    #[test]
+    fn a_row_is_whole_past_a_tab_and_with_joined_emoji() {
+        let family = "👨\u{200d}👩\u{200d}👧\u{200d}👦".repeat(5);
+        let shown = super::render(&[&"a\tb".to_owned(), &family], 10, None, &[]);
+        assert_eq!(json!(shown), json!([[{"text": "a       b"}], [{"text": family}]]));
+    }
+
+    #[test]
+    fn a_screenful_that_starts_like_an_address_is_sent_once() {
+        let line = format!("http://{}", "a".repeat(19_993));
+        let rows = Vec::from_iter((0..200).map(|row| line[row * 100..][..100].to_owned()));
+        let shown = super::render(&Vec::from_iter(&rows), 100, None, std::slice::from_ref(&line));
+        assert!(json!(shown).to_string().len() < 2 * line.len());
     }
 }
