@@ -50,3 +50,5 @@ pub use error::{Error, ErrorKind};
 pub use options::{Detail, Event, Log, Options, Request};
 pub use run::Run;
 pub use runner::{Canceller, Runner};
+#[doc(hidden)]
+pub use schema::Schema;

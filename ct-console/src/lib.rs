@@ -20,17 +20,20 @@ mod http;
 mod images;
 mod limits;
 mod once;
-mod protocol;
-mod render;
+#[doc(hidden)]
+pub mod protocol;
+#[doc(hidden)]
+pub mod render;
 mod server;
 mod socket;
 mod unit;
 mod views;
 
+#[doc(hidden)]
+pub use access::{Hosts, PublicHost};
 pub use admin::uninstall_state;
 pub use unit::UNIT;
 
-use access::PublicHost;
 use anyhow::Result;
 use claude::Caller;
 use std::io::Write;

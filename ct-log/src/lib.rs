@@ -3,7 +3,8 @@
 //! The `journal` crate reads the records. This one turns the options into a filter, and prints
 //! them: as JSON lines, or as the rows of `text`.
 
-mod since;
+#[doc(hidden)]
+pub mod since;
 mod text;
 
 use anyhow::{Context, Result, bail};

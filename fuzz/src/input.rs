@@ -1,5 +1,7 @@
 //! The fuzzer's bytes, read as numbers and as text in a parser's own vocabulary.
 
+use serde_json::Value;
+
 /// What bytes from 0x80 on stand for, so that one mutation can add a whole token.
 pub type Vocabulary = &'static [&'static str];
 
@@ -46,5 +48,32 @@ impl Input<'_> {
 
     pub fn text(&mut self, words: Vocabulary) -> String {
         String::from_utf8_lossy(&self.bytes(words)).into_owned()
+    }
+
+    /// Up to `most` things.
+    pub fn several<T>(&mut self, most: usize, mut one: impl FnMut(&mut Self) -> T) -> Vec<T> {
+        (0..self.below(most + 1)).map(|_| one(self)).collect()
+    }
+
+    /// A few of the words, which leaves input for what is read next.
+    pub fn phrase(&mut self, words: Vocabulary) -> String {
+        self.several(6, |input| input.one_of(words)).concat()
+    }
+
+    /// Its names and strings are among `words`.
+    pub fn json(&mut self, words: Vocabulary, depth: usize) -> Value {
+        match self.below(if depth == 0 { 4 } else { 9 }) {
+            0 => self.one_of(&[None, Some(true), Some(false)]).into(),
+            1 => self.one_of(&[0, 1, 2, -1, 256, i64::MAX]).into(),
+            2 => self.one_of(&[0.5, 1.0, 1e300]).into(),
+            3 | 4 => self.one_of(words).into(),
+            5 => self.several(3, |input| input.json(words, depth - 1)).into(),
+            _ => self.object(words, depth),
+        }
+    }
+
+    pub fn object(&mut self, words: Vocabulary, depth: usize) -> Value {
+        let member = |input: &mut Self| (input.one_of(words), input.json(words, depth - 1));
+        Value::from_iter(self.several(3, member))
     }
 }

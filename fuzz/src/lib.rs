@@ -2,37 +2,67 @@
 //! input that breaks it; the tests try a few random ones.
 
 mod input;
+mod nodes;
 mod targets {
+    pub mod bridge;
+    pub mod console_messages;
+    pub mod diff;
     pub mod flags;
+    pub mod frames;
     pub mod gate;
     pub mod growth;
+    pub mod highlight;
+    pub mod hosts;
+    pub mod journal;
     pub mod lines;
     pub mod mapper;
+    pub mod markdown;
     pub mod marks;
     pub mod mask;
+    pub mod report;
+    pub mod schema;
+    pub mod screen;
     pub mod settings;
+    pub mod since;
+    pub mod skills;
+    pub mod syntax;
     pub mod text;
+    pub mod tmux_control;
     pub mod wrapper;
 }
 
 use input::Input;
 use std::sync::LazyLock;
-use targets::*;
 
 /// It panics on a fault.
 type Check = fn(Input);
 
-const TARGETS: [(&str, Check); 10] = [
-    ("flags", flags::check),
-    ("gate", gate::check),
-    ("growth", growth::check),
-    ("lines", lines::check),
-    ("mapper", mapper::check),
-    ("marks", marks::check),
-    ("mask", mask::check),
-    ("settings", settings::check),
-    ("text", text::check),
-    ("wrapper", wrapper::check),
+const TARGETS: &[(&str, Check)] = &[
+    ("bridge", targets::bridge::check),
+    ("console_messages", targets::console_messages::check),
+    ("diff", targets::diff::check),
+    ("flags", targets::flags::check),
+    ("frames", targets::frames::check),
+    ("gate", targets::gate::check),
+    ("growth", targets::growth::check),
+    ("highlight", targets::highlight::check),
+    ("hosts", targets::hosts::check),
+    ("journal", targets::journal::check),
+    ("lines", targets::lines::check),
+    ("mapper", targets::mapper::check),
+    ("markdown", targets::markdown::check),
+    ("marks", targets::marks::check),
+    ("mask", targets::mask::check),
+    ("report", targets::report::check),
+    ("schema", targets::schema::check),
+    ("screen", targets::screen::check),
+    ("settings", targets::settings::check),
+    ("since", targets::since::check),
+    ("skills", targets::skills::check),
+    ("syntax", targets::syntax::check),
+    ("text", targets::text::check),
+    ("tmux_control", targets::tmux_control::check),
+    ("wrapper", targets::wrapper::check),
 ];
 
 /// Runs the target that `FUZZ_TARGET` names.
@@ -49,15 +79,20 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
 
-    proptest! {
-        #![proptest_config(testkit::seeded())]
-
-        #[test]
-        fn every_target_that_needs_no_clock_holds_on_random_bytes(bytes: Vec<u8>) {
-            for (_, check) in TARGETS.iter().filter(|(name, _)| *name != "growth") {
-                check(Input::new(&bytes));
-            }
-        }
+    /// Each on a thread of its own name, so that one run reports every target that fails.
+    #[test]
+    fn every_target_that_needs_no_clock_holds_on_random_bytes() {
+        let holds = |(name, check): (&str, Check)| {
+            let search = move || {
+                let cases = testkit::soak::rounds(256) as u32;
+                proptest!(ProptestConfig { cases, ..testkit::seeded() }, |(bytes: Vec<u8>)| {
+                    check(Input::new(&bytes));
+                });
+            };
+            std::thread::Builder::new().name(name.to_owned()).spawn(search).unwrap().join().is_ok()
+        };
+        let failed = TARGETS.iter().filter(|target| target.0 != "growth" && !holds(**target));
+        assert_eq!(Vec::from_iter(failed.map(|(name, _)| *name)), [""; 0]);
     }
 
     /// Random bytes almost never make a JSON object, and the target skips anything else.
@@ -76,7 +111,7 @@ mod tests {
         for members in MEMBERS {
             for (path, brackets) in (0..4).flat_map(|path| [(path, 0), (path, 1)]) {
                 let seed = Input::seed(&[path, brackets], &[members, "new \"é\""]);
-                assert!(settings::is_edited(Input::new(&seed)) || path > 1, "{members}");
+                assert!(targets::settings::is_edited(Input::new(&seed)) || path > 1, "{members}");
             }
         }
     }

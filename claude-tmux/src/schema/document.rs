@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
+/// A JSON Schema that values can be checked against.
 pub struct Schema {
     pub(super) root: Value,
     patterns: HashMap<String, Regex>,
@@ -20,6 +21,7 @@ pub(super) struct Node<'a> {
 }
 
 impl Schema {
+    /// Fails with what is wrong in `root`.
     pub fn new(root: Value) -> Result<Schema> {
         let mut schema = Schema { root, patterns: HashMap::new() };
         let (mut patterns, mut checked) = (HashMap::new(), HashSet::new());
@@ -46,6 +48,7 @@ impl Schema {
         Ok(schema)
     }
 
+    /// As it was given.
     pub fn as_json(&self) -> &Value {
         &self.root
     }

@@ -12,6 +12,8 @@ use crate::environment::config_dir;
 use anyhow::Result;
 pub use further::FurtherRules;
 pub(crate) use in_force::InForce;
+#[doc(hidden)]
+pub use skills::forbidden_in;
 use sources::Source;
 pub(crate) use sources::{MANAGED, Scope, read, read_or_null};
 use std::path::Path;

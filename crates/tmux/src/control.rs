@@ -2,6 +2,7 @@
 //!
 //! tmux stays the judge of what the pane shows: its output only tells us when to capture again.
 
+use crate::control_message::Message;
 use crate::{PaneId, Script, Server, is_harmless};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::event::{PollFd, PollFlags};
@@ -152,35 +153,20 @@ impl PaneViewer {
 
     /// Gives the lines of a reply to a command of ours.
     fn read_notification_or_reply(&mut self) -> Result<Option<Vec<String>>> {
-        let line = self.read_line()?;
-        let (word, rest) = line.split_once(' ').unwrap_or((&line, ""));
-        match word {
-            "%begin" => return self.read_reply(rest),
-            "%output" => {
-                self.output_bytes += rest.len();
-                self.changed |= rest.split(' ').next() == Some(self.pane.as_str());
+        match Message::read(|| self.read_line())? {
+            Message::Reply(lines) => return Ok(Some(lines)),
+            Message::Refusal(lines) => bail!("tmux said: {}", lines.join(" ")),
+            Message::OthersReply => {}
+            Message::Output { pane, bytes } => {
+                self.output_bytes += bytes;
+                self.changed |= pane == self.pane.as_str();
             }
             // Output comes only from the attached session.
-            "%session-changed" if !self.attached => self.attached = true,
-            "%session-changed" | "%exit" => bail!("the tmux session has ended"),
-            _ => self.changed = true,
+            Message::SessionChanged if !self.attached => self.attached = true,
+            Message::SessionChanged | Message::Exit => bail!("the tmux session has ended"),
+            Message::Other => self.changed = true,
         }
         Ok(None)
-    }
-
-    /// Captured text may look like `%end`, so the numbers of the `%begin` line must match too.
-    fn read_reply(&mut self, numbers: &str) -> Result<Option<Vec<String>>> {
-        let (end, error) = (format!("%end {numbers}"), format!("%error {numbers}"));
-        // The last number is 0 for the attach itself, and for the user's hooks.
-        let is_ours = numbers.ends_with(" 1");
-        let mut lines = Vec::new();
-        loop {
-            match self.read_line()? {
-                line if line == error && is_ours => bail!("tmux said: {}", lines.join(" ")),
-                line if line == end || line == error => return Ok(is_ours.then_some(lines)),
-                line => lines.push(line),
-            }
-        }
     }
 
     fn read_line(&mut self) -> Result<String> {

@@ -6,6 +6,8 @@
 
 mod clients;
 mod control;
+#[doc(hidden)]
+pub mod control_message;
 mod keys;
 mod open;
 mod pane;

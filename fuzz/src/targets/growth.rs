@@ -1,13 +1,24 @@
 //! No parser's time grows much faster than a text in which one or two parts repeat.
 
-use super::{flags, gate, mapper, marks, mask, text, wrapper};
+use super::{
+    diff, flags, gate, highlight, journal, mapper, markdown, marks, mask, screen, text, wrapper,
+};
 use crate::input::{Input, Vocabulary};
+use ct_console::render;
 use rustix::time::{ClockId, clock_gettime};
 use std::time::Duration;
 
 type Parser = fn(&str);
 
-const PARSERS: [(Vocabulary, Parser); 7] = [
+const PARSERS: [(Vocabulary, Parser); 15] = [
+    (gate::WORDS, |text| drop(runner::Outline::of(text))),
+    (journal::WORDS, |text| _ = journal::Scratch::new().record(text, text.as_bytes())),
+    (markdown::WORDS, |text| drop(render::markdown::render(text))),
+    (highlight::WORDS, |text| drop(render::highlight::code(text, "js"))),
+    (diff::WORDS, |text| render::diff::Diff::default().add(text, &text.replace('a', "b"), "sh")),
+    (screen::WORDS, |text| drop(screen::wrapped(text, 80))),
+    (markdown::WORDS, |text| drop(bridge::StandIn::new(text))),
+    (markdown::WORDS, |text| drop(render::markdown::with_links(text))),
     (flags::WORDS, |text| drop(claude_tmux::words::split(&flags::words(text), &mut |_| None))),
     (gate::WORDS, |text| drop(::gate::Gate::default().judge(text))),
     (mapper::WORDS, |text| drop(mapper::map(&mapper::rows(text.as_bytes()), 1))),

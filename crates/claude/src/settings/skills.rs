@@ -95,7 +95,7 @@ fn add_commands(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
 }
 
 /// The rules for Bash in a file's front matter, whichever of YAML's forms lists them.
-fn forbidden_in(text: &str) -> Vec<String> {
+pub fn forbidden_in(text: &str) -> Vec<String> {
     let mut lines = text.trim_start_matches('\u{feff}').trim_start().lines();
     if lines.next().map(str::trim_end) != Some("---") {
         return Vec::new();
