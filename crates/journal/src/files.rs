@@ -43,7 +43,8 @@ impl Folder {
     pub fn open_current(&self) -> (Option<File>, Vec<PathBuf>) {
         let current = File::open(self.current()).ok();
         let around = current.as_ref().and_then(|current| self.files_around(current));
-        (current, around.map_or_else(|| self.files(), |(before, _)| before))
+        // If it was renamed during the listing, a new listing has it, and it must not be read twice.
+        around.map_or_else(|| (None, self.files()), |(before, _)| (current, before))
     }
 
     /// True for one of the writers that have `file` open; the others write to it once more. A second
