@@ -61,8 +61,8 @@ fn a_killed_writer_spoils_no_other_record_and_its_own_does_not_run_for_ever() {
     // SIGKILL can cut a long write short, which then spoils that one line.
     let stored = world.run(&["sh", "-c", "cat ~/.claude/claude-term/journal/*/*"]).ok();
     let torn = stored.lines().filter(|line| line.parse::<Value>().is_err()).count();
-    let lost = all.iter().filter(|record| record["duration_ms"].is_null()).count();
-    assert!(torn <= lost, "{torn} lines are torn, and {lost} records have no end");
+    let lost = calls + 1 - all.iter().filter(|record| record["duration_ms"].is_u64()).count();
+    assert!(torn <= lost, "{torn} lines are torn, and {lost} calls have no end");
 }
 
 /// Here the writers are threads, which come to a full file together far more often.

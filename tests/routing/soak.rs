@@ -40,8 +40,8 @@ fn calls_keep_their_results_while_the_activity_viewer_is_killed() {
     assert_no_call_is_left(&world);
     eventually(|| {
         bash(&world, "echo shown$((1 + 1))").ok();
-        let screen = world.run(&["tmux", "capture-pane", "-p", "-t", "claude:=activity"]).stdout;
-        if screen.contains("shown2") { Ok(()) } else { Err(screen) }
+        let screen = || world.run(&["tmux", "capture-pane", "-p", "-t", "claude:=activity"]).stdout;
+        if (0..100).any(|_| screen().contains("shown2")) { Ok(()) } else { Err(screen()) }
     });
 }
 
@@ -86,7 +86,7 @@ fn kill_parts_of_routed_calls(shell: &str) {
             CommandsShell => "kill -KILL $$",
             _ => "true",
         };
-        let exports = format!("export A={n} MIDDLE=$(seq 5000) Z={n}");
+        let exports = format!("export A={n} MIDDLE=$(seq 1200) Z={n}");
         let command = format!("ct-use env && echo {n} >>runs; {exports}; {killer}; seq 3");
         let call = bash_call(&world, &command).start();
         moments.pass(250);

@@ -38,14 +38,16 @@ fn no_denied_call_runs_and_the_session_goes_on() {
     let stage = stage.installed(settings, &[]);
     let (world, live, mut moments) = (&stage.world, stage.start(), Moments::seeded(3));
     let bridges = || world.processes("", "home/.claude/.*/ct-mirror bridge");
-    let mut kills = 0;
+    let mut killed = Vec::new();
     eventually(|| if bridges().is_empty() { Err("no bridge".to_owned()) } else { Ok(()) });
     live.say("begin");
     while replies.recv_timeout(PATIENCE).expect("the turn goes on") < calls {
         moments.pass(500);
-        kills += bridges().iter().map(|pid| world.kill(pid)).count();
+        killed.extend(bridges().into_iter().inspect(|pid| world.kill(pid)));
     }
-    assert!(kills > 0);
+    let last = killed.last().expect("a bridge was killed");
+    let is_reaped = || world.run(&["ps", "-p", last]).code != 0;
+    eventually(|| if is_reaped() { Ok(()) } else { Err(format!("{last} is still there")) });
     live.terminal.wait_for("finished");
     live.wait_for_status("idle");
 
