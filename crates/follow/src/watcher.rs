@@ -39,7 +39,7 @@ impl Watcher {
         }
         self.watched.insert(path.to_owned());
         self.fresh = true;
-        // Closing the kernel's queue takes milliseconds, so only a caller that waits gets one.
+        // A user may have only so many queues, so only a caller that waits gets one.
         self.kernel = self.kernel.take().or_else(kernel::open);
         if self.kernel.as_ref().is_none_or(|queue| kernel::add(queue, path).is_err()) {
             for path in path.ancestors().take(2) {
@@ -80,12 +80,21 @@ impl Watcher {
     }
 }
 
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.kernel.take().into_iter().for_each(kernel::close);
+    }
+}
+
 #[cfg(target_os = "linux")]
 mod kernel {
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::{Errno, Result};
+    use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+    use std::io::IoSlice;
     use std::mem::MaybeUninit;
-    use std::os::fd::OwnedFd;
+    use std::os::fd::{AsFd, OwnedFd};
+    use std::os::unix::net::UnixDatagram;
     use std::path::Path;
 
     const NAMES: WatchFlags = WatchFlags::CREATE
@@ -116,6 +125,28 @@ mod kernel {
         // The tests hide /proc to try what other systems do.
         base::process::has_proc().then_some(())?;
         inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()
+    }
+
+    /// The last holder of a queue waits 10 ms or more for the kernel to free its watches, even as it
+    /// exits. So the queue is sent to a socket that only its own unread message keeps open. The
+    /// kernel collects such sockets by itself, since Linux 6.9 in the background.
+    pub fn close(queue: OwnedFd) {
+        let Ok((sender, bin)) = UnixDatagram::pair() else { return };
+        {
+            let both = [queue.as_fd(), bin.as_fd()];
+            let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(2))];
+            let mut rights = SendAncillaryBuffer::new(&mut space);
+            rights.push(SendAncillaryMessage::ScmRights(&both));
+            // If this fails, the queue closes in the slow way.
+            let _ = rustix::net::sendmsg(
+                &sender,
+                &[IoSlice::new(&[0])],
+                &mut rights,
+                SendFlags::DONTWAIT,
+            );
+        }
+        // Closing `sender` starts the collection, so it goes last.
+        drop((queue, bin, sender));
     }
 
     /// An error means that changes may go unreported.
@@ -171,6 +202,8 @@ mod kernel {
     pub fn open() -> Option<OwnedFd> {
         None
     }
+
+    pub fn close(_: OwnedFd) {}
 
     pub fn add(_: &OwnedFd, _: &std::path::Path) -> std::io::Result<()> {
         Ok(())
