@@ -77,7 +77,7 @@ impl Recorder {
         allowed_for: Option<RunId>,
         reply: bool,
     ) {
-        let reply = reply.then(|| self.new_reply());
+        let reply = reply.then(|| self.new_reply(strokes));
         let typed = allowed_for.map_or(Ok(()), |run| self.use_allowance(run));
         match (
             typed.and_then(|()| self.send_keys(self.party_of(peer), strokes, Draft::SetAside)),

@@ -5,9 +5,15 @@ use super::attention::LOOK;
 use super::peer::PeerId;
 use super::runs::Position;
 use super::shell::SETTLED;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use windows::keys::{self, Stroke};
 use windows::protocol::{Event, State};
 use windows::waiting::Prompt;
+
+/// The quiet after which it is worth asking the system whether the program reads again.
+const PAUSED: Duration = Duration::from_millis(1);
+/// So much reaches a terminal in one piece.
+const SHORT_LINE: usize = 256;
 
 #[derive(Clone)]
 pub struct Reply {
@@ -15,15 +21,21 @@ pub struct Reply {
     sent: Instant,
     /// The prompt that the keys answer. When it comes back, there is no need to make sure of it.
     answered: Option<Prompt>,
+    /// The keys are one short line, so the prompt comes back only once.
+    is_one_line: bool,
     has_begun: bool,
 }
 
 impl Recorder {
     /// Call it just before the keys are typed.
-    pub(crate) fn new_reply(&self) -> Reply {
+    pub(crate) fn new_reply(&self, strokes: &[Stroke]) -> Reply {
         let answered =
             self.runs.innermost().and_then(|run| self.pane.prompt_since(run.start.offset));
-        Reply { from: self.pane.position(), sent: Instant::now(), answered, has_begun: false }
+        let keys = keys::spell(strokes, self.pane.application_arrows);
+        let line = keys.strip_suffix(['\r', '\n']).filter(|line| line.len() <= SHORT_LINE);
+        let is_one_line = line.is_some_and(|line| !line.contains(char::is_control));
+        let (from, sent) = (self.pane.position(), Instant::now());
+        Reply { from, sent, answered, is_one_line, has_begun: false }
     }
 
     pub(crate) fn begin_reply(&mut self, peer: PeerId) {
@@ -68,14 +80,25 @@ impl Recorder {
         };
         let has_reacted = self.pane.last_output > reply.sent;
         if let Some(answered) = reply.answered.as_ref().filter(|_| has_reacted && quiet < LOOK) {
-            if quiet >= SETTLED
-                && self.pane.prompt_since(run.start.offset).as_ref() == Some(answered)
-            {
+            let is_settled = quiet >= SETTLED
+                || (quiet >= PAUSED && reply.is_one_line && self.reads_again(reply, answered));
+            if is_settled && self.pane.prompt_since(run.start.offset).as_ref() == Some(answered) {
                 self.attention.confirm(answered.clone());
                 return true;
             }
-            self.wake_at(Instant::now() + SETTLED);
+            self.wake_at(Instant::now() + quiet.clamp(PAUSED, SETTLED));
         }
         false
+    }
+
+    /// Whether the program has taken the line, has drawn `prompt` below it, and can do no more
+    /// without a key.
+    fn reads_again(&self, reply: &Reply, prompt: &Prompt) -> bool {
+        let text = self.pane.text_since(reply.from.offset);
+        let last_line = text.rsplit_once('\n').map_or("", |(_, line)| line.trim());
+        !last_line.is_empty()
+            && last_line == prompt.text
+            && !self.pane.tty.has_unread_line()
+            && windows::activity::of_job(self.pane.leader, &self.pane.tty_path).needs_keys()
     }
 }

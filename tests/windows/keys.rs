@@ -20,6 +20,17 @@ fn a_reply_is_one_step_of_a_debugger() {
     assert_eq!(reply("c").exits(3).stdout, "c\nend\n");
 }
 
+#[test]
+fn each_line_for_a_plain_reader_gets_its_own_reply() {
+    let world = world("bash");
+    world.write("project/a.sh", "while read -rp 'db> ' n; do echo \"got $n\"; done");
+    world.run(&["ct-run", "w", "bash a.sh"]).exits(124);
+    for word in ["one", "db>", "three"] {
+        let reply = world.run(&["ct-send", "w", "--reply", word, "Enter"]).ok();
+        assert_eq!(reply, format!("{word}\ngot {word}\ndb> "));
+    }
+}
+
 in_shells!(a_reply_at_the_prompt_is_the_commands_output: bash zsh fish dash);
 fn a_reply_at_the_prompt_is_the_commands_output(shell: &str) {
     let world = world(shell);
