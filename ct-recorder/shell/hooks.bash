@@ -178,7 +178,8 @@ __ct_compose() {
         # bash 5.0 takes the end of an unfinished `eval` for the end of its input, and exits.
         [[ $BASH_VERSION != 5.0.* ]] || __ct_command="(eval ${__ct_command@Q})"
     elif [[ ! $__ct_plain ]]; then
-        __ct_command="{ $__ct_command"$'\n}; '$__ct_first
+        # In quotes, bash takes four times as long to copy it.
+        __ct_command='{ '$__ct_command$'\n}; '$__ct_first
     elif [[ $__ct_command == *$'\n'* ]]; then
         READLINE_LINE=" { $__ct_command"$'\n}'
     else

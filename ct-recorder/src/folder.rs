@@ -16,7 +16,14 @@ use windows::store::{self, Entry};
 
 const LARGEST_COPIED: u64 = 1 << 20;
 /// These stand for something under way, which must not come back later.
-const PASSING: [&str; 5] = ["offer", "offer.new", "claim", "launch", crate::allowance::AFTER_RUN];
+const PASSING: [&str; 6] = [
+    "offer",
+    "offer.new",
+    crate::scripts::offer::LONG_TEXT,
+    "claim",
+    "launch",
+    crate::allowance::AFTER_RUN,
+];
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
 pub struct Folder {

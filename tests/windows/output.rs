@@ -90,6 +90,17 @@ fn a_command_may_be_a_mebibyte(shell: &str) {
     world.call(&["ct-run", "w"]).run_with(command.repeat(2)).exits(2).says("1 MiB");
 }
 
+in_shells!(a_long_command_keeps_every_byte: bash zsh);
+fn a_long_command_keeps_every_byte(shell: &str) {
+    let world = world(shell);
+    for odd in ["", "\x01\x7f", "\x1b\r"] {
+        let data = format!("it's \"$HOME\" `x` \\ !! * 日本{odd}\n").repeat(3000);
+        let command = format!("cat > file <<'END'\n{data}END\nexit 3\n");
+        world.call(&["ct-run", "w"]).run_with(&command).exits(3);
+        assert!(world.read("project/file") == data, "with {odd:?}");
+    }
+}
+
 #[test]
 fn a_million_lines_arrive() {
     let wanted: String = (1..=1_000_000).map(|number| format!("{number}\n")).collect();

@@ -52,7 +52,10 @@ impl Recorder {
                 Task::Evaluate(code) => offer::evaluating(run, code),
                 Task::AwaitReady => String::new(),
             };
-            if let Err(error) = offer::publish(&self.dir, &script) {
+            let store = |job| offer::store_long_text(&self.dir, dialect, run, job);
+            let stored = queued.job().map_or(Ok(()), store);
+            if let Err(error) = stored.and_then(|()| offer::publish(&self.dir, &script)) {
+                offer::withdraw(&self.dir);
                 return self.refuse_for_lack_of_room(queued.peer, &error);
             }
             self.pane.type_bytes(offer::LOAD_KEY);
