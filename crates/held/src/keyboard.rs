@@ -55,15 +55,25 @@ impl Keyboard<'_> {
         );
         require(until(self.held.limit(PATIENCE), || Ok(!file.exists()))?)?;
         std::thread::sleep(SETTLING);
-        // A command, or a prompt that is queued or blocked, leaves no mark in the status file.
+        // A command, or a prompt that is queued or blocked, leaves no mark in the status file. But
+        // most commands print a result.
+        let command = prompt::command(text);
+        let results = |screen: &Screen| command.map(|name| screen.results_of_command(name));
+        let filled = command.map(|_| self.held.screen()).transpose()?;
+        let filled = filled.filter(|screen| screen.input().is_some_and(|it| shows(&it, text)));
+        let earlier_results = filled.as_ref().and_then(results);
         let began = Instant::now();
         self.repeat(Action::Submit, LOST_KEY, || {
             let Some(now) = self.held.session() else { return Ok(true) };
             let taken = now.prompted_at != before.prompted_at || now.status == Status::Waiting;
+            let has_had_time = began.elapsed() > LOST_KEY / 4;
+            if taken || !has_had_time && earlier_results.is_none() {
+                return Ok(taken);
+            }
+            let screen = self.held.screen()?;
             let is_empty = |input: String| input.trim() == "❯" || !shows(&input, text);
-            Ok(taken
-                || began.elapsed() > LOST_KEY / 4
-                    && self.held.screen()?.input().is_some_and(is_empty))
+            Ok(screen.input().is_some_and(is_empty)
+                && (has_had_time || results(&screen) > earlier_results))
         })
         // The prompt may be running by now.
         .or_exit(Exit::Failed)

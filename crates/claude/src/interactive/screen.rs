@@ -106,6 +106,16 @@ impl Screen {
         error.map(|error| error.trim_end().trim_end_matches('.'))
     }
 
+    /// How often the conversation shows `/name` with a result under it.
+    pub fn results_of_command(&self, name: &str) -> usize {
+        let Some([above, ..]) = self.parts() else { return 0 };
+        let is_call = |row: &str| {
+            row.strip_prefix("❯ /").and_then(|rest| rest.split_whitespace().next()) == Some(name)
+        };
+        let is_result = |row: &str| row.trim_start().starts_with('⎿');
+        above.windows(2).filter(|rows| is_call(rows[0]) && is_result(rows[1])).count()
+    }
+
     pub fn rejects_command(&self, name: &str) -> bool {
         let mut named = self
             .0
@@ -152,6 +162,12 @@ mod tests {
     fn the_box_and_footer_are_read() {
         assert!(with("", "❯ a").takes_prompts() && !with("", "! ls").takes_prompts());
         assert_eq!(with("auto mode on", "❯ ").mode(), Some("plan"));
+    }
+
+    #[test]
+    fn a_command_counts_once_it_has_a_result() {
+        let above = "❯ /rename a\n  ⎿  Renamed\n❯ /renamed\n  ⎿  No\n❯ /rename b\n";
+        assert_eq!(with(above, "❯ /rename c").results_of_command("rename"), 1);
     }
 
     #[test]
