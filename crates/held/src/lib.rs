@@ -12,6 +12,7 @@
 //!
 //! Anyone with a [`Held`] can look at the screen, attach, or type through the [`keyboard`].
 
+mod census;
 mod claim;
 mod cleanup;
 pub mod editor;
@@ -29,6 +30,7 @@ mod session;
 mod startup;
 mod terminate;
 
+pub use census::Census;
 pub use claim::Claim;
 pub use cleanup::sweep;
 pub use environment::Environment;

@@ -26,13 +26,13 @@ struct Listed<'a> {
 pub fn list(sessions: &Sessions, json: bool, out: &mut dyn Write) -> Result<()> {
     Store::under(sessions.config()).sweep();
     let live = sessions.live();
-    let listed = live.iter().map(|session| Listed {
+    let listed = live.iter().zip(driver::of_each(&live)).map(|(session, driver)| Listed {
         session_id: &session.id,
         name: session.name.as_deref(),
         pid: session.process.pid,
         cwd: session.cwd.to_string_lossy().into_owned(),
         status: session.status.as_str(),
-        driver: driver::of(session).name(),
+        driver: driver.name(),
         waiting_for: session.waiting_for.as_deref(),
         usage: bridge::last_usage(&session.config, session.process.pid).unwrap_or_default(),
     });

@@ -51,7 +51,17 @@ impl Report {
 /// The driver of a running session. It follows from how the session was started, so there is
 /// never a second.
 pub fn of(session: &Session) -> Box<dyn Driver + '_> {
-    match ::held::Held::of(session) {
+    choose(session, ::held::Held::of(session))
+}
+
+/// As [`of`] for each session, and much quicker for many.
+pub fn of_each(sessions: &[Session]) -> impl Iterator<Item = Box<dyn Driver + '_>> {
+    let census = sessions.first().map(|any| ::held::Census::take(&any.config));
+    sessions.iter().map(move |one| choose(one, census.as_ref().and_then(|all| all.held(one))))
+}
+
+fn choose(session: &Session, held: Option<::held::Held>) -> Box<dyn Driver + '_> {
+    match held {
         Some(found) => Box::new(held::Holder(session, found)),
         None => Box::new(mirror::Mirror::of(session)),
     }
