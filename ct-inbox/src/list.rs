@@ -4,6 +4,7 @@ use anyhow::Result;
 use inbox::{Feed, Item};
 use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::time::SystemTime;
 
@@ -22,11 +23,12 @@ pub fn once(json: bool, out: &mut dyn Write) -> Result<()> {
 
 pub fn follow(json: bool, out: &mut dyn Write) -> Result<()> {
     follow::allow_many_files();
-    let (mut feed, mut before, stdout) = (Feed::new()?, Vec::new(), io::stdout());
+    let (mut feed, mut before, stdout) = (Feed::new()?, Vec::<Item>::new(), io::stdout());
     loop {
         let now: Vec<_> = feed.read().into_iter().map(|entry| entry.item).collect();
         for (items, others, is_open) in [(&before, &now, false), (&now, &before, true)] {
-            let is_change = |item: &&Item| others.iter().all(|other| other.id != item.id);
+            let others = HashSet::<_>::from_iter(others.iter().map(|other| &other.id));
+            let is_change = |item: &&Item| !others.contains(&item.id);
             items
                 .iter()
                 .filter(is_change)

@@ -1,6 +1,7 @@
 //! The inbox as one short line, for a status bar.
 
 use crate::{Entry, Source};
+use std::collections::{HashMap, HashSet};
 use unicode_width::UnicodeWidthChar;
 use waiting::{Kind, project_name};
 
@@ -14,23 +15,25 @@ pub fn line(entries: &[Entry]) -> String {
         let more = if rest.is_empty() { String::new() } else { format!(" +{}", rest.len()) };
         format!("handoff ({}){more}", cut(&first.item.summary, WIDEST_CALL))
     });
-    let mut names: Vec<_> = handoff.into_iter().collect();
-    for name in others.iter().filter_map(|entry| name(entry, entries)) {
-        names.extend(Some(name).filter(|name| !names.contains(name)));
+    let mut projects = HashMap::<_, HashSet<_>>::new();
+    for Entry { item, .. } in entries {
+        projects.entry(&item.window).or_default().insert(&item.project);
     }
+    let names = others.iter().filter_map(|it| name(it, projects[&it.item.window].len() > 1));
+    let (mut names, mut seen) = (Vec::from_iter(handoff.into_iter().chain(names)), HashSet::new());
+    names.retain(|name| seen.insert(name.clone()));
     match names.is_empty() {
         true => String::new(),
         false => base::text::harmless(&format!("waiting for you: {}", names.join(", "))),
     }
 }
 
-fn name(Entry { item, source }: &Entry, all: &[Entry]) -> Option<String> {
+/// `has_twin`: another project has an entry for a window of the same name.
+fn name(Entry { item, source }: &Entry, has_twin: bool) -> Option<String> {
     let project = item.project.as_deref().map_or("", project_name);
-    let is_twin =
-        |other: &Entry| other.item.window == item.window && other.item.project != item.project;
     let place = match (&item.window, source) {
         (_, Source::SilentWatcher) => return Some("handoff (no answer)".to_owned()),
-        (Some(window), _) if all.iter().any(is_twin) => format!("{window}@{project}"),
+        (Some(window), _) if has_twin => format!("{window}@{project}"),
         (Some(window), _) => window.clone(),
         (None, _) => project.to_owned(),
     };

@@ -4,7 +4,7 @@ use crate::files::{Folder, last_write};
 use crate::line::{Event, Line};
 use crate::scan::{Backwards, Forwards};
 use crate::{Id, Journal, Record};
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -40,7 +40,8 @@ impl Journal {
         let since = filter.since.into_iter().fold(self.oldest_time(), SystemTime::max);
         let filter = Filter { since: Some(since), ..filter.clone() };
         let mut projects = Vec::from_iter(self.folders_of(&filter).into_iter().map(Project::new));
-        std::iter::from_fn(move || take_newest(&mut projects, since))
+        let mut order = projects.iter().map(Project::first_bound).zip(0..).collect();
+        std::iter::from_fn(move || take_newest(&mut projects, &mut order, since))
             .filter(move |record| filter.admits(record))
     }
 
@@ -95,18 +96,21 @@ fn read_record(folder: &Folder, id: Id) -> Option<Record> {
     Record::new(id, start).after(events)
 }
 
-/// Opens a project only once its last write could be newer than what the others have next.
-fn take_newest(projects: &mut Vec<Project>, since: SystemTime) -> Option<Record> {
+/// Opens a project only once its last write could be newer than what the others have next. `order`
+/// has each project's index, after a time than which none of its remaining records is newer.
+fn take_newest(
+    projects: &mut [Project],
+    order: &mut BinaryHeap<(SystemTime, usize)>,
+    since: SystemTime,
+) -> Option<Record> {
     loop {
-        let newest = (0..projects.len()).max_by_key(|&index| projects[index].bound)?;
+        let (_, newest) = order.pop().filter(|(bound, _)| *bound + SLACK >= since)?;
         let project = &mut projects[newest];
-        if project.bound + SLACK < since {
-            return None;
-        }
         let taken = project.next.take();
-        match project.advance() {
-            Some(next) => (project.bound, project.next) = (next.started, Some(next)),
-            None => drop(projects.swap_remove(newest)),
+        project.next = project.advance();
+        match &project.next {
+            Some(next) => order.push((next.started, newest)),
+            None => project.lines = None,
         }
         if taken.is_some() {
             return taken;
@@ -117,8 +121,6 @@ fn take_newest(projects: &mut Vec<Project>, since: SystemTime) -> Option<Record>
 /// One project's records, read backwards.
 struct Project {
     folder: Folder,
-    /// No record that is still to come is newer.
-    bound: SystemTime,
     next: Option<Record>,
     lines: Option<(Backwards, Forwards)>,
     /// Lines that were added after the reading began.
@@ -129,16 +131,12 @@ struct Project {
 
 impl Project {
     fn new(folder: Folder) -> Project {
-        let written = fs::metadata(folder.current()).map(|file| last_write(&file));
-        let bound = written.unwrap_or_else(|_| SystemTime::now()) + SLACK;
-        Project {
-            folder,
-            bound,
-            next: None,
-            lines: None,
-            appended: Vec::new(),
-            later: HashMap::new(),
-        }
+        Project { folder, next: None, lines: None, appended: Vec::new(), later: HashMap::new() }
+    }
+
+    fn first_bound(&self) -> SystemTime {
+        let written = fs::metadata(self.folder.current()).map(|file| last_write(&file));
+        written.unwrap_or_else(|_| SystemTime::now()) + SLACK
     }
 
     fn advance(&mut self) -> Option<Record> {

@@ -85,15 +85,17 @@ impl Overview {
         };
         let limit = session.server.limit(STATUS_WITHIN);
         overview.update();
-        loop {
-            let silent = overview.recorders.values().filter(|recorder| recorder.status.is_none());
-            let mut silent = Vec::from_iter(silent.filter_map(Recorder::poll_fd));
-            if silent.is_empty() || Instant::now() >= limit {
-                return Ok(overview);
+        // All have been asked, so waiting for each in turn takes no longer than for the slowest.
+        for (folder, recorder) in &mut overview.recorders {
+            while let Some(silent) = recorder.poll_fd().filter(|_| recorder.status.is_none()) {
+                base::time::poll_until(&mut [silent], Some(limit))?;
+                if !recorder.listen(folder, &overview.party) || Instant::now() >= limit {
+                    break;
+                }
             }
-            base::time::poll_until(&mut silent, Some(limit))?;
-            overview.listen();
         }
+        overview.listen();
+        Ok(overview)
     }
 
     /// For a caller that does not go on to wait.

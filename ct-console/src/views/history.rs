@@ -3,6 +3,7 @@
 use super::{Outlet, Stop};
 use crate::protocol::{HistoryFilter, SessionId};
 use anyhow::{Context, Result};
+use claude::sessions::Sessions;
 use journal::{Filter, Journal, Record, State};
 use runner::SessionFolder;
 use serde::Serialize;
@@ -13,6 +14,8 @@ const PAGE: usize = 100;
 const OUTPUT_INTERVAL: Duration = Duration::from_millis(100);
 /// How many of a session's last commands may still be running.
 const RECENT: usize = 50;
+/// Far longer than a transcript may appear after its first command began.
+const TRANSCRIPT_LAG: Duration = Duration::from_secs(600);
 
 #[derive(Serialize)]
 struct History<'a> {
@@ -63,7 +66,9 @@ pub fn follow(wanted: &HistoryFilter, outlet: &Outlet, stop: Stop) -> Result<()>
 }
 
 pub fn follow_running(session: &SessionId, outlet: &Outlet, stop: Stop) -> Result<()> {
-    let filter = Filter { session: Some(session.as_str().to_owned()), ..Filter::default() };
+    // Or a session with few commands would have the whole journal read.
+    let since = beginning_of(session);
+    let filter = Filter { session: Some(session.as_str().to_owned()), since, ..Filter::default() };
     let journal = Journal::from_env()?;
     let mut follower = journal.follow_only(filter.clone());
     let mut records = Vec::from_iter(journal.newest_first(&filter).take(RECENT));
@@ -83,6 +88,16 @@ pub fn follow_running(session: &SessionId, outlet: &Outlet, stop: Stop) -> Resul
             .sleep(&mut [stop.poll_fd()], is_printing.then(|| Instant::now() + OUTPUT_INTERVAL))?;
     }
     Ok(())
+}
+
+/// A time before which a running session began no command, even if it has been resumed since.
+fn beginning_of(id: &SessionId) -> Option<SystemTime> {
+    let mut live = Sessions::users().ok()?.live().into_iter();
+    let session = live.find(|session| session.id == id.as_str())?;
+    let started = SystemTime::UNIX_EPOCH + Duration::from_millis(session.started_at?);
+    let file = session.transcript().and_then(|transcript| transcript.metadata().ok());
+    let created = file.map_or(Ok(started), |file| file.created()).ok()?;
+    started.min(created).checked_sub(TRANSCRIPT_LAG)
 }
 
 pub fn output(id: &str) -> Result<String> {

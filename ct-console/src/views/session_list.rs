@@ -5,6 +5,7 @@ use crate::protocol::SessionFilter;
 use crate::server::Console;
 use claude::sessions::{Session, TranscriptFile};
 use serde::Serialize;
+use std::collections::HashSet;
 
 /// What one screenful of the list holds, and each request for more adds.
 const PROJECTS: usize = 20;
@@ -43,12 +44,13 @@ pub fn list(console: &Console, live: &[Session], filter: &SessionFilter) -> Sess
     let mut list =
         SessionList { running: running.collect(), projects: Vec::new(), has_more: false };
 
+    let live = HashSet::<_>::from_iter(live.iter().map(|session| &session.id));
     for mut files in console.sessions.by_project() {
         let id = project_id(&files[0]);
         if filter.project.as_ref().is_some_and(|wanted| *wanted != id) {
             continue;
         }
-        files.retain(|file| live.iter().all(|session| session.id != file.id));
+        files.retain(|file| !live.contains(&file.id));
         let cards = files.iter().map(|file| SessionCard::ended(console, file));
         let mut cards = cards.filter(matches).take(of_each);
         let sessions: Vec<_> = cards.by_ref().take(room).collect();

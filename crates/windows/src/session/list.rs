@@ -86,29 +86,31 @@ impl SharedSession {
     ) -> Result<Vec<Listed<'_>>> {
         panes.retain(|pane| !pane.dead);
         if lock.is_some() {
-            self.store.sweep(|id| panes.iter().any(|pane| pane.tag == id))?;
+            let tags = HashSet::<_>::from_iter(panes.iter().map(|pane| pane.tag.as_str()));
+            self.store.sweep(|id| tags.contains(id))?;
         }
         self.restore_folders(&panes);
         let entries = self.store.all()?;
-        let entry_of = |pane: &Pane| entries.iter().find(|entry| entry.id() == pane.tag);
+        let entries = HashMap::<_, _>::from_iter(entries.iter().map(|entry| (entry.id(), entry)));
+        let entry_of = |pane: &Pane| entries.get(pane.tag.as_str()).copied();
         // Each tmux window stands once: by our panes in it, or else by its active one.
-        panes.sort_by_key(|pane| {
+        panes.sort_by_cached_key(|pane| {
             (pane.session != self.name, pane.window_index, entry_of(pane).is_none())
         });
         let (mut seen_panes, mut seen_windows) = (HashSet::new(), HashSet::new());
         let mut listed = Vec::new();
         for pane in panes {
             let in_session = pane.session == self.name;
-            let persons = Record::persons(&self.name, &pane.window_name);
+            let persons = || Record::persons(&self.name, &pane.window_name);
             let entry = match entry_of(&pane) {
                 Some(entry) if entry.record.session != self.name => None,
                 // Until it is shared, the person's window goes by whatever they call it now.
                 Some(Entry { record, dir }) if record.is_private() => {
-                    in_session.then(|| Entry { dir: dir.clone(), record: persons })
+                    in_session.then(|| Entry { dir: dir.clone(), record: persons() })
                 }
                 Some(entry) => Some(entry.clone()),
                 None if in_session && pane.active && !seen_windows.contains(&pane.window_index) => {
-                    Some(self.store.entry(persons, &format!("p{}", pane.pid)))
+                    Some(self.store.entry(persons(), &format!("p{}", pane.pid)))
                 }
                 None => None,
             };
@@ -118,9 +120,10 @@ impl SharedSession {
                 listed.push(Listed { title: window.name().to_owned(), window, pane });
             }
         }
-        let names: Vec<_> = listed.iter().map(|one| one.title.clone()).collect();
+        let mut uses = HashMap::<_, usize>::new();
+        listed.iter().for_each(|one| *uses.entry(one.title.clone()).or_default() += 1);
         for one in &mut listed {
-            if names.iter().filter(|name| **name == one.title).count() > 1 {
+            if uses[&one.title] > 1 {
                 one.title = one.window.full_name();
             }
         }
