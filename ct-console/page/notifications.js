@@ -40,7 +40,7 @@ async function register() {
     await navigator.serviceWorker.register(policy?.createScriptURL("") ?? "/worker.js");
     const registration = await navigator.serviceWorker.ready;
     const files = [...document.querySelectorAll("link")].map((file) => file.href);
-    registration.active?.postMessage(["/", ...files]);
+    registration.active?.postMessage(["/", "/main.js", ...files]);
     return registration;
   } catch {
     return undefined;
