@@ -99,8 +99,13 @@ export function keyboard(applicationKeys, send) {
     if (/** @type {InputEvent} */ (event).isComposing || !field.value) return;
     const text = field.value;
     field.value = "";
+    type(text);
+  }
+
+  /** @param {string} text */
+  function type(text) {
     send("typed", (isControlHeld() && withControl(text)) || text);
-    holdControl(false);
+    if (isControlHeld()) holdControl(false);
   }
 
   const keys = BAR.map(([label, key]) => {
@@ -121,6 +126,14 @@ export function keyboard(applicationKeys, send) {
   // Or the field would lose the focus, and the phone's keyboard would close.
   bar.addEventListener("mousedown", (event) => event.preventDefault());
 
+  // A plain key need not enter the field, which would have the page laid out before the echo.
+  field.addEventListener("beforeinput", (event) => {
+    const { inputType, data, cancelable, isComposing } = /** @type {InputEvent} */ (event);
+    if (inputType !== "insertText" || data?.length !== 1 || !cancelable) return;
+    if (isComposing || field.value) return;
+    event.preventDefault();
+    type(data);
+  });
   field.addEventListener("input", takeText);
   field.addEventListener("compositionend", takeText);
   field.addEventListener("paste", (event) => {

@@ -79,7 +79,7 @@ export function terminal(id, signal, { compact = false, keys = true } = {}) {
   const input = keyboard(
     () => applicationKeys,
     (kind, text) => {
-      if (new Blob([JSON.stringify(text)]).size > LONGEST_PASTE)
+      if (new TextEncoder().encode(JSON.stringify(text)).length > LONGEST_PASTE)
         return toast("that is over 200 KB; paste less");
       // Keys are never kept for later: by then another program may have the terminal.
       if (!send(watching, { type: { watch: watching, keys: { [kind]: text } } })) {

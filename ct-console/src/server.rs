@@ -23,6 +23,8 @@ use tokio::sync::{Semaphore, watch};
 const DEFAULT_PORT: u16 = 7420;
 /// How long a prompt or verdict that is under way may take to finish once we are told to stop.
 const LAST_ACTIONS: Duration = Duration::from_secs(15);
+/// How long a thread waits for more work, so that all have gone soon after a page has loaded.
+const SPARE_THREAD: Duration = Duration::from_secs(1);
 
 pub struct Console {
     pub folder: PathBuf,
@@ -117,7 +119,8 @@ pub fn serve(
     let (url_file, urls) = (folder.join("url"), console.hosts.urls());
     base::files::write_atomically(&url_file, urls.get(1).unwrap_or(&urls[0]).as_bytes())?;
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.enable_all().thread_keep_alive(SPARE_THREAD).build()?;
     let served = runtime.block_on(async {
         let (listener, stop) = (tokio::net::TcpListener::from_std(listener)?, stop_signal()?);
         if startup != Startup::Quiet {
