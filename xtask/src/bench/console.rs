@@ -1,21 +1,23 @@
 //! The console beside CloudCLI, HAPI and ttyd, in one Chromium. "Shown" means that the text is in
 //! the page's DOM. Every server listens on loopback, in a scratch home.
 
-mod corpus;
+pub mod corpus;
 mod peers;
 mod stopwatch;
+
+pub use peers::Site;
+pub use stopwatch::Stopwatch;
 
 use super::measure::{Report, Target, figure, medians};
 use anyhow::{Context, Result};
 use corpus::{LARGE, LAST_PROJECT, LAST_WORDS};
-use peers::{Peers, Site};
+use peers::Peers;
 use serde_json::json;
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
-use stopwatch::Stopwatch;
 use testkit::{Model, Reply, World, eventually};
 
 const ROUNDS: usize = 5;

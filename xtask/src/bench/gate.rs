@@ -1,11 +1,12 @@
 //! The gate beside the start of a shell, and its growth with the size of a command.
 
 use super::measure::{Report, Target, medians, time};
+use crate::shell;
 use anyhow::Result;
 use serde_json::json;
 use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use testkit::World;
 
 const LIST: &str = "cd app && npm test 2>&1 | tail -20; git commit -m \"$(date): done\"";
@@ -49,11 +50,13 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     beside_shell("a passing list", &mut || hook(LIST), 1.5)?;
     beside_shell("`check` on a passing list", check, 1.5)?;
     // As much as the journal keeps of a call, with the words that come nearest to a credential.
-    let output = OUTPUT.repeat((8 << 10) / OUTPUT.len());
+    let output = world.write("tmp/output", OUTPUT.repeat((8 << 10) / OUTPUT.len()));
+    let build = "build --release --locked --package plain --example time_masking";
+    shell::run(shell::cargo().args(build.split(' ')))?;
+    let timer = shell::target_dir()?.join("release/examples/time_masking");
     let mask = &mut || {
-        let start = Instant::now();
-        std::hint::black_box(plain::Masker::default().mask(&output));
-        Ok(start.elapsed())
+        let nanoseconds = shell::output(world.command(&timer).stdin(File::open(&output)?))?;
+        Ok(Duration::from_nanos(nanoseconds.trim().parse()?))
     };
     beside_shell("masking 8 KiB of output", mask, 0.05)?;
     beside_shell("a gated command", &mut || hook("gh auth login"), 2.0)?;

@@ -4,6 +4,7 @@ mod bridge;
 mod commands;
 mod console;
 mod gate;
+mod growth;
 mod handoff;
 mod held;
 mod inbox;
@@ -39,6 +40,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("install", install::run),
     ("journal", journal::run),
     ("console", console::run),
+    ("growth", growth::run),
 ];
 
 #[derive(clap::Args)]

@@ -38,9 +38,19 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         stage.reading(report)?;
         stage.answering(report)?;
         stage.steering(report)?;
+        stage.commanding(report)?;
         stage.restarting(report)?;
     }
-    Ok(())
+    command_with_the_mod(binaries, &model, report)
+}
+
+/// The mod takes a command without any typing.
+fn command_with_the_mod(binaries: &Path, model: &Model, report: &mut Report) -> Result<()> {
+    let (mut world, id) = (World::with_binaries(binaries), claude::print::uuid());
+    world.use_claude(model);
+    world.run(&["claude-term", "install"]).ok();
+    world.run(&["claude-tmux", "--keep", "--ask", "--session-id", &id, "ping"]).ok();
+    Stage { world: &world, id, among: "with the mod", prompts: Cell::new(0) }.commanding(report)
 }
 
 /// A prompt's last word may have the model ask for permission, or hang.
@@ -154,11 +164,7 @@ impl Stage<'_> {
     }
 
     fn steering(&self, report: &mut Report) -> Result<()> {
-        let held = fs::read_dir(self.world.path("home/.claude/claude-term/held"))?.next();
-        let socket = held.context("nothing is held")??.path().join("server").read_link()?;
-        let tmux = |words: &[&str]| {
-            self.world.command("tmux").arg("-S").arg(&socket).args(words).run().ok()
-        };
+        let tmux = self.tmux()?;
         let busy = || self.prompt("hang", false).map(|_| Instant::now());
         let [ours, key] = medians(
             ROUNDS,
@@ -168,7 +174,11 @@ impl Stage<'_> {
                 until(start, || session.refreshed().is_some_and(|now| now.status == Status::Idle))
             }],
         )?;
-        self.row(report, "interrupt", ours, ("Escape, until idle", key))?;
+        self.row(report, "interrupt", ours, ("Escape, until idle", key))
+    }
+
+    fn commanding(&self, report: &mut Report) -> Result<()> {
+        let tmux = self.tmux()?;
         let mut key = || {
             let start = Instant::now();
             tmux(&["send-keys", "BTab"]);
@@ -212,6 +222,15 @@ impl Stage<'_> {
         floor: (&str, Duration),
     ) -> Result<()> {
         report.compare(&format!("`ct-mirror {verb}`, {}", self.among), ours, floor, Target::None)
+    }
+
+    /// Runs tmux on the held session's server.
+    fn tmux(&self) -> Result<impl Fn(&[&str]) -> String> {
+        let held = fs::read_dir(self.world.path("home/.claude/claude-term/held"))?.next();
+        let socket = held.context("nothing is held")??.path().join("server").read_link()?;
+        Ok(move |words: &[&str]| {
+            self.world.command("tmux").arg("-S").arg(&socket).args(words).run().ok()
+        })
     }
 
     fn mirror(&self, verb: &str, words: &[&str]) -> Result<Duration> {

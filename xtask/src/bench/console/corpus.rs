@@ -33,7 +33,7 @@ pub fn write(world: &World, scale: usize) -> Result<()> {
     Ok(())
 }
 
-fn transcript(path: &Path, id: &str, cwd: &Path, bytes: usize) -> Result<()> {
+pub fn transcript(path: &Path, id: &str, cwd: &Path, bytes: usize) -> Result<()> {
     let (mut file, answer) = (BufWriter::new(File::create(path)?), ANSWER.repeat(12));
     let (mut written, mut number) = (0, 0);
     while written < bytes {
@@ -55,7 +55,7 @@ pub fn reply(session: &str, cwd: &Path, number: usize, text: &str) -> String {
     row(session, cwd, number, message)
 }
 
-fn row(session: &str, cwd: &Path, number: usize, message: Value) -> String {
+pub fn row(session: &str, cwd: &Path, number: usize, message: Value) -> String {
     let uuid = |number: usize| format!("00000000-0000-4000-8000-{number:012}");
     let row = json!({
         "parentUuid": number.checked_sub(1).map(uuid), "isSidechain": false, "type": message["role"],

@@ -39,11 +39,16 @@ impl<'a> Site<'a> {
     }
 
     pub fn ours(world: &'a World, browser: &Stopwatch) -> Result<Site<'a>> {
+        Site::paired(world, browser, "Nothing needs you")
+    }
+
+    /// Ours, in a world where the first page shows `text`.
+    pub fn paired(world: &'a World, browser: &Stopwatch, text: &str) -> Result<Site<'a>> {
         let command =
             |port: u16| Ok(world.call(&["ct-console", "--no-open", "--port", &port.to_string()]));
         let mut site = Site::new(world, command)?;
         let (server, page) = (site.start()?, browser.page(&site.storage)?);
-        page.show(server.wait_for_stdout("\n").trim(), "body", "Nothing needs you")?;
+        page.show(server.wait_for_stdout("\n").trim(), "body", text)?;
         site.storage = page.storage()?;
         Ok(site)
     }
