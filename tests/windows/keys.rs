@@ -23,11 +23,11 @@ fn a_reply_is_one_step_of_a_debugger() {
 #[test]
 fn each_line_for_a_plain_reader_gets_its_own_reply() {
     let world = world("bash");
-    world.write("project/a.sh", "while read -rp 'db> ' n; do echo \"got $n\"; done");
+    world.write("project/a.sh", "while read -rp 'Name: ' n; do echo \"got $n\"; done");
     world.run(&["ct-run", "w", "bash a.sh"]).exits(124);
-    for word in ["one", "db>", "three"] {
+    for word in ["one", "Name:", "three"] {
         let reply = world.run(&["ct-send", "w", "--reply", word, "Enter"]).ok();
-        assert_eq!(reply, format!("{word}\ngot {word}\ndb> "));
+        assert_eq!(reply, format!("{word}\ngot {word}\nName: "));
     }
 }
 
