@@ -1,9 +1,8 @@
 //! Pairing, and sessions that have ended, in a browser.
 
-use crate::browser::Browser;
 use crate::support::{Console, call, prompt, says, write_transcript};
 use serde_json::json;
-use testkit::World;
+use testkit::{Browser, World};
 
 const EXPLANATION: &str = "## Why it failed\n\nThe retry loop **never waited**, so `fetch_page` hit the \
     rate limit. See https://example.test/limits.\n\n```rust\n// Back off before each retry.\nlet pause = \

@@ -1,7 +1,6 @@
 //! A new user's first minutes, with only what the README and the tools themselves say.
 
-use crate::browser::Browser;
-use testkit::{Model, Reply, Run, Terminal, World, eventually};
+use testkit::{Browser, Model, Reply, Run, Terminal, World, eventually};
 
 const GH: &str =
     "#!/bin/sh\nprintf 'Paste your token: '; read -r token; echo; echo Logged in as octo\n";

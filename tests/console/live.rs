@@ -1,9 +1,10 @@
 //! The real Claude Code, started in a person's terminal before the console.
 
-use crate::browser::Browser;
 use crate::support::Console;
 use serde_json::{Value, json};
-use testkit::{Model, Reply, Request, Run, Signal, Terminal, World, eventually, wait_for_text};
+use testkit::{
+    Browser, Model, Reply, Request, Run, Signal, Terminal, World, eventually, wait_for_text,
+};
 
 const PLAN: &str = "# Move to SQLite\n\n1. Add `rusqlite`\n2. Port the fixtures";
 const PROMPT: &str = "[aria-label=Prompt]";

@@ -1,7 +1,6 @@
 //! The console: its guards over plain sockets, and its page in Chromium.
 
 mod access;
-mod browser;
 mod commands;
 mod conversations;
 mod first_use;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use testkit::{PATIENCE, Run, Running, World};
+use testkit::{Browser, PATIENCE, Run, Running, World};
 use tungstenite::client::IntoClientRequest;
 use tungstenite::{Message, WebSocket};
 
@@ -24,6 +24,20 @@ impl Console {
         let link = process.wait_for_stdout("\n").lines().next().unwrap().to_owned();
         let port = link.strip_prefix("http://127.0.0.1:").unwrap().split('/').next().unwrap();
         Console { port: port.parse().unwrap(), process, link }
+    }
+
+    /// With a phone that has just been paired.
+    pub fn on_phone(world: &World) -> (Console, Browser) {
+        let console = Console::start(world);
+        let browser = Browser::phone(world, &console.link);
+        (console, browser)
+    }
+
+    /// With a socket that has just been paired.
+    pub fn with_socket(world: &World) -> (Console, Socket) {
+        let console = Console::start(world);
+        let (_, socket) = console.pair();
+        (console, socket)
     }
 
     pub fn origin(&self) -> String {

@@ -1,9 +1,8 @@
 //! Windows, handoffs and the journal, with the real tmux.
 
-use crate::browser::Browser;
 use crate::support::{Console, Socket};
 use serde_json::{Value, json};
-use testkit::{Run, World};
+use testkit::{Browser, Run, World};
 
 const LOGIN: &str = r#"#!/bin/bash
 printf 'Open this address to sign in:\n\033[36m%s\033[m\n\n' "$ADDRESS"

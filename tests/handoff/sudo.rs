@@ -1,28 +1,8 @@
-//! sudo and su, with a stand-in that remembers a password as `timestamp_type=global` does.
+//! sudo and su, with stand-ins.
 
 use crate::support::*;
 use serde_json::json;
-use testkit::{Run, Terminal, World};
-
-const SUDO: &str = r#"#!/bin/sh
-while :; do
-    case $1 in -n) never=1 ;; -k) fresh=1 ;; -l) list=1 ;; -u) shift ;; *) break ;; esac
-    shift
-done
-[ "$fresh" ] && [ $# = 0 ] && exec rm -f ~/ticket
-if [ "$list" ]; then
-    [ -e ~/rules ] || exit 1
-    [ $# = 0 ] && exec cat ~/rules
-    exec echo "/usr/bin/$*"
-fi
-if ! grep -qsE "NOPASSWD: (ALL|/usr/bin/$1)" ~/rules && { [ "$fresh" ] || [ ! -e ~/ticket ]; }; then
-    [ "$never" ] || [ ! -t 0 ] && { echo 'sudo: a password is required' >&2; exit 1; }
-    stty -echo; printf '[sudo] password: '; read -r typed; stty echo; echo
-    [ "${#typed}" = 7 ] || exit 1
-    touch ~/ticket
-fi
-exec "$@"
-"#;
+use testkit::{Run, SUDO, Terminal, World};
 
 pub fn world_with_sudo() -> World {
     let world = world();

@@ -51,31 +51,7 @@ fn fan_out_gives_each_prompt_its_result_in_order() {
 fn fan_out_works_through_ssh() {
     let (mut world, model) = (World::new(), echoing_model());
     world.use_claude(&model);
-    let home = world.path("home").display().to_string();
-    for key in ["host", "user"] {
-        world
-            .call(&["ssh-keygen", "-qt", "ed25519", "-N", "", "-f"])
-            .arg(format!("{home}/{key}"))
-            .run()
-            .ok();
-    }
-    // The far side gets this world's variables, and so none of the real account's files.
-    let variables = world.run(&["env"]).ok();
-    let variables: Vec<_> = variables.lines().map(|line| format!("\"{line}\"")).collect();
-    let server = format!(
-        "HostKey {home}/host\nAuthorizedKeysFile {home}/user.pub\nStrictModes no\nUsePAM no\n\
-         PermitUserRC no\nSetEnv {}\n",
-        variables.join(" ")
-    );
-    world.write("home/sshd_config", server);
-    let client = format!(
-        "IdentityFile {home}/user\nIdentitiesOnly yes\nStrictHostKeyChecking no\nLogLevel ERROR\n\
-         UserKnownHostsFile /dev/null\nProxyCommand /usr/sbin/sshd -i -f {home}/sshd_config\n"
-    );
-    world.write("home/ssh_config", client);
-    // Only root's sshd needs this folder, and only root can make it.
-    let _ = std::fs::create_dir_all("/run/sshd");
-    let login = format!("3/ssh -F {home}/ssh_config localhost");
+    let login = format!("3/ssh -F {} localhost", world.ssh_config());
     fans_out(&world, &["--sshlogin", &login, "--workdir", world.path("project").to_str().unwrap()]);
 }
 

@@ -4,17 +4,22 @@
 //! A test makes a [`World`], runs the built tools in it, and checks what each [`Ran`] holds. A
 //! [`Terminal`] stands for the person's, and a [`Model`] gives the real Claude Code its replies.
 
+mod browser;
 mod claude;
 mod model;
 mod ran;
 pub mod soak;
+mod ssh;
+mod sudo;
 mod terminal;
 mod world;
 
+pub use browser::Browser;
 pub use claude::{CLAUDE_VERSION, claude_binary};
 pub use model::{Model, Reply, Request};
 pub use ran::{Ran, Run, Running};
 pub use rustix::process::Signal;
+pub use sudo::SUDO;
 pub use terminal::Terminal;
 pub use world::World;
 

@@ -114,6 +114,12 @@ impl Request {
         texts.filter(|text| !text.is_empty()).collect()
     }
 
+    /// All that the model is told in messages, but for its tools' results.
+    pub fn context(&self) -> String {
+        let told = self.messages("user").chain(self.messages("system"));
+        told.map(|message| text_of(&message["content"])).collect()
+    }
+
     pub fn tool_results(&self) -> Vec<String> {
         let blocks = self.messages("user").flat_map(|message| list(&message["content"]));
         let results = blocks.filter(|block| block["type"] == "tool_result");

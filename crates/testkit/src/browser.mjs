@@ -68,6 +68,7 @@ const orders = {
   text: (selector) => first(selector).innerText(),
   gone: (selector) => first(selector).waitFor({ state: "detached" }),
   evaluate: (script) => page.evaluate(script),
+  picture: async (name) => void (await page.screenshot({ path: `${pictures}/${name}.png` })),
   async audit(name) {
     // Each theme is seen at one size, which keeps the suite short.
     await audit(name, device === "phone" ? "desktop" : "phone", "dark");

@@ -3,11 +3,11 @@
 //! Any step fails if the page has thrown, broken its content security policy or asked another site
 //! for something. [`Browser::audit`] leaves screenshots in `target/tmp/console`.
 
+use crate::{World, eventually, tools_dir, workspace_root};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
-use testkit::{World, eventually, tools_dir, workspace_root};
 
 const CHROME_ON_MACOS: &str = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 
@@ -29,9 +29,10 @@ impl Browser {
     fn open(world: &World, device: &str, url: &str) -> Browser {
         let chromium = Some(Path::new(CHROME_ON_MACOS).to_owned()).filter(|path| path.exists());
         let mut node = world.command("node");
-        node.arg(workspace_root().join("tests/console/browser.mjs")).arg(tools_dir().join("web"));
+        node.arg(workspace_root().join("crates/testkit/src/browser.mjs"))
+            .arg(tools_dir().join("web"));
         node.arg(chromium.unwrap_or_else(|| world.which("chromium"))).arg(device);
-        node.arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("console"));
+        node.arg(workspace_root().join("target/tmp/console"));
         let mut driver = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut browser =
             Browser { answers: BufReader::new(driver.stdout.take().unwrap()), driver };
@@ -91,6 +92,11 @@ impl Browser {
     #[track_caller]
     pub fn until(&mut self, condition: &str) {
         eventually(|| (self.evaluate(condition) == true).then_some(()).ok_or(condition.to_owned()));
+    }
+
+    /// Leaves a screenshot, and checks nothing.
+    pub fn picture(&mut self, name: &str) {
+        self.order(&["picture", name]);
     }
 
     /// No serious finding by axe and nothing too wide, at both sizes and in both themes.
