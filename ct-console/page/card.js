@@ -26,6 +26,7 @@ const TOOL_HEADINGS = {
 const ANSWER_WORDS = {
   allow: "Allow",
   allow_always: "Allow always",
+  allow_keys: "Allow while it runs",
   deny: "Deny",
   choices: "Answer",
   approve: "Approve",
@@ -56,7 +57,7 @@ export function cardList(parent, signal) {
   // A card is built anew only if its form changes, so what the person has typed in it stays.
   /** @param {Card} card */
   const keyOf = (card) =>
-    JSON.stringify([card.id, card.form, card.terminal, card.detail, card.always]);
+    JSON.stringify([card.id, card.form, card.terminal, card.detail, card.always, card.keys]);
   const show = keyedList(parent, keyOf, build, signal);
   /** @type {HTMLElement[] | undefined} */
   let before;
@@ -179,7 +180,7 @@ function controls(card, answer) {
  * @param {Card} card
  * @param {Answer} answer
  */
-function verdictForm({ kind, always }, answer) {
+function verdictForm({ kind, always, keys }, answer) {
   const isPlan = kind === "plan";
   const label = isPlan ? "What should change?" : "Reason, if you deny (optional)";
   const reason = el("textarea", { rows: isPlan ? 2 : 1, placeholder: label, "aria-label": label });
@@ -190,9 +191,18 @@ function verdictForm({ kind, always }, answer) {
       "div.answers",
       {},
       button(isPlan ? "Approve" : "Allow", () => answer("allow"), "primary"),
+      keys && button("Allow while it runs", () => answer({ allow_keys: keys })),
       always.length > 0 && button("Allow always", () => answer("allow_always")),
       button(isPlan ? "Send feedback" : "Deny", deny, isPlan ? "plain" : "danger"),
     ),
+    keys &&
+      el(
+        "p.aside",
+        {},
+        "Allow while it runs lets Claude type into ",
+        el("code", {}, keys.program),
+        " until that ends.",
+      ),
     always.length > 0 && el("p.aside", {}, `Allow always will also ${always.join(", and ")}.`),
   ];
 }

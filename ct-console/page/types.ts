@@ -23,6 +23,7 @@ export interface Card {
   detail: Tree[];
   questions: Question[];
   always: string[];
+  keys: { window: string; run: number; program: string } | null;
   form: "verdict" | "confirm" | "decline" | "dismiss" | "terminal";
   terminal: TerminalId | null;
 }

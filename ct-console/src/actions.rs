@@ -18,6 +18,9 @@ pub fn perform(console: &Console, action: Action) -> Result<Done> {
         Action::Answer { item, answer } => {
             let entry = inbox::read()?.into_iter().find(|entry| entry.item.id == item);
             let entry = entry.context("that was answered elsewhere, or is over")?;
+            if let Answer::AllowKeys(offer) = &answer {
+                inbox::allow_keys(&offer.window, Some(offer.run), console.caller)?;
+            }
             inbox::act(&entry, answer.into(), console.caller).map(|()| Done::default())
         }
         Action::Prompt { session, text, images } => {
@@ -74,7 +77,7 @@ fn with_images(console: &Console, mut text: String, ids: &[String]) -> Result<St
 impl From<Answer> for inbox::Action {
     fn from(answer: Answer) -> inbox::Action {
         match answer {
-            Answer::Allow => inbox::Action::Decide(Decision::Allow),
+            Answer::Allow | Answer::AllowKeys(_) => inbox::Action::Decide(Decision::Allow),
             Answer::AllowAlways => inbox::Action::Decide(Decision::AllowAlways),
             Answer::Deny(reason) => inbox::Action::Decide(Decision::Deny(reason)),
             Answer::Choices(answers) => inbox::Action::Decide(Decision::Answer(answers)),

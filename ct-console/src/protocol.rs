@@ -139,11 +139,20 @@ pub struct Done {
 pub enum Answer {
     Allow,
     AllowAlways,
+    /// Allow a `ct-send`, and all others to its window while this run lasts.
+    AllowKeys(KeysOffer),
     Deny(Option<String>),
     Choices(Vec<String>),
     Approve,
     Decline,
     Dismiss,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KeysOffer {
+    pub window: String,
+    pub run: windows::protocol::RunId,
+    pub program: String,
 }
 
 #[derive(Deserialize)]
@@ -156,6 +165,7 @@ pub enum Keys {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TerminalId {
+    /// By its own id. tmux gives a pane's id out again after a restart.
     Window(String),
     /// By its item in the inbox.
     Handoff(String),

@@ -110,8 +110,7 @@ fn a_phone_answers_a_terminals_session() {
     terminal.press(&["Release version 2", "Enter"]);
     terminal.wait_for("Do you want to proceed?");
 
-    let console = Console::start(&world);
-    let mut browser = Browser::phone(&world, &console.link);
+    let (console, mut browser) = Console::on_phone(&world);
     browser.see(".card pre", "touch released");
     assert_eq!(browser.evaluate("document.title"), "(1) claude-term");
     browser.see(".card .aside", "Allow always will also");
@@ -277,8 +276,7 @@ fn a_new_session_asks_the_person_to_trust_its_folder() {
     let model = model(Vec::new());
     let world = installed(&model, "all");
     world.write("home/it's $(new)/notes", "");
-    let console = Console::start(&world);
-    let mut browser = Browser::phone(&world, &console.link);
+    let (_console, mut browser) = Console::on_phone(&world);
     browser.click("text=Start a session");
     browser.see(".folder", "project");
     browser.audit("folders");
@@ -304,4 +302,53 @@ fn a_new_session_asks_the_person_to_trust_its_folder() {
     browser.press_button("Down");
     browser.press_button("Enter");
     browser.see(".bar:has-text('from a script')", "Idle");
+}
+
+#[test]
+fn a_phone_allows_keys_for_as_long_as_a_program_runs() {
+    let send = |text| format!("ct-send repl '{text}' Enter");
+    let calls = [
+        "ct-use repl --until '>>>' && python3 -q",
+        &send("6 * 7"),
+        &send("exit()"),
+        "ct-read repl --wait",
+        &send("touch ran"),
+    ];
+    let model = model(vec![("Count", calls.map(Reply::bash).into())]);
+    let world = installed(&model, "named");
+    let _claude = world.terminal((100, 30), &[&CLAUDE[..], &["Count"]].concat());
+    let (_console, mut browser) = Console::on_phone(&world);
+    browser.press_button("Allow");
+    browser.see(".card .aside", "python3 -q");
+    browser.press_button("Allow while it runs");
+    browser.see(".card pre", "touch ran");
+    browser.gone("text=Allow while it runs");
+    assert!(world.screen("claude:repl").contains("42"));
+}
+
+#[test]
+fn a_phone_follows_a_routed_command_and_answers_it() {
+    let model = model(vec![("Deploy", vec![Reply::bash("ct-use deploy -w && release")])]);
+    let world = installed(&model, "named");
+    world.script(
+        "release",
+        "#!/bin/sh\nseq 30; printf 'Go on? [y/N] '; read x; echo got $x; sleep 600\n",
+    );
+    let long_prompt = format!("Deploy it{}", "\nwith care".repeat(40));
+    let _claude = world.terminal((100, 30), &[&CLAUDE[..], &[&long_prompt]].concat());
+    let (_console, mut browser) = Console::on_phone(&world);
+    browser.press_button("Allow");
+    browser.see(".card[data-kind=prompt] .facts", "Deploy it");
+    browser.click(".screen-rows >> text=Go on?");
+    browser.enter("y");
+    browser.click(".row:has-text('Deploy it')");
+    browser.see(".running .terminal-rows", "got y");
+    browser.gone(".scroll.away");
+
+    browser.evaluate("location.hash = '#/terminals'");
+    browser.click(".row:has-text('release')");
+    browser.see(".terminal-rows", "got y");
+    browser.press_button("Ctrl");
+    browser.order(&["type", "c"]);
+    assert!(!browser.see(".bar", "Idle").contains("exit 130"));
 }

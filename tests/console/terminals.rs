@@ -2,7 +2,7 @@
 
 use crate::support::{Console, Socket};
 use serde_json::{Value, json};
-use testkit::{Browser, Run, World};
+use testkit::{Run, World};
 
 const LOGIN: &str = r#"#!/bin/bash
 printf 'Open this address to sign in:\n\033[36m%s\033[m\n\n' "$ADDRESS"
@@ -13,19 +13,22 @@ read -rsp 'Password: ' password
 const ADDRESS: &str = "https://login.example.test/oauth/authorize?client_id=deploy-cli&response_type=code&scope=openid+profile+offline_access&state=7f3a9c21e4b8";
 const PASSWORD: &str = "hunter-two";
 
-fn watch_window(socket: &mut Socket, name: &str) -> u64 {
+fn window_id(socket: &mut Socket, name: &str) -> Value {
     let list = socket.request(json!({"watch": "terminals"}));
     let windows = socket.reply_with(list, &format!(r#""name":"{name}""#))["ok"].take();
     let is_it = |window: &&Value| window["name"] == name;
-    let id = &windows.as_array().unwrap().iter().find(is_it).unwrap()["id"];
+    windows.as_array().unwrap().iter().find(is_it).unwrap()["id"].clone()
+}
+
+fn watch_window(socket: &mut Socket, name: &str) -> u64 {
+    let id = window_id(socket, name);
     socket.request(json!({"watch": {"terminal": id}}))
 }
 
 #[test]
 fn a_phone_types_in_a_window_finishes_a_login_and_reads_the_journal() {
     let world = World::new();
-    let console = Console::start(&world);
-    let mut browser = Browser::phone(&world, &console.link);
+    let (_console, mut browser) = Console::on_phone(&world);
     browser.click("nav >> text=Terminals");
     browser.see("h2", "No terminals");
     let build = r"seq -f 'Compiling part %g' 300; printf '\033[32mFinished\033[m in 2s\n'";
@@ -103,8 +106,7 @@ fn looking_changes_nothing_and_typing_leaves_no_trace_in_tmux() {
     };
     let before = state(&world);
     world.set("SSH_AUTH_SOCK", "the-consoles");
-    let console = Console::start(&world);
-    let (_, mut socket) = console.pair();
+    let (_console, mut socket) = Console::with_socket(&world);
     let watch = watch_window(&mut socket, "first");
     socket.reply_with(watch, "ready-2");
     assert_eq!(state(&world), before);
@@ -153,10 +155,24 @@ fn a_window_that_the_person_takes_back_is_closed_to_the_page() {
 fn a_page_that_reads_nothing_holds_up_no_command_and_catches_up() {
     let world = World::new();
     world.run(&["ct-run", "flood", "echo ready-$((1 + 1))"]).ok();
-    let console = Console::start(&world);
-    let (_, mut socket) = console.pair();
+    let (_console, mut socket) = Console::with_socket(&world);
     let watch = watch_window(&mut socket, "flood");
     socket.reply_with(watch, "ready-2");
     world.run(&["ct-run", "flood", "seq -f %070g 150000; echo end-$((2 + 2))"]).ok();
     socket.reply_with(watch, "end-4");
+}
+
+#[test]
+fn a_windows_id_means_no_other_window_after_tmux_restarts() {
+    let world = World::new();
+    world.run(&["ct-run", "staging", "true"]).ok();
+    let (_console, mut socket) = Console::with_socket(&world);
+    let id = window_id(&mut socket, "staging");
+    let server = world.tmux(&["display", "-p", "#{pid}"]);
+    world.tmux(&["kill-server"]);
+    let server = base::process::Process::with_pid(server.trim().parse().unwrap());
+    testkit::eventually(|| if server.is_alive() { Err("tmux still runs".into()) } else { Ok(()) });
+    world.run(&["ct-run", "production", "true"]).ok();
+    let answer = socket.ask(json!({"watch": {"terminal": id}}));
+    assert_eq!(answer["error"], "this terminal has closed");
 }

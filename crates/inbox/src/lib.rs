@@ -15,12 +15,14 @@ mod entry;
 mod feed;
 mod from_sessions;
 pub mod hook;
+mod keys;
 mod line;
 mod visible;
 
 pub use act::{Action, act};
 pub use entry::{Entry, Source};
 pub use feed::{Feed, read};
+pub use keys::allow_keys;
 pub use line::{cut, line};
 pub use visible::visible;
 pub use waiting::{Item, Kind, Location};

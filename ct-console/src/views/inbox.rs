@@ -2,18 +2,20 @@
 
 use super::session_card::title;
 use super::sources::Waits;
-use crate::protocol::TerminalId;
-use crate::render::{Node, markdown, tool};
+use crate::protocol::{KeysOffer, TerminalId};
+use crate::render::{Node, headline, markdown, tool};
 use crate::server::Console;
 use base::text::harmless;
 use claude::permission_request::questions;
-use claude::sessions::TranscriptFile;
+use claude::sessions::{Session, TranscriptFile};
 use handoff::Stage;
 use inbox::{Entry, Item, Kind, Source};
 use serde::Serialize;
 use serde_json::Value;
 use sessions::permission::Request;
+use std::cell::LazyCell;
 use std::path::Path;
+use windows::{Overview, SharedSession, WindowState};
 
 const LARGEST_COMPARED: u64 = 1 << 20;
 
@@ -28,6 +30,8 @@ pub struct Card {
     questions: Vec<Question>,
     /// What "allow always" would add, a line for each change.
     always: Vec<String>,
+    /// For a `ct-send` to a window in which a program runs.
+    keys: Option<KeysOffer>,
     form: Form,
     terminal: Option<TerminalId>,
 }
@@ -54,12 +58,23 @@ struct Question {
 }
 
 pub fn cards(console: &Console, waits: &Waits) -> Vec<Card> {
-    waits.entries.iter().map(|entry| card(console, entry)).collect()
+    let windows = LazyCell::new(|| {
+        let session = SharedSession::for_caller(console.caller);
+        session.map(|session| Overview::once(&session)).unwrap_or_default()
+    });
+    waits.entries.iter().map(|entry| card(console, entry, &waits.sessions, || &windows)).collect()
 }
 
-fn card(console: &Console, entry: &Entry) -> Card {
+/// Few cards need the `windows`, and each of those has to be asked.
+fn card<'a>(
+    console: &Console,
+    entry: &Entry,
+    sessions: &[Session],
+    windows: impl Fn() -> &'a [WindowState],
+) -> Card {
     let (item, session) = (&entry.item, entry.session());
-    let transcript = session.and_then(|session| TranscriptFile::at(session.transcript()?));
+    let asker = sessions.iter().find(|session| Some(&session.id) == item.session_id.as_ref());
+    let transcript = asker.and_then(|session| TranscriptFile::at(session.transcript()?));
     let in_tmux = session.filter(|session| super::terminals::has_pane(session));
     let mut card = Card {
         item: item.clone(),
@@ -69,6 +84,7 @@ fn card(console: &Console, entry: &Entry) -> Card {
         detail: Vec::new(),
         questions: Vec::new(),
         always: Vec::new(),
+        keys: None,
         form: Form::Terminal,
         terminal: in_tmux
             .and_then(|session| session.id.clone().try_into().ok())
@@ -90,6 +106,8 @@ fn card(console: &Console, entry: &Entry) -> Card {
             }
             if request.is_answerable() {
                 card.form = Form::Verdict;
+                let window = entry.sends_keys_to().and_then(|_| entry.window_for_keys(windows()));
+                card.keys = window.and_then(keys_offer);
                 let added = request.suggestions.iter().filter(|_| request.can_allow_always());
                 card.always.extend(added.map(|suggestion| harmless(&suggestion.describe())));
             }
@@ -106,7 +124,8 @@ fn card(console: &Console, entry: &Entry) -> Card {
         }
         Source::Window { location, detail } => {
             card.detail.push(tool::code(&item.summary, "sh"));
-            card.terminal = location.pane().map(|pane| TerminalId::Window(pane.to_owned()));
+            let window = windows().iter().find(|it| Some(&*it.status.pane) == location.pane());
+            card.terminal = window.map(|window| TerminalId::Window(window.id.clone()));
             if item.kind == Kind::Failed {
                 card.detail.push(Node::text_in("pre.output", harmless(detail)));
                 card.form = Form::Dismiss;
@@ -117,6 +136,11 @@ fn card(console: &Console, entry: &Entry) -> Card {
         }
     }
     card
+}
+
+fn keys_offer(window: &WindowState) -> Option<KeysOffer> {
+    let last = window.status.last.as_ref().filter(|last| last.ended_ms.is_none())?;
+    Some(KeysOffer { window: window.id.clone(), run: last.run, program: headline(&last.text) })
 }
 
 /// A `Write` names only the new text, and the person must also see what it would replace.

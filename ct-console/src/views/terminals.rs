@@ -30,6 +30,7 @@ pub struct WindowCard {
     project: Option<String>,
     state: &'static str,
     command: Option<String>,
+    /// `None` for a command that somebody stopped, which the page would show as a failure.
     exit_code: Option<u8>,
     changed: Option<u64>,
 }
@@ -39,12 +40,14 @@ pub fn list(all: &[WindowState]) -> Vec<WindowCard> {
     let card = |window: &WindowState| {
         let last = window.status.last.as_ref();
         WindowCard {
-            id: TerminalId::Window(window.status.pane.clone()),
+            id: TerminalId::Window(window.id.clone()),
             name: window.name.clone(),
             project: window.project.as_ref().map(|root| root.to_string_lossy().into_owned()),
             state: window.status.state.name(),
             command: last.map(|last| crate::render::headline(&last.text)),
-            exit_code: last.and_then(|last| last.exit_code),
+            exit_code: last
+                .filter(|last| last.stopped_by.is_none())
+                .and_then(|last| last.exit_code),
             changed: last.map(|last| last.ended_ms.unwrap_or(last.started_ms)),
         }
     };
@@ -85,7 +88,7 @@ pub fn show(
     let (caller, typist) = (console.caller, outlet.clone());
     let spawn = std::thread::Builder::new();
     match id {
-        TerminalId::Window(pane) => show_window(console, pane, keys, outlet, stop),
+        TerminalId::Window(id) => show_window(console, id, keys, outlet, stop),
         TerminalId::Claude(id) => {
             let Found::Live(session) = find_session(console, id)? else { bail!(CLOSED) };
             let (server, pane) = pane_of(&session).context("this session does not run in tmux")?;
@@ -121,15 +124,16 @@ pub fn show(
 
 fn show_window(
     console: &Console,
-    pane: &str,
+    id: &str,
     keys: Pressed,
     outlet: &Outlet,
     stop: Stop,
 ) -> Result<()> {
     let session = windows::SharedSession::for_caller(console.caller)?;
-    let is_it = |window: &WindowState| window.status.pane == pane && !window.private;
-    let id = Overview::once(&session).into_iter().find(is_it).context(CLOSED)?.id;
-    let (server, pane) = (session.server.clone(), PaneId::parse(pane).context(CLOSED)?);
+    let is_it = |window: &WindowState| window.id == id && !window.private;
+    let WindowState { id, status, .. } =
+        Overview::once(&session).into_iter().find(is_it).context(CLOSED)?;
+    let (server, pane) = (session.server.clone(), PaneId::parse(&status.pane).context(CLOSED)?);
 
     // The person may take a window back while it is shown. The shared list may not have it yet.
     let (all, wanted) = (console.sources.windows(console.caller), id.clone());

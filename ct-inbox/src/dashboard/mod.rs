@@ -95,7 +95,8 @@ impl Dashboard {
             Command::ShowHandoff(entry) => self.show_handoff(&entry)?,
             Command::Visit(row) => self.visit(&row)?,
             Command::AllowKeys { window, is_allowed, then } => self.sources.do_aside(move || {
-                visit::allow_keys(&window, is_allowed, caller)?;
+                let run = window.status.last.map(|last| last.run).filter(|_| is_allowed);
+                inbox::allow_keys(&window.id, run, caller)?;
                 then.map_or(Ok(()), |(entry, action)| inbox::act(&entry, action, caller))
             }),
         }

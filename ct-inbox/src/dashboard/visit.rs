@@ -11,7 +11,6 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::process::{Pid, Signal};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
-use windows::WindowState;
 use windows::attach::Attach;
 
 /// The next prompt of a dialogue comes within this time.
@@ -82,12 +81,4 @@ fn client_for(row: &Row, caller: Caller) -> Result<Command> {
 fn pids_above(session: Option<&Session>) -> Vec<u32> {
     let Some(Session { process, .. }) = session else { return Vec::new() };
     process.ancestors().map(|ancestor| ancestor.pid).chain([process.pid]).collect()
-}
-
-/// For the program that the row showed, and no later one.
-pub fn allow_keys(shown: &WindowState, is_allowed: bool, caller: Caller) -> Result<()> {
-    let session = windows::SharedSession::for_caller(caller)?;
-    let found = session.by_id(&shown.id).zip(shown.status.last.as_ref());
-    let (mut window, last) = found.context("that window has closed")?;
-    if is_allowed { window.allow_keys(last.run) } else { window.revoke_keys() }
 }
