@@ -241,10 +241,11 @@ mod tests {
     use super::*;
     use inbox::{Item, Location};
 
-    /// Sudos that wait for `y`, oldest first.
+    /// Sudos that wait for `y`, oldest first. The id `failed` is a job's failure instead.
     fn show(model: &mut Model, ids: &[&str], now: Instant) {
-        let entry = |id: &&str| Entry {
-            item: Item::new(id.to_string(), Kind::Handoff, "sudo id", std::time::UNIX_EPOCH),
+        let kind = |id| if id == "failed" { Kind::Failed } else { Kind::Handoff };
+        let entry = |&id| Entry {
+            item: Item::new(String::from(id), kind(id), "sudo id", std::time::UNIX_EPOCH),
             source: Source::Handoff {
                 stage: Stage::Confirming,
                 command: None,
@@ -289,6 +290,18 @@ mod tests {
         on_key(model, Key::Down, start);
         assert_eq!(approved(model, start), None);
         assert_eq!(approved(model, start + REACTION * 2).as_deref(), Some("c"));
+    }
+
+    #[test]
+    fn what_blocks_work_takes_the_selection_unless_the_person_chose_a_row() {
+        let (model, start) = (&mut Model::default(), Instant::now());
+        show(model, &["failed"], start);
+        show(model, &["a", "failed"], start);
+        assert_eq!(approved(model, start), None);
+        assert_eq!(approved(model, start + REACTION * 2).as_deref(), Some("a"));
+        on_key(model, Key::Down, start + REACTION * 2);
+        show(model, &["a", "b", "failed"], start + REACTION * 3);
+        assert_eq!(model.selected().unwrap().id(), "failed");
     }
 
     #[test]

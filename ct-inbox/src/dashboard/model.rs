@@ -93,17 +93,11 @@ impl Model {
 
     /// The selected window, or the one that the selected request's `ct-send` names.
     pub fn selected_window(&self) -> Option<&WindowState> {
-        let (item, command) = match self.selected()? {
-            Row::Window(window) => return Some(window),
-            Row::Entry(Entry { item, source: Source::Request { request, .. } }) => {
-                (item, request.summary())
-            }
-            _ => return None,
-        };
-        let mut words = command.strip_prefix("ct-send ")?.split_whitespace();
-        let (name, project) = (words.find(|word| !word.starts_with('-'))?, item.project.as_ref()?);
-        let mut windows = self.windows.iter();
-        windows.find(|it| it.name == name && it.project.as_deref() == Some(project.as_ref()))
+        match self.selected()? {
+            Row::Window(window) => Some(window),
+            Row::Entry(entry) => entry.window_for_keys(&self.windows),
+            Row::Session(..) => None,
+        }
     }
 
     fn selected_program(&self) -> Option<RunId> {
@@ -142,12 +136,15 @@ impl Model {
     }
 
     /// The selection stays on its row. It moves only if that has gone, or if the person never chose
-    /// it and it is no entry.
+    /// it and the first row is more pressing.
     fn keep_selection(&mut self, moved_at: Option<Instant>) {
         let Some(selection) = &mut self.selection else { return self.select(0, false, moved_at) };
         let found = self.rows.iter().position(|row| identity(row) == selection.identity);
-        let is_entry = |index: usize| matches!(self.rows[index], Row::Entry(_));
-        match found.filter(|&index| selection.is_chosen || is_entry(index) || !is_entry(0)) {
+        let urgency = |index: usize| match &self.rows[index] {
+            Row::Entry(entry) => Some(entry.item.kind.is_urgent()),
+            _ => None,
+        };
+        match found.filter(|&index| selection.is_chosen || urgency(index) >= urgency(0)) {
             Some(index) => selection.index = index,
             None => {
                 if let Some(now) = moved_at.filter(|_| selection.form.line.is_some()) {
