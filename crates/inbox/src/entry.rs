@@ -46,18 +46,14 @@ impl Entry {
         }
     }
 
-    /// One line: what waits, where, and how to get to it.
+    /// One line: how to get to what waits, and then what it is, since a narrow pane cuts the end off.
     pub fn hint(&self) -> String {
-        let what = crate::cut(&self.item.summary, 48);
-        let verb = if self.item.kind == Kind::Failed { "has failed" } else { "needs you" };
-        match self.location() {
-            Some(Location::Window { name, .. }) => {
-                format!("`{what}` {verb} in window {name}: claude-term attach {name}")
-            }
-            Some(Location::Terminal { device, .. }) => {
-                format!("`{what}` {verb} in terminal {device}, or in ct-inbox")
-            }
-            _ => format!("`{what}` {verb}: ct-inbox"),
-        }
+        let state = if self.item.kind == Kind::Failed { "failed" } else { "needs you" };
+        let way = match self.location() {
+            Some(Location::Window { name, .. }) => format!("claude-term attach {name}"),
+            Some(Location::Terminal { device, .. }) => format!("ct-inbox, or terminal {device}"),
+            _ => "ct-inbox".to_owned(),
+        };
+        format!("{state} ({way}): {}", crate::cut(&self.item.summary, 48))
     }
 }

@@ -12,7 +12,7 @@ fn a_prompt_in_a_window_is_pinned_until_it_is_over_and_only_in_its_session() {
     let stage = stage.installed(json!({"permissions": {"allow": ["Bash"]}}), &[]);
     let (live, other) = (stage.start(), stage.start());
     live.say("begin");
-    live.terminal.wait_for("needs you in window deploy: claude-term attach deploy");
+    live.terminal.wait_for("needs you (claude-term attach deploy): Password:");
     assert!(!other.terminal.screen().contains("needs you"));
     let person = stage.world.terminal((100, 30), &["claude-term", "attach", "deploy"]);
     person.wait_for("Password:");
@@ -30,7 +30,7 @@ fn a_handoff_is_pinned_until_it_is_withdrawn() {
     let stage = stage.installed(json!({"permissions": {"allow": ["Bash"]}}), &[]);
     let live = stage.start();
     live.say("begin");
-    live.terminal.wait_for("`ssh-keygen -f key` needs you");
+    live.terminal.wait_for("): ssh-keygen -f key");
     live.as_person("interrupt", &[]).ok();
     eventually(|| {
         let screen = live.terminal.screen();
