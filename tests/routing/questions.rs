@@ -69,6 +69,7 @@ fn pinentry_asks_the_person() {
         &[("Passphrase:", "sesame")],
     );
     assert_eq!(decrypted, "plain text\n");
+    assert!(!world.screen("claude:handoff").contains("`bash` asks"));
 }
 
 #[test]
@@ -79,6 +80,7 @@ fn a_declined_call_fails_as_it_would_without_a_terminal() {
             "ssh-keygen -y -f key; echo code $?; sh -c ': </dev/tty' 2>/dev/null || exit 7";
         let call = plain_call(&world, command, "out").start();
         wait_in(&world, "handoff", "Enter passphrase");
+        assert!(!world.run(&["ct-inbox"]).ok().contains("ssh-keygen, in"));
         world.tmux(&["send-keys", "-t", "claude:handoff", "C-c"]);
         call.finish().exits(7);
         assert_eq!(

@@ -190,7 +190,8 @@ impl<'a> Questions<'a> {
     fn ask(&mut self, shell: &Shell) -> Result<(), Declined> {
         let asker = Asker {
             command: self.command.to_owned(),
-            program: shell.program_on_terminal(),
+            // The shell always has the terminal open, also when a daemon such as gpg's agent asks.
+            program: shell.program_on_terminal().filter(|name| !base::program::is_shell(name)),
             directory: self.directory.into(),
             session_id: claude::environment::session_id(),
         };

@@ -35,8 +35,10 @@ impl Asked {
         let root = windows::Project::of(asker.directory.as_ref()).root;
         let project = root.to_string_lossy().into_owned();
         let what = match &asker.program {
-            Some(program) => format!("{program}, in {}", asker.command.trim()),
-            None => asker.command.clone(),
+            Some(program) if asker.command.split_whitespace().next() != Some(program) => {
+                format!("{program}, in {}", asker.command.trim())
+            }
+            _ => asker.command.clone(),
         };
         let item = item(&what, asked, &project, &asker.session_id);
         Asked {
