@@ -50,6 +50,15 @@ fn stop_ends_only_what_the_agent_started() {
 }
 
 #[test]
+fn stop_says_how_to_end_a_program_that_outlives_ctrl_c() {
+    let world = world("bash");
+    bash(&world, "ct-use repl --until '>>>' && python3 -q").ok();
+    bash(&world, "ct-use repl --stop").exits(124).says("`ct-send repl C-d`");
+    bash(&world, "ct-send repl C-d").ok();
+    assert_ne!(bash(&world, "ct-read repl --wait").code, 124);
+}
+
+#[test]
 fn the_persons_ctrl_c_is_named() {
     let world = world("bash");
     let call = bash_call(&world, "ct-use w && echo up; sleep 100").start();

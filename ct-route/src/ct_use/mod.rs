@@ -78,6 +78,10 @@ fn stop(UseArgs { window: target, .. }: UseArgs<String>, _: &mut dyn Write) -> R
     let outcome = client::stop(&mut window, Instant::now() + STOPPING, &mut |_| Ok(()))?;
     match outcome.end {
         End::Exited(_) => Ok(ExitCode::SUCCESS),
+        End::OutOfTime => Err(base::Exit::OutOfTime.because(format!(
+            "the command in window {target} outlives Ctrl-C; end an interpreter or debugger with \
+             `ct-send {target} C-d`, or wait with `ct-read {target} --wait`"
+        ))),
         _ => client::conclude(&outcome, &session, &target, false),
     }
 }
