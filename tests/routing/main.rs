@@ -4,6 +4,7 @@ mod activity;
 mod agent;
 mod calls;
 mod claude_code;
+mod cost;
 mod permissions;
 mod questions;
 mod refusals;

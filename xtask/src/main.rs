@@ -1,6 +1,7 @@
 //! The project's chores. Run `cargo xtask --help`.
 
 mod bench;
+mod day;
 mod dist;
 mod fuzz;
 mod install;
@@ -30,6 +31,8 @@ enum Chore {
     Test(test::Args),
     /// Time the tools beside their peers and baselines
     Bench(bench::Args),
+    /// Do a day's work with plain Claude Code, at the desk and on a phone, and compare what it costs
+    Day(day::Args),
     /// Fuzz the parsers with libFuzzer, which needs a C++ compiler
     Fuzz(fuzz::Args),
     /// Make an archive of the binaries, man pages and completions
@@ -54,6 +57,7 @@ fn run(chore: Chore, out: &mut dyn Write) -> Result<ExitCode> {
         Chore::Uninstall(place) => install::undo(place)?,
         Chore::Test(args) => test::run(args)?,
         Chore::Bench(args) => bench::run(args, out)?,
+        Chore::Day(args) => day::run(args, out)?,
         Chore::Fuzz(args) => fuzz::run(args)?,
         Chore::Dist(args) => writeln!(out, "{}", dist::make(&args)?.display())?,
         Chore::TryInstalls(args) => trial::run(&args, out)?,
