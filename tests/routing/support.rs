@@ -74,6 +74,7 @@ pub fn wait_in(world: &World, window: &str, wanted: &str) -> String {
 }
 
 /// Runs the real Claude Code as an editor does, which counts as attended and needs no terminal.
+#[cfg(target_os = "linux")]
 pub fn attended_claude(world: &World) -> testkit::Running {
     let mut claude =
         world.call(&["claude", "--input-format", "stream-json", "--output-format", "stream-json"]);

@@ -2,11 +2,11 @@
 
 use crate::support::*;
 use testkit::soak::rounds;
-use testkit::{Run, Signal, World};
+use testkit::{Run, Signal};
 
 /// Open descriptors and resident kilobytes of all recorders, and the files of all windows.
 #[cfg(target_os = "linux")]
-fn holdings(world: &World) -> (usize, usize, usize) {
+fn holdings(world: &testkit::World) -> (usize, usize, usize) {
     let (mut descriptors, mut memory) = (0, 0);
     for pid in world.recorders() {
         descriptors += std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
