@@ -56,6 +56,14 @@ fn a_phone_types_in_a_window_finishes_a_login_and_reads_the_journal() {
     world.script("sso-login", LOGIN);
     world.write("home/.claude/claude-term/config.toml", "[gate]\nallow = ['sso-login .*']\n");
     browser.evaluate("document.hasFocus = () => false");
+    // Chromium may forget a notification that is asked for while it is being shown.
+    browser.evaluate(
+        "{ const { prototype } = ServiceWorkerRegistration, show = prototype.showNotification;
+           prototype.showNotification = async function (title, options) {
+               await show.call(this, title, options);
+               window.notified = { title, tag: options.tag };
+           }; true }",
+    );
     let login = world
         .call(&["handoff-exec", "run", "sso-login --profile staging"])
         .env("ADDRESS", ADDRESS)
@@ -66,11 +74,8 @@ fn a_phone_types_in_a_window_finishes_a_login_and_reads_the_journal() {
     let link = browser.evaluate("document.querySelector('.terminal a').href");
     assert_eq!(link, ADDRESS);
     browser.audit("handoff");
-    let notified = "navigator.serviceWorker.ready.then((worker) => worker.getNotifications())";
-    browser.until(&format!(
-        "{notified}.then((all) => all[0]?.title === 'project: A command needs you')"
-    ));
-    browser.evaluate(&format!("{notified}.then(([one]) => location.hash = '#/inbox/' + one.tag)"));
+    browser.until("window.notified?.title === 'project: A command needs you'");
+    browser.evaluate("location.hash = '#/inbox/' + notified.tag");
     browser.see(".card:focus", "login");
     browser.click(".screen-rows >> text=Password:");
     browser.enter(PASSWORD);
