@@ -12,7 +12,8 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// In the order of the cascade.
-const SHEETS: [&str; 5] = ["base", "layout", "lists", "conversation", "terminal"];
+const SHEETS: [&str; 7] =
+    ["base", "layout", "lists", "content", "conversation", "composer", "terminal"];
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=page");
