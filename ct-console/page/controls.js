@@ -89,7 +89,9 @@ export function controls(source, signal) {
 
   function showMode() {
     const name = modeOnScreen || about?.card.mode;
-    mode.opener.textContent = name ? modeName(name) : "Mode";
+    // Outside tmux, nothing tells of a Shift-Tab until the next prompt.
+    const isKnown = about?.card.has_pane || about?.card.status === "exited";
+    mode.opener.textContent = name ? `${isKnown ? "" : "Last: "}${modeName(name)}` : "Mode";
     if (about) mark(mode.opener, `Mode: ${mode.opener.textContent}`, about.controls.mode);
   }
 

@@ -207,6 +207,7 @@ fn a_desktop_steers_a_session_through_restarts_of_both() {
     browser.see(".transcript .prompt", "with care");
     browser.press_button("Allow");
     browser.see(".running pre", "Compiling api v0.3.1");
+    browser.see(".pickers", "Last: Ask first");
     browser.audit("running");
     browser.press_button("Interrupt");
     browser.gone(".running");
