@@ -28,7 +28,8 @@ fn from_install_to_uninstall() {
     world.use_claude(&model);
     world.script("gh", GH);
     // The system's profile may reset PATH.
-    world.set("OWN_PATH", world.var("PATH").to_owned());
+    let path = world.var("PATH").to_owned();
+    world.set("OWN_PATH", path);
     OWN_FILES.iter().for_each(|(file, text)| drop(world.write(file, text)));
 
     let download = base::quote::posix(env!("CARGO_BIN_EXE_claude-term"));
