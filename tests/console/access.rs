@@ -253,6 +253,9 @@ fn no_device_stays_paired_after_an_uninstall() {
     let world = World::new();
     let console = Console::start(&world);
     let secret = console.pair().0["secret"].take();
+    // While it runs, `revoke` must be able to reach it.
+    assert!(world.run(&["claude-term", "uninstall"]).ok().contains("console still runs"));
+    world.run(&["ct-console", "pair"]).ok();
     console.process.signal(testkit::Signal::TERM);
     console.process.finish();
     world.run(&["claude-term", "uninstall"]).exits(0);

@@ -110,7 +110,8 @@ impl UserState {
         self.0.join("kept")
     }
 
-    /// What `uninstall` removes: all that the tools keep, but for sessions that clear up themselves.
+    /// What `uninstall` removes: all that the tools keep, but for held sessions and the console,
+    /// which clear up themselves.
     pub fn removed_at_uninstall(&self) -> Vec<PathBuf> {
         vec![
             self.switch(),
@@ -119,7 +120,6 @@ impl UserState {
             self.mirror(),
             self.watchers(),
             self.inbox(),
-            self.console(),
         ]
     }
 
