@@ -26,17 +26,17 @@ pub fn install(args: &install::Args, out: &mut dyn Write) -> Result<()> {
         }
         None => writeln!(out, "\n{} is not on this shell's PATH.", dotfiles::abbreviated(&bin))?,
     }
-    if let Some(key) = TmuxKey::find(&root, &server) {
+    // An old tmux has no popups, and would complain of the line at each start.
+    if let Err(error) = Server::check_version() {
+        out.flush()?;
+        base::note(format_args!("{error:#}"));
+    } else if let Some(key) = TmuxKey::find(&root, &server) {
         let purpose = format!("To open the inbox with tmux's prefix and\nthen `{}`,", key.key);
         if offer(&purpose, &key.offer, may_ask, &root, out)? {
             key.bind_now(&server).unwrap_or_else(base::note);
         }
     }
 
-    if let Err(error) = Server::check_version() {
-        out.flush()?;
-        base::note(format_args!("{error:#}"));
-    }
     let is_found = is_added || base::program::find("ct-console").is_some();
     writeln!(out, "\nNext{}:", if is_added { ", in new terminals" } else { "" })?;
     next::print(&[next::CLAUDE, next::ATTACH, next::CONSOLE], (!is_found).then_some(&bin), out)

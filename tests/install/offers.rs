@@ -197,6 +197,14 @@ fn the_key_is_one_that_the_user_has_not_bound() {
 }
 
 #[test]
+fn a_tmux_without_popups_is_offered_no_key() {
+    let world = world_with("zsh");
+    world.script("tmux", "#!/bin/sh\necho tmux 3.0a\n");
+    let said = world.install().exits(0).says("tmux 3.0a is too old").stdout;
+    assert!(said.contains("export PATH=") && !said.contains("bind "), "{said}");
+}
+
+#[test]
 fn the_key_opens_the_inbox_of_a_config_folder_with_an_odd_name() {
     let mut world = world_with("bash");
     let root = world.path(r#"home/.claude/it's "my" $x #{y} \ a=b;"#);
