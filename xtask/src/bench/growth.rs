@@ -16,7 +16,8 @@ use testkit::{PATIENCE, Run};
 
 const ROUNDS: usize = 5;
 
-const VERBS: [&str; 14] = [
+const VERBS: [&str; 15] = [
+    "claude-term",
     "claude-term status",
     "claude-term list",
     "claude-term prune",

@@ -25,6 +25,7 @@ struct Stage<'a> {
 
 pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let model = Model::answering(reply);
+    command_with_the_mod(binaries, &model, report)?;
     for (others, among) in [(0, "1 session"), (99, "100 sessions")] {
         let mut world = World::with_binaries(binaries);
         world.use_claude(&model);
@@ -41,7 +42,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         stage.commanding(report)?;
         stage.restarting(report)?;
     }
-    command_with_the_mod(binaries, &model, report)
+    Ok(())
 }
 
 /// The mod takes a command without any typing.
@@ -165,7 +166,11 @@ impl Stage<'_> {
 
     fn steering(&self, report: &mut Report) -> Result<()> {
         let tmux = self.tmux()?;
-        let busy = || self.prompt("hang", false).map(|_| Instant::now());
+        let busy = || {
+            let session = self.prompt("hang", false).and_then(|_| self.session())?;
+            let is_busy = || session.refreshed().is_some_and(|now| now.status == Status::Busy);
+            until(Instant::now(), is_busy).map(|_| Instant::now())
+        };
         let [ours, key] = medians(
             ROUNDS,
             [&mut || busy().and_then(|_| self.mirror("interrupt", &[])), &mut || {
@@ -187,9 +192,11 @@ impl Stage<'_> {
         };
         let [mode, key, command] = medians(
             ROUNDS,
-            [&mut || self.mirror("mode", &["acceptEdits"]), &mut key, &mut || {
-                self.mirror("command", &["/rename", &self.text()])
-            }],
+            [
+                &mut || self.idle().and_then(|_| self.mirror("mode", &["acceptEdits"])),
+                &mut key,
+                &mut || self.mirror("command", &["/rename", &self.text()]),
+            ],
         )?;
         self.row(report, "mode", mode, ("a key, until it shows", key))?;
         self.row(report, "command", command, ("a key, until it shows", key))
@@ -275,9 +282,10 @@ impl Stage<'_> {
     /// Waits until the session is idle, and its last rows are written.
     fn idle(&self) -> Result<Session> {
         let session = self.session()?;
-        until(Instant::now(), || {
-            session.refreshed().is_some_and(|now| now.status == Status::Idle)
-        })?;
+        // The status may change only a while after a prompt or command was taken.
+        let is_idle =
+            |now: Session| now.status == Status::Idle && now.status_since >= now.prompted_at;
+        until(Instant::now(), || session.refreshed().is_some_and(is_idle))?;
         std::thread::sleep(Duration::from_millis(150));
         Ok(session)
     }
