@@ -132,7 +132,10 @@ impl Recorder {
         self.keyboard.last_sender = sender;
         self.keyboard.lines_entered = if at_prompt { keys.matches('\r').count() } else { 0 };
         self.shell.untouched_until = None;
-        self.attention.on_input();
+        // The person types key by key, and their prompt stays open meanwhile, as it does in tmux.
+        if draft == Draft::SetAside {
+            self.attention.on_input();
+        }
         if at_prompt || self.pane.tty.modes().raw {
             self.pane.type_bytes(keys.as_bytes());
         } else {

@@ -157,3 +157,19 @@ fn keys_cannot_be_allowed_for_a_program_whose_leftovers_a_shell_would_read() {
         assert_eq!(matches!(answer, Event::Ok), is_allowed, "{next}");
     }
 }
+
+#[test]
+fn a_prompt_keeps_its_inbox_item_while_the_person_types_from_the_console() {
+    use windows::protocol::{Event, Request};
+    let world = world("bash");
+    world.run(&["ct-run", "w", "read -sp 'Password: ' x"]).exits(124);
+    world.run(&["ct-read", "w", "--idle", "1.1"]).exits(0);
+    let items = || world.run(&["ct-inbox", "--json"]).ok();
+    let before = testkit::wait_for_text("Password:", items);
+    for key in ["a", "b"] {
+        let request = Request::Press(key.to_owned());
+        let answer = next_event(&mut connect(&world, "w", claude::Caller::Person, &request));
+        assert!(matches!(answer, Event::Ok));
+    }
+    assert_eq!(items(), before);
+}
