@@ -113,6 +113,12 @@ impl Attention {
 }
 
 impl Recorder {
+    /// Since the last output, or the last keys that went through us, whose echo may be yet to come.
+    pub(crate) fn untouched_for(&self) -> Duration {
+        let since_keys = self.keyboard.last_sent.map_or(Duration::MAX, |sent| sent.at.elapsed());
+        self.pane.quiet_for().min(since_keys)
+    }
+
     pub(crate) fn look_at_runs(&mut self) {
         let watched = self
             .peers
@@ -125,7 +131,7 @@ impl Recorder {
         let (id, start, relay) = (run.id, run.start.offset, run.relay);
         let now = Instant::now();
         let interval =
-            if watched { LOOK } else { (self.pane.quiet_for() / 4).clamp(LOOK, RAREST_LOOK) };
+            if watched { LOOK } else { (self.untouched_for() / 4).clamp(LOOK, RAREST_LOOK) };
         let due = *self.attention.last_look.get_or_insert(now) + interval;
         if now < due {
             return self.wake_at(due);

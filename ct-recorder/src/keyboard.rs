@@ -34,7 +34,7 @@ pub struct Keyboard {
 #[derive(Clone, Copy)]
 pub struct Sent {
     pub position: Position,
-    at: Instant,
+    pub at: Instant,
     entered_at_prompt: bool,
 }
 

@@ -102,14 +102,14 @@ impl Recorder {
                 self.wake_at(Instant::now() + AFTER_KEY);
             }
         }
-        let (prompt, quiet) = (self.attention.prompt().cloned(), self.pane.quiet_for());
+        let (prompt, quiet) = (self.attention.prompt().cloned(), self.untouched_for());
         let is_same_line = |posted: &&Posted| !self.pane.tail_since(posted.offset).contains(&b'\n');
         if let Some(posted) = self.needs.posted.as_ref().filter(is_same_line)
-            && (prompt.is_some() || quiet < TYPING)
+            && (self.attention.suspects_prompt() || quiet < TYPING)
         {
             // The text stays as it was, and so takes in nothing of the answer.
             let text = posted.text.clone();
-            if prompt.is_none() {
+            if quiet < TYPING {
                 self.wake_at(Instant::now() + (TYPING - quiet));
             }
             return Some(text);

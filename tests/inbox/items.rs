@@ -173,3 +173,20 @@ fn an_answer_that_leaves_no_trace_on_the_screen_ends_the_item() {
         assert_eq!(status_line(&world), "");
     }
 }
+
+#[test]
+fn a_prompt_stays_one_item_while_its_answer_is_typed() {
+    for (window, read) in [("echoed", "read -p"), ("hidden", "read -sp")] {
+        let world = world();
+        world.run(&["ct-run", window, &format!("{read} 'Passphrase: ' x")]).exits(124);
+        let asked = wait_for_kinds(&world, &["prompt"]);
+        for key in ["a", "b"] {
+            // Not a wait: a person is slower than the time for which output keeps an item open.
+            std::thread::sleep(std::time::Duration::from_millis(1200));
+            world.run(&["ct-send", window, key]).ok();
+            assert_eq!(items(&world), asked, "{window}");
+        }
+        world.run(&["ct-send", window, "Enter"]).ok();
+        wait_for_kinds(&world, &[]);
+    }
+}

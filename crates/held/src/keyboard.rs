@@ -13,11 +13,13 @@ use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A key that has had no effect by then came too early, and was lost.
 const LOST_KEY: Duration = Duration::from_millis(500);
+/// A session notes a prompt first, and only then that it is busy.
+const TURN_STARTS: Duration = Duration::from_secs(2);
 /// From the editor's end until keys are read again.
 const SETTLING: Duration = Duration::from_millis(30);
 
@@ -81,6 +83,13 @@ impl Keyboard<'_> {
 
     /// Stops the running turn, if there is one.
     pub fn interrupt(&self) -> Result<()> {
+        let is_starting = |session: Session| {
+            let prompted = UNIX_EPOCH + Duration::from_millis(session.prompted_at.unwrap_or(0));
+            session.status.is_idle()
+                && session.prompted_at > session.status_since
+                && prompted.elapsed().is_ok_and(|age| age < TURN_STARTS)
+        };
+        until(self.held.limit(TURN_STARTS), || Ok(!is_starting(self.session()?)))?;
         if self.session()?.status.is_idle() {
             return Ok(());
         }
