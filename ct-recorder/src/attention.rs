@@ -115,8 +115,7 @@ impl Attention {
 impl Recorder {
     /// Since the last output, or the last keys that went through us, whose echo may be yet to come.
     pub(crate) fn untouched_for(&self) -> Duration {
-        let since_keys = self.keyboard.last_sent.map_or(Duration::MAX, |sent| sent.at.elapsed());
-        self.pane.quiet_for().min(since_keys)
+        self.pane.quiet_for().min(self.keyboard.idle_for())
     }
 
     pub(crate) fn look_at_runs(&mut self) {

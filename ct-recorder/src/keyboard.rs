@@ -34,7 +34,7 @@ pub struct Keyboard {
 #[derive(Clone, Copy)]
 pub struct Sent {
     pub position: Position,
-    pub at: Instant,
+    at: Instant,
     entered_at_prompt: bool,
 }
 
@@ -51,6 +51,11 @@ impl Keyboard {
         let sent =
             self.last_sent.filter(|sent| sent.position.offset >= offset && !sent.entered_at_prompt);
         sent.map(|_| self.last_sender.caller)
+    }
+
+    /// Keys that are typed in tmux do not pass through here, and do not count.
+    pub fn idle_for(&self) -> Duration {
+        self.last_sent.map_or(Duration::MAX, |sent| sent.at.elapsed())
     }
 
     /// Whether the shell may not have reacted to the last keys yet.
@@ -132,10 +137,7 @@ impl Recorder {
         self.keyboard.last_sender = sender;
         self.keyboard.lines_entered = if at_prompt { keys.matches('\r').count() } else { 0 };
         self.shell.untouched_until = None;
-        // The person types key by key, and their prompt stays open meanwhile, as it does in tmux.
-        if draft == Draft::SetAside {
-            self.attention.on_input();
-        }
+        self.attention.on_input();
         if at_prompt || self.pane.tty.modes().raw {
             self.pane.type_bytes(keys.as_bytes());
         } else {

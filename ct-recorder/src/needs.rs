@@ -103,8 +103,12 @@ impl Recorder {
             }
         }
         let (prompt, quiet) = (self.attention.prompt().cloned(), self.untouched_for());
-        let is_same_line = |posted: &&Posted| !self.pane.tail_since(posted.offset).contains(&b'\n');
-        if let Some(posted) = self.needs.posted.as_ref().filter(is_same_line)
+        // A menu draws all its lines again at each arrow key.
+        let is_choosing = self.keyboard.idle_for() < TYPING;
+        let is_same_question = |posted: &&Posted| {
+            (posted.was_raw && is_choosing) || !self.pane.tail_since(posted.offset).contains(&b'\n')
+        };
+        if let Some(posted) = self.needs.posted.as_ref().filter(is_same_question)
             && (self.attention.suspects_prompt() || quiet < TYPING)
         {
             // The text stays as it was, and so takes in nothing of the answer.

@@ -190,3 +190,16 @@ fn a_prompt_stays_one_item_while_its_answer_is_typed() {
         wait_for_kinds(&world, &[]);
     }
 }
+
+#[test]
+fn a_menu_stays_one_item_while_it_is_drawn_again() {
+    let world = world();
+    let menu = r#"stty -icanon -echo; n=0
+        while :; do printf '? Which region?\n❯ choice %s\n  other\n' $((n += 1)); head -c1 >/dev/null; done"#;
+    world.write("project/menu", menu);
+    world.run(&["ct-run", "w", "sh menu"]).exits(124);
+    let asked = wait_for_kinds(&world, &["prompt"]);
+    world.run(&["ct-send", "w", "j"]).ok();
+    world.wait_for_screen("claude:w", "choice 2");
+    assert_eq!(items(&world), asked);
+}
