@@ -33,10 +33,10 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     new_row(binaries, &peers, &browser, report)?;
 
     world.run(&["ct-run", "echo", "true"]).ok();
-    let pane = world.tmux(&["display-message", "-p", "-t", ":=echo", "#{pane_id}"]);
+    let window = world.tmux(&["display-message", "-p", "-t", ":=echo", "#{@claude-term}"]);
     let ttyd = peers.ttyd(&world)?;
     let _servers = (ours.start()?, ttyd.start()?);
-    let path = format!("/#/terminal/window/{}", pane.trim().replace('%', "%25"));
+    let path = format!("/#/terminal/window/{}", window.trim());
     let pages =
         (browser.open(&ours, &path, ".cursor")?, browser.open(&ttyd, "/", ".xterm-screen")?);
     let [ours, theirs] = medians(61, [&mut || pages.0.echo(), &mut || pages.1.echo()])?;
