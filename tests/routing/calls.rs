@@ -4,12 +4,17 @@ use crate::support::*;
 use testkit::{Run, Signal, eventually};
 
 #[test]
-fn other_lines_are_execd_unchanged() {
+fn a_line_that_only_mentions_ct_use_is_not_routed() {
+    let world = world("zsh");
+    let call = bash(&world, "echo ${ZSH_VERSION:+zsh} 'ct-use a && b'; exit 3");
+    assert_eq!(call.exits(3).stdout, "zsh ct-use a && b\n");
+    wait_in(&world, "activity", "exit 3");
+    assert_eq!(windows(&world), "activity\n");
+}
+
+#[test]
+fn a_hooks_line_is_execd_unchanged() {
     let mut world = world("zsh");
-    assert_eq!(
-        bash(&world, "echo ${ZSH_VERSION:+zsh} 'ct-use a && b'; exit 3").exits(3).stdout,
-        "zsh ct-use a && b\n"
-    );
     world.set("SHELL", "/no/such/fish");
     let hook = world.call(&["ct-route", "cat; echo $$ ct-use"]).start_with(b"input\n");
     let wanted = format!("input\n{} ct-use\n", hook.pid());
