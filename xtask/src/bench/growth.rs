@@ -4,8 +4,8 @@
 mod home;
 
 use super::console::{Site, Stopwatch};
+use super::inbox::time_dashboard;
 use super::measure::{Report, Target, medians, time};
-use super::screen::Screen;
 use anyhow::{Result, ensure};
 use home::{Home, LAST_WORDS, OLDEST_COMMAND, UNUSUAL};
 use std::fs::File;
@@ -55,7 +55,9 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
         row(&format!("`{verb}`"), ROUNDS, &trial)?;
     }
     row("`ct-log show`, a record that is gone", ROUNDS, &|home| show_missing(&homes[home]))?;
-    row("The dashboard's first item", ROUNDS, &|home| dashboard(&homes[home]))?;
+    row("The dashboard's first item", ROUNDS, &|home| {
+        time_dashboard(&homes[home].world, "permission")
+    })?;
     row("`claude-term view`, until it shows a window", ROUNDS, &|home| view(&homes[home]))?;
     row("`ct-use w0 --stop`", ROUNDS, &|home| stop(&homes[home]))?;
     row("`ct-run w0`, a heredoc of 1 MB", ROUNDS, &|home| heredoc(&homes[home]))?;
@@ -84,15 +86,6 @@ fn show_missing(Home { world, .. }: &Home) -> Result<Duration> {
     let shown = world.call(&["ct-log", "show", "00000000000"]).output()?;
     ensure!(shown.status.code() == Some(2), "ct-log found a record of 1970");
     Ok(start.elapsed())
-}
-
-fn dashboard(Home { world, .. }: &Home) -> Result<Duration> {
-    let start = Instant::now();
-    let (mut screen, mut dashboard) = Screen::with(world.call(&["ct-inbox"]))?;
-    screen.read_until("permission")?;
-    let took = start.elapsed();
-    drop(screen);
-    Ok(dashboard.wait().map(|_| took)?)
 }
 
 fn view(home: &Home) -> Result<Duration> {

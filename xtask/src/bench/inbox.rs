@@ -26,14 +26,7 @@ pub fn run(binaries: &Path, report: &mut Report) -> Result<()> {
     let ms = |took: Duration| took.as_secs_f64() * 1e3;
 
     let status = &mut || time(&mut world.call(&["claude-term", "status"]));
-    let first_frame = &mut || {
-        let start = Instant::now();
-        let (mut screen, mut dashboard) = Screen::with(world.call(&["ct-inbox"]))?;
-        screen.read_until("Windows")?;
-        let took = start.elapsed();
-        drop(screen);
-        Ok(dashboard.wait().map(|_| took)?)
-    };
+    let first_frame = &mut || time_dashboard(&world, "Windows");
     let [status, first_frame] = medians(ROUNDS, [status, first_frame])?;
     report.limit("`claude-term status`, 100 sessions and windows", ms(status), 10.0, "ms")?;
     report.limit(
@@ -81,4 +74,14 @@ fn cpu_ns(pid: u32) -> Result<u64> {
         Ok(figures.split(' ').next().unwrap_or_default().parse::<u64>()?)
     };
     std::fs::read_dir(format!("/proc/{pid}/task"))?.map(of_thread).sum()
+}
+
+/// From the dashboard's start until it shows `text`.
+pub fn time_dashboard(world: &World, text: &str) -> Result<Duration> {
+    let start = Instant::now();
+    let (mut screen, mut dashboard) = Screen::with(world.call(&["ct-inbox"]))?;
+    screen.read_until(text)?;
+    let took = start.elapsed();
+    drop(screen);
+    Ok(dashboard.wait().map(|_| took)?)
 }
