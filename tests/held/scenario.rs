@@ -119,7 +119,8 @@ impl Scenario {
         );
         let mut received: Vec<_> = requests.iter().map(|request| self.received(request)).collect();
         received.sort_by_key(Value::to_string);
-        assert_eq!(stage.leftovers().is_empty(), !program.contains(&"--keep"));
+        let left = stage.leftovers();
+        assert_eq!(left.is_empty(), !program.contains(&"--keep"), "left behind: {left}");
         let seen = json!({"ran": ran, "received": received, "files": stage.run(&["ls"]).ok()});
         serde_json::from_str(&seen.to_string().replace(stage.path("").to_str().unwrap(), "/"))
             .unwrap()
