@@ -1,7 +1,8 @@
 //! Durations on the command line, and waiting on descriptors until a deadline.
 
-use rustix::event::{PollFd, Timespec};
+use rustix::event::{PollFd, PollFlags, Timespec};
 use std::io;
+use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
 /// A year: far beyond any real wait, and safe to add to an `Instant`.
@@ -25,6 +26,24 @@ pub fn poll_until(fds: &mut [PollFd], deadline: Option<Instant>) -> io::Result<(
         Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
         Err(error) => Err(error.into()),
     }
+}
+
+/// Waits for one descriptor, also through signals, or fails with `TimedOut`.
+pub fn wait_until_ready(fd: PollFd, deadline: Option<Instant>) -> io::Result<()> {
+    let mut fds = [fd];
+    loop {
+        poll_until(&mut fds, deadline)?;
+        if !fds[0].revents().is_empty() {
+            return Ok(());
+        }
+        if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+    }
+}
+
+pub fn wait_until_readable(fd: impl AsFd, deadline: Instant) -> io::Result<()> {
+    wait_until_ready(PollFd::new(&fd, PollFlags::IN), Some(deadline))
 }
 
 #[cfg(test)]

@@ -3,13 +3,14 @@
 use crate::folder::{self, Folder};
 use crate::helper::{HELPER_FLAG, KEEPER};
 use crate::launch::Launch;
-use crate::link::{Link, wait_until_readable};
+use crate::link::Link;
 use crate::protocol::{Report, Request, STARTER_SOCKET};
 use crate::session::{Held, LEASE_FILE};
 use crate::startup::Startup;
 use crate::{cleanup, terminate};
 use anyhow::{Context, Result, bail, ensure};
 use base::Exit;
+use base::time::wait_until_readable;
 use claude::interactive::flags::Flag;
 use claude::interactive::screen::Screen;
 use claude::sessions::{Session, Status};
@@ -198,6 +199,9 @@ impl Drop for Lease {
         if self.held.folder.exists() {
             cleanup::clear(&self.held.folder);
         }
-        terminate::wait_for_exit(&self.held.record.server, Duration::from_secs(2));
+        // Either may outlast the other.
+        for process in self.held.record.keeper.iter().chain([&self.held.record.server]) {
+            terminate::wait_for_exit(process, BRIEFLY);
+        }
     }
 }

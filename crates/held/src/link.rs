@@ -2,8 +2,8 @@
 
 use crate::protocol::{KEEPER_SOCKET, Report, Request};
 use crate::record::Record;
+use base::time::wait_until_readable;
 use ipc::Connection;
-use rustix::event::{PollFd, PollFlags};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
@@ -69,18 +69,6 @@ impl AsFd for Link {
         match self {
             Link::Current(connection) => connection.as_fd(),
             Link::FirstRelease(stream) => stream.as_fd(),
-        }
-    }
-}
-
-pub(crate) fn wait_until_readable(fd: BorrowedFd, deadline: Instant) -> io::Result<()> {
-    let mut fds = [PollFd::from_borrowed_fd(fd, PollFlags::IN)];
-    loop {
-        base::time::poll_until(&mut fds, Some(deadline))?;
-        match (fds[0].revents().is_empty(), Instant::now() >= deadline) {
-            (false, _) => return Ok(()),
-            (true, true) => return Err(ErrorKind::TimedOut.into()),
-            (true, false) => {}
         }
     }
 }
