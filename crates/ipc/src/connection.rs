@@ -2,6 +2,7 @@
 
 use crate::frame::{self, Frame, Incoming};
 use crate::{FIRST_VERSION, Version, socket};
+use base::time::wait_until_ready;
 use rustix::event::{PollFd, PollFlags};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -238,7 +239,7 @@ impl Connection {
             if !self.can_write {
                 return Err(ErrorKind::BrokenPipe.into());
             }
-            wait(PollFd::new(&self.socket, PollFlags::OUT), Some(deadline))?;
+            wait_until_ready(PollFd::new(&self.socket, PollFlags::OUT), Some(deadline))?;
         }
         Ok(())
     }
@@ -256,7 +257,7 @@ impl Connection {
                 return Err(ErrorKind::UnexpectedEof.into());
             }
             self.flush();
-            wait(self.poll_fd(), deadline)?;
+            wait_until_ready(self.poll_fd(), deadline)?;
             self.fill();
         }
     }
@@ -283,16 +284,6 @@ impl AsFd for Connection {
 }
 
 /// What is ready at the deadline still counts.
-fn wait(descriptor: PollFd, deadline: Option<Instant>) -> io::Result<()> {
-    let mut descriptors = [descriptor];
-    base::time::poll_until(&mut descriptors, deadline)?;
-    let is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
-    if is_late && descriptors[0].revents().is_empty() {
-        return Err(ErrorKind::TimedOut.into());
-    }
-    Ok(())
-}
-
 fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }

@@ -50,11 +50,10 @@ pub fn await_start(server: &Server, dir: &Path, start: impl FnOnce() -> Result<(
     let socket = base::socket::at(&path, |path| UnixDatagram::bind(path))?;
     start()?;
     // However short the caller's limit, two programs have to start.
-    let left = server.limit(PATIENCE).saturating_duration_since(Instant::now());
-    socket.set_read_timeout(Some(left + Duration::from_secs(2)))?;
+    let deadline = server.limit(PATIENCE).max(Instant::now()) + Duration::from_secs(2);
     let mut failure = [0; 1024];
-    let length = socket
-        .recv(&mut failure)
+    let length = base::time::wait_until_readable(&socket, deadline)
+        .and_then(|()| socket.recv(&mut failure))
         .map_err(|_| explain(server, "its recorder did not start", "see `tmux show-messages`"))?;
     let _ = std::fs::remove_file(&path);
     ensure!(length == 0, "{}", String::from_utf8_lossy(&failure[..length]));
