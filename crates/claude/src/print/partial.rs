@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// A piece and a line that belong together are never further apart, so one that has waited this
-/// long has no partner, as after a request that was tried again.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// Even a busy machine writes a message's row by then, so a piece or line that has waited this long
+/// has no partner, as after a request that was tried again.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 enum Piece {
     /// It follows `init`, or the results of the last message's calls.
