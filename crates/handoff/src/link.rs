@@ -148,18 +148,22 @@ impl Link {
     }
 
     /// Waits until the watcher has gone.
-    pub fn stop(self) -> Result<()> {
-        self.end_with(&Request::Stop, Some(Patience::usual().deadline)).map(drop)
+    pub fn stop(mut self) -> Result<()> {
+        self.connection.queue(&Request::Stop);
+        self.await_end(Some(Patience::usual().deadline)).map(drop)
     }
 
     /// Waits until the watcher has finished its command and gone, and gives its last status.
-    pub fn take_over(self) -> Result<Status> {
+    pub fn take_over(mut self) -> Result<Status> {
+        self.connection.queue(&Request::GiveWay);
+        // Sent before the note, on which the person may end the command at once.
+        self.connection.flush();
+        note_wait(&self.status);
         let deadline = self.status.current.is_none().then(|| Patience::usual().deadline);
-        self.end_with(&Request::GiveWay, deadline)
+        self.await_end(deadline)
     }
 
-    fn end_with(mut self, request: &Request, deadline: Option<Instant>) -> Result<Status> {
-        self.connection.queue(request);
+    fn await_end(mut self, deadline: Option<Instant>) -> Result<Status> {
         loop {
             match self.connection.receive_message(deadline) {
                 Ok(Event::Hello(last)) => self.status = last,
@@ -168,6 +172,17 @@ impl Link {
                 Err(_) => return Ok(self.status),
             }
         }
+    }
+}
+
+/// Says why a new watcher cannot take over at once, if so.
+fn note_wait(Status { seat, current, .. }: &Status) {
+    if let Some(current) = current.as_ref().filter(|current| current.running) {
+        let attach = if seat.in_window { " (`claude-term attach handoff`)" } else { "" };
+        base::note(format_args!(
+            "`{}` is still running {seat}{attach}; the new watcher takes over when it ends",
+            base::text::harmless(&current.call)
+        ));
     }
 }
 

@@ -115,6 +115,14 @@ impl Console {
         }
     }
 
+    /// Gives the terminal its modes back. Keys typed until now are dropped, and later ones are the
+    /// shell's.
+    pub fn release_keyboard(&mut self) {
+        if let Some(modes) = self.modes.take() {
+            let _ = termios::tcsetattr(&self.stdin, OptionalActions::Flush, &modes);
+        }
+    }
+
     /// A command's own bytes.
     pub fn show(&mut self, bytes: &[u8]) {
         if bytes.contains(&0x1b) {
@@ -155,9 +163,7 @@ impl Console {
 
 impl Drop for Console {
     fn drop(&mut self) {
-        if let Some(modes) = &self.modes {
-            let _ = termios::tcsetattr(&self.stdin, OptionalActions::Flush, modes);
-        }
+        self.release_keyboard();
     }
 }
 

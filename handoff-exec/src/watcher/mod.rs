@@ -208,6 +208,7 @@ impl Watcher {
             }
             Closing::GiveWay => (Event::AskAgain, "another watcher has taken over"),
         };
+        self.console.release_keyboard();
         self.console.say(farewell);
         let status = Event::Hello(self.status());
         self.successors.iter_mut().for_each(|successor| successor.send_last(&status));
