@@ -94,9 +94,9 @@ impl Keyboard<'_> {
             return Ok(());
         }
         self.press(Action::Interrupt)?;
-        let stopped =
-            until(self.held.limit(PATIENCE / 3), || Ok(self.session()?.status != Status::Busy))?;
-        require(stopped)
+        // A scripted run ends its session once the turn has stopped.
+        let has_stopped = || self.held.session().is_none_or(|now| now.status != Status::Busy);
+        require(until(self.held.limit(PATIENCE / 3), || Ok(has_stopped()))?)
     }
 
     /// Steps through the permission modes until the footer shows `wanted`.
