@@ -102,6 +102,8 @@ fn a_subagent_whose_rows_are_written_first_still_follows_its_launch() {
     watch.wait_for_stdout("busy");
     let say =
         |row: Value| writeln!(File::options().append(true).open(&main).unwrap(), "{row}").unwrap();
+    let call = json!({"type": "tool_use", "id": "call", "name": "Agent", "input": {}});
+    say(json!({"type": "api-request-blob", "message": {"role": "assistant", "content": [call]}}));
     let agent = format!("home/.claude/projects/-p/{id}/subagents/agent-a");
     world.write(&format!("{agent}.meta.json"), r#"{"toolUseId":"call"}"#);
     let first = json!({"type": "user", "agentId": "a", "timestamp": "2027-01-01T00:00:02.000Z", "message": {"content": "chore"}});
@@ -109,7 +111,6 @@ fn a_subagent_whose_rows_are_written_first_still_follows_its_launch() {
     say(json!({"type": "system", "content": "meanwhile"}));
     watch.wait_for_stdout("meanwhile");
     say(json!({"type": "api-request", "timestamp": "2027-01-01T00:00:03.000Z"}));
-    let call = json!({"type": "tool_use", "id": "call", "name": "Agent", "input": {}});
     say(
         json!({"type": "assistant", "timestamp": "2027-01-01T00:00:01.000Z", "message": {"content": [call]}}),
     );

@@ -84,7 +84,11 @@ pub fn shows_launch(transcript: &Path, subagent: &Path) -> bool {
         let (mut file, mut tail) = (File::open(transcript).ok()?, Vec::new());
         file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
         file.read_to_end(&mut tail).ok()?;
-        Some(String::from_utf8_lossy(&tail).contains(&format!("\"id\":\"{call}\"")))
+        let id = format!("\"id\":\"{call}\"");
+        // The copy of a later request names the call too, and is written ahead of the messages.
+        let is_launch =
+            |row: &str| row.contains(&id) && crate::transcript::timestamp(row.as_bytes()).is_some();
+        Some(String::from_utf8_lossy(&tail).lines().any(is_launch))
     };
     shown() == Some(true)
 }
