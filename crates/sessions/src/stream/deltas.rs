@@ -39,8 +39,7 @@ impl Deltas {
         self.events = self.events.take().or_else(subscribe);
     }
 
-    pub fn read(&mut self, session: &Session, sink: Sink) -> Result<()> {
-        self.connect(session);
+    pub fn read(&mut self, session_id: Option<&str>, sink: Sink) -> Result<()> {
         while let Some(events) = &mut self.events {
             let (step, index, text) = match events.next(Some(Instant::now())) {
                 Ok(Some(bridge::Event::Chunk { step, chunk: Chunk::Text { index, text } })) => {
@@ -55,7 +54,7 @@ impl Deltas {
             };
             let (stream_id, now) = (format!("{}:{}", step.turn_id, step.index), now());
             let stamp = Stamp {
-                session_id: Some(&session.id),
+                session_id,
                 agent_id: step.agent_id.as_deref(),
                 timestamp: Some(&now),
                 uuid: None,
@@ -73,9 +72,13 @@ impl Deltas {
         Ok(())
     }
 
-    /// Passes an event on. A `text` that was streamed names its pieces.
-    pub fn pass(&mut self, event: &Event, sink: Sink) -> Result<()> {
+    /// Passes an event on. A `text` that was streamed names its pieces. `is_live`: it is no history.
+    pub fn pass(&mut self, event: &Event, is_live: bool, sink: Sink) -> Result<()> {
         let Kind::Text { text, message_id, .. } = event.kind else { return sink(event) };
+        // Its last pieces may have come while the transcript was being read.
+        if is_live {
+            self.read(event.stamp.session_id, sink)?;
+        }
         let whole = text.decoded();
         // A watcher that came in the middle of a block has only its end.
         let is_it = |block: &Block| {

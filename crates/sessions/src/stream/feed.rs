@@ -133,13 +133,13 @@ impl Feed {
     pub fn pump_noting(&mut self, sink: Sink, on_change: Option<OnChange>) -> Result<Pumped> {
         let Some(mut deltas) = self.deltas.take() else { return self.pump_files(sink, on_change) };
         let pump = || {
+            let is_live = self.is_caught_up;
+            self.session.iter().for_each(|session| deltas.connect(session));
             // A block's pieces come before its row, so they are read first.
-            if let Some(session) = self.session.as_ref().filter(|_| self.is_caught_up) {
-                deltas.read(session, sink)?;
-            } else if let Some(session) = &self.session {
-                deltas.connect(session);
+            if let Some(session) = self.session.as_ref().filter(|_| is_live) {
+                deltas.read(Some(&session.id), sink)?;
             }
-            self.pump_files(&mut |event| deltas.pass(event, sink), on_change)
+            self.pump_files(&mut |event| deltas.pass(event, is_live, sink), on_change)
         };
         let pumped = pump();
         self.is_caught_up |= matches!(pumped, Ok(Pumped::CaughtUp));
