@@ -198,9 +198,10 @@ fn a_build_and_a_deploy_with_a_locked_key_need_no_ct_use() {
     assert!(person.wait_for("Enter passphrase").contains("sh deploy.sh"));
     person.press(&["open sesame", "Enter"]);
     assert_eq!(model.wait_for_results(2), ["built it", "signing\ndeployed ssh-ed25519"]);
-    assert!(
-        wait_in(&world, "activity", "deployed ssh-ed25519\n── #2 exit 0").contains("\nbuilt it\n")
-    );
+    // Calls that are made while the window opens reach it in any order.
+    for output in ["built it", "deployed ssh-ed25519"] {
+        wait_in(&world, "activity", &format!("\n{output}\n── #"));
+    }
     assert!(!format!("{:?}", model.requests()).contains("sesame"));
     assert_eq!(world.run(&["grep", "-rl", "sesame", "../home", "../tmp"]).stdout, "");
 }

@@ -75,12 +75,13 @@ fn reloading_the_shell_works(shell: &str) {
         _ => ("fish_default_key_bindings; true", "source ~/.config/fish/config.fish"),
     };
     let world = world_with(shell, dotfile);
-    for reload in [source, "exec $SHELL", source, "true; exec $SHELL -l"] {
+    let reloads = [source, "exec $SHELL", source, "true; exec $SHELL -l"];
+    for (round, reload) in reloads.into_iter().enumerate() {
         assert_eq!(world.ct(reload).ok(), "", "{reload}");
         assert_eq!(world.ct("echo agent").ok(), "agent\n", "after {reload}");
         world.wait_for_state("idle");
-        world.keys(&[&format!("clear; echo \"<$GIT_PAGER>\"; {reload}"), "Enter"]);
-        world.shows("<>\nready$");
+        world.keys(&[&format!("clear; echo \"{round}<$GIT_PAGER>\"; {reload}"), "Enter"]);
+        world.shows(&format!("{round}<>\nready$"));
         assert_eq!(world.ct("echo person").ok(), "person\n", "after the person's {reload}");
     }
 }
