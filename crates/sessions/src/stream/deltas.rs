@@ -39,7 +39,7 @@ impl Deltas {
         self.events = self.events.take().or_else(subscribe);
     }
 
-    pub fn read(&mut self, session_id: Option<&str>, sink: Sink) -> Result<()> {
+    pub fn read(&mut self, session: &Session, sink: Sink) -> Result<()> {
         while let Some(events) = &mut self.events {
             let (step, index, text) = match events.next(Some(Instant::now())) {
                 Ok(Some(bridge::Event::Chunk { step, chunk: Chunk::Text { index, text } })) => {
@@ -54,7 +54,7 @@ impl Deltas {
             };
             let (stream_id, now) = (format!("{}:{}", step.turn_id, step.index), now());
             let stamp = Stamp {
-                session_id,
+                session_id: Some(&session.id),
                 agent_id: step.agent_id.as_deref(),
                 timestamp: Some(&now),
                 uuid: None,
@@ -72,13 +72,10 @@ impl Deltas {
         Ok(())
     }
 
-    /// Passes an event on. A `text` that was streamed names its pieces. `is_live`: it is no history.
-    pub fn pass(&mut self, event: &Event, is_live: bool, sink: Sink) -> Result<()> {
+    /// Passes an event on. A `text` that was streamed follows its pieces, and names them. `live` is
+    /// the session, unless the event is from its history.
+    pub fn pass(&mut self, event: &Event, live: Option<&Session>, sink: Sink) -> Result<()> {
         let Kind::Text { text, message_id, .. } = event.kind else { return sink(event) };
-        // Its last pieces may have come while the transcript was being read.
-        if is_live {
-            self.read(event.stamp.session_id, sink)?;
-        }
         let whole = text.decoded();
         // A watcher that came in the middle of a block has only its end.
         let is_it = |block: &Block| {
@@ -86,8 +83,22 @@ impl Deltas {
                 && !block.text.trim().is_empty()
                 && whole.trim_end().ends_with(block.text.trim())
         };
+        if let Some(session) = live.filter(|_| !self.blocks.iter().any(is_it)) {
+            self.read_late_pieces(session, sink)?;
+        }
         let block = self.blocks.iter().position(is_it).and_then(|at| self.blocks.remove(at));
         let stream_id = block.as_ref().map(|block| &*block.stream_id);
         sink(&event.stamp.on(Kind::Text { text, message_id, stream_id }))
+    }
+
+    /// On a busy machine a row can overtake its pieces. The mod's answer to any question takes the
+    /// same way as they do, so they are here once it is.
+    fn read_late_pieces(&mut self, session: &Session, sink: Sink) -> Result<()> {
+        if self.events.is_some()
+            && let Some(mut bridge) = Bridge::connect(&session.config, session.process.pid)
+        {
+            let _ = bridge.usage();
+        }
+        self.read(session, sink)
     }
 }

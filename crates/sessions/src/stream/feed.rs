@@ -1,4 +1,4 @@
-//! Follows a session through `/clear`, moves and subagents until it ends. It never blocks.
+//! Follows a session through `/clear`, moves and subagents until it ends. It never waits for news.
 
 use super::bookmark::{Bookmark, BookmarkChange, Saved};
 use super::deltas::Deltas;
@@ -133,13 +133,11 @@ impl Feed {
     pub fn pump_noting(&mut self, sink: Sink, on_change: Option<OnChange>) -> Result<Pumped> {
         let Some(mut deltas) = self.deltas.take() else { return self.pump_files(sink, on_change) };
         let pump = || {
-            let is_live = self.is_caught_up;
             self.session.iter().for_each(|session| deltas.connect(session));
+            let live = self.session.clone().filter(|_| self.is_caught_up);
             // A block's pieces come before its row, so they are read first.
-            if let Some(session) = self.session.as_ref().filter(|_| is_live) {
-                deltas.read(Some(&session.id), sink)?;
-            }
-            self.pump_files(&mut |event| deltas.pass(event, is_live, sink), on_change)
+            live.iter().try_for_each(|session| deltas.read(session, sink))?;
+            self.pump_files(&mut |event| deltas.pass(event, live.as_ref(), sink), on_change)
         };
         let pumped = pump();
         self.is_caught_up |= matches!(pumped, Ok(Pumped::CaughtUp));
