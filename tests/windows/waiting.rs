@@ -44,6 +44,15 @@ fn a_program_that_only_waits_on_its_terminal_is_caught_however_it_waits() {
     let world = world("bash");
     world.write("project/in.js", "process.stdin.on('data', () => {})");
     world.write("project/package.json", r#"{"scripts": {"in": "node in.js"}}"#);
+    // A wait that was stopped and continued, as by Ctrl-Z and `fg`.
+    let continued = "import os, select, signal
+child = os.fork()
+if not child:
+    keys = select.poll(); keys.register(0, select.POLLIN); keys.poll(); os.read(0, 1); os._exit(0)
+while open(f'/proc/{child}/stat').read().split()[2] != 'S': pass
+os.kill(child, signal.SIGSTOP); os.waitpid(child, os.WUNTRACED); os.kill(child, signal.SIGCONT)
+os.wait()";
+    world.write("project/continued.py", continued);
     let python = |code: &str| {
         format!("python3 -c 'import asyncio, select, sys, threading as t, time\n{code}'")
     };
@@ -56,6 +65,7 @@ fn a_program_that_only_waits_on_its_terminal_is_caught_however_it_waits() {
         python("while not select.select([0], [], [], 0.5)[0]: pass"),
         python("t.Thread(target=time.sleep, args=[99], daemon=True).start(); sys.stdin.read()"),
         python("l = asyncio.new_event_loop(); l.add_reader(0, l.stop); l.run_forever()"),
+        "python3 continued.py".to_owned(),
     ] {
         let ran = world.ct(&format!("echo so far; {command}")).exits(124).says("`ct-send w C-d`");
         assert_eq!(ran.stdout, "so far\n", "{command}");

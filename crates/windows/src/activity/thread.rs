@@ -69,6 +69,12 @@ impl Thread<'_> {
             libc::SYS_select => self.watching(self.selected(first, second), fifth != 0),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_poll => self.watching(self.polled(first, second), soon(third)),
+            // After a stop, `poll` goes on under this number. So does a sleep, whose arguments are
+            // not an address and a small count.
+            #[cfg(target_arch = "x86_64")]
+            libc::SYS_restart_syscall if first > 0xffff && (1..=64).contains(&second) => {
+                self.watching(self.polled(first, second), soon(third))
+            }
             #[cfg(target_arch = "x86_64")]
             libc::SYS_epoll_wait => self.watching(self.epolled(first), soon(fourth)),
             _ => Blocked::Sleeping,
