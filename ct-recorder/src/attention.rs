@@ -11,6 +11,8 @@ use windows::waiting::Prompt;
 
 /// A prompt counts once it has stood for two looks this far apart.
 pub const LOOK: Duration = Duration::from_millis(200);
+/// How far behind the terminal a busy tmux may be with its output.
+const TMUX_LAG: Duration = Duration::from_millis(1400);
 /// With nobody connected, a long-quiet command is looked at ever more rarely.
 const RAREST_LOOK: Duration = Duration::from_secs(30);
 
@@ -150,7 +152,7 @@ impl Recorder {
             return self.on_run_over();
         }
         if self.pane.quiet_for() >= LOOK {
-            match self.pane.prompt_since(start) {
+            match self.pane.prompt_since(start).filter(|it| !self.may_be_next_prompt(it)) {
                 Some(prompt) if self.attention.suspected.as_ref() == Some(&prompt) => {
                     self.attention.confirm(prompt)
                 }
@@ -169,6 +171,14 @@ impl Recorder {
         {
             self.pane.tty.widen();
         }
+    }
+
+    /// Whether this may be the shell's line editor, with the command's end still on its way to us.
+    fn may_be_next_prompt(&self, prompt: &Prompt) -> bool {
+        prompt.text.is_empty()
+            && self.pane.quiet_for() < TMUX_LAG
+            && self.pane.tty.modes().raw
+            && self.shell.is_in_front(&self.pane)
     }
 
     pub(crate) fn state(&mut self) -> State {
