@@ -97,8 +97,7 @@ __ct_farewell() {
         __ct_restart "$1"
     fi
     __ct_mark "X;$__ct_id;$1"
-    # tmux can drop what a pane's own process prints just before it exits.
-    ((__ct_id == 0)) || command sleep 0.05
+    ((__ct_id == 0)) || "$__ct_recorder" farewell "$__ct_dir"
 }
 
 # Under `set -e`, an unset variable or a missing sourced file ends bash with no ERR trap, and nothing

@@ -96,8 +96,7 @@ end
 
 function __ct_exit --on-event fish_exit
     __ct_mark "X;$__ct_id;$status"
-    # tmux can drop what a pane's own process prints just before it exits.
-    test $__ct_id = 0; or command sleep 0.05
+    test $__ct_id = 0; or $__ct_recorder farewell $__ct_dir
 end
 
 function __ct_stash

@@ -75,12 +75,11 @@ __ct_end() {
 
 __ct_on_stop() { __ct_mark "C;$__ct_id"; builtin kill -INT $$ }
 
-# tmux can drop what a pane's own process prints just before it exits.
 __ct_farewell() {
     local code=$?
     (( ZSH_SUBSHELL == 0 )) || return 0
     __ct_mark "X;$__ct_id;$code"
-    (( __ct_id == 0 )) || command sleep 0.05
+    (( __ct_id == 0 )) || "$__ct_recorder" farewell "$__ct_dir"
 }
 
 __ct_parses() { builtin eval "return 0; if :; then $__ct_command"$'\nfi' } 2>/dev/null

@@ -28,6 +28,9 @@ pub enum Args {
     /// Run by a window's shell after a program that keys were allowed for
     #[command(hide = true)]
     Discard { folder: PathBuf },
+    /// Run by a window's shell as a tool's command makes it exit
+    #[command(hide = true)]
+    Farewell { folder: PathBuf },
     /// Runs behind `pipe-pane`
     #[command(hide = true)]
     Record(PaneArgs),

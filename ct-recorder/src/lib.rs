@@ -8,7 +8,7 @@
 //! - Keys: `keyboard`, `reply` and `allowance`.
 //! - State: `attention` notices prompts, `history` knows who started and who stopped each command,
 //!   and `status` tells viewers.
-//! - The window's life: `launcher`, `folder`, `job` and `hangup`.
+//! - The window's life: `launcher`, `folder`, `job`, `farewell` and `hangup`.
 
 mod agent_news;
 mod allowance;
@@ -17,6 +17,7 @@ mod attention;
 mod echoes;
 mod environment;
 mod family;
+mod farewell;
 mod folder;
 mod hangup;
 mod history;
@@ -100,6 +101,7 @@ pub fn run(args: Args, _: &mut dyn std::io::Write) -> Result<ExitCode> {
         Args::Launch { folder } => launcher::become_shell(&folder)?,
         Args::Initial { folder } => environment::note_initial(&folder)?,
         Args::Discard { folder } => allowance::discard_unread_keys(&folder)?,
+        Args::Farewell { folder } => farewell::await_confirmation(&folder),
         Args::Record(pane) => record(&pane)?,
     }
     Ok(ExitCode::SUCCESS)

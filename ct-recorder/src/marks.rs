@@ -86,7 +86,12 @@ impl Recorder {
                 self.shell.expect_prompt();
                 (self.keyboard.owes_typed, self.keyboard.line_is_agents) = (keeps_typed, false);
             }
-            Mark::Exit { code } => self.exit_code = Some(code),
+            Mark::Exit { code } => {
+                self.exit_code = Some(code);
+                if agent_runs {
+                    super::farewell::confirm(&self.dir);
+                }
+            }
         }
     }
 
