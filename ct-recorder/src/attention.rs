@@ -161,7 +161,7 @@ impl Recorder {
         }
         self.attention.reads_keys = self.pane.tty.modes().raw;
         if self.attention.confirmed && !std::mem::replace(&mut self.attention.rung, true) {
-            self.pane.tty.ring();
+            self.ring();
         }
         // A client may have attached since the command started.
         if watched

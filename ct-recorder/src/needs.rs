@@ -162,7 +162,7 @@ impl Recorder {
         }
         // At a prompt, the bell has rung already.
         if self.needs.login.is_some() && self.attention.prompt().is_none() {
-            self.pane.tty.ring();
+            self.ring();
         }
         let board = Board::at(state.notices());
         let reads = (kind == Kind::Prompt).then(|| Reads::of(&self.pane.tty_path)).flatten();

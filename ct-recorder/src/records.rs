@@ -55,6 +55,13 @@ impl Recorder {
         }
     }
 
+    /// Our bell is no write of the program's, or keys typed beside it would be kept as output.
+    pub(crate) fn ring(&mut self) {
+        self.look_for_writes();
+        self.pane.tty.ring();
+        self.pane.tty.was_written();
+    }
+
     /// Call it before `output` is logged. Keys typed in tmux do not pass the recorder, so the
     /// terminal is asked whether any have come.
     pub(crate) fn look_for_echo(&mut self, output: &[u8]) {
