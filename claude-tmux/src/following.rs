@@ -180,8 +180,11 @@ impl<'a> Following<'a> {
             }
         }
         // A hook that blocks the prompt leaves a row, which gives the result.
-        if let Some(reason) = refusal.filter(|_| self.changed.elapsed() > ROWS_LAND) {
-            bail!("the session did not take the prompt: {reason}");
+        if self.changed.elapsed() > ROWS_LAND {
+            if let Some(reason) = refusal {
+                bail!("the session did not take the prompt: {reason}");
+            }
+            crate::disk::require_room(held, self.reader.session.as_ref())?;
         }
         startup.check(held, self.reader.session.as_ref()).map(|()| false)
     }
@@ -310,8 +313,8 @@ impl<'a> Following<'a> {
             self.reader.read_rows(self.limits, sink)?;
             self.presumed_over |= self.reader.ledger.close();
         }
-        if let Some(session) = self.reader.session.as_ref().filter(|_| self.presumed_over) {
-            crate::disk::require_room(session)?;
+        if self.presumed_over {
+            crate::disk::require_room(self.lease.held(), self.reader.session.as_ref())?;
         }
         self.reader.finish(sink);
         // The mod drops a stand-in whose text is late, which the transcript shows as a hook's block.

@@ -79,16 +79,15 @@ fn a_later_run_sweeps_up_a_crash_and_spares_a_live_run() {
 fn a_full_disk_is_named_and_the_next_run_works() {
     let stage = Stage::new();
     let line = r#"
-        cp ~/.claude/.claude.json ~; mount -t tmpfs -o size=4m small ~/.claude || exit
-        cp ~/.claude.json ~/.claude
-        for free in 0 32; do
-            cat /dev/zero > ~/.claude/fill; truncate -s -${free}K ~/.claude/fill
-            claude-tmux one; echo "exit $?"; rm ~/.claude/fill; find ~/.claude -path '*/held/*'
+        for folder in claude-term projects sessions; do
+            mkdir -p ~/.claude/$folder; mount -t tmpfs -o size=4k,mode=700 small ~/.claude/$folder || exit
+            cat /dev/zero > ~/.claude/$folder/fill
+            claude-tmux one; echo "exit $?"; find ~/.claude -path '*/held/*'; umount -l ~/.claude/$folder
         done
         claude-tmux two"#;
     let ran = stage.run(&["unshare", "--map-root-user", "--mount", "sh", "-c", line]);
-    let ran = ran.says("cannot write in").says("cannot write its transcript");
-    assert_eq!(ran.ok(), "exit 2\nexit 1\nheard two\n");
+    let ran = ran.says("cannot write in").says("write its transcript").says("write its status");
+    assert_eq!(ran.ok(), "exit 2\nexit 1\nexit 1\nheard two\n");
 }
 
 #[test]
