@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
-use testkit::{Model, Reply, Run, Signal, World};
+use testkit::{Model, Reply, Run, Signal, World, eventually};
 
 fn kinds(events: &[Value]) -> String {
     let word =
@@ -144,7 +144,12 @@ fn a_cursor_bridges_a_restart_and_every_conversation_since() {
     ] {
         live.wait_for_status("idle");
         if (typed, count) == ("/clear", 2) {
+            let before = bystander.listed()["session_id"].clone();
             bystander.say("/clear");
+            eventually(|| match bystander.listed() {
+                now if now["session_id"].is_string() && now["session_id"] != before => Ok(()),
+                now => Err(now.to_string()),
+            });
         }
         live.say(typed);
         wait_for_count(&witness, sign, count);
