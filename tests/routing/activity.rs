@@ -82,6 +82,7 @@ fn stdin_signals_and_background_jobs_are_the_calls_own() {
         let world = world(shell);
         let line = world.wrapped("true", "cat").replace(" < /dev/null", "");
         assert_eq!(as_agent(&mut world.call(&["ct-route", &line])).run_with("input").ok(), "input");
+        wait_in(&world, "activity", "#1 exit 0");
         plain_call(&world, "kill -USR1 $$", "out").run().exits(-Signal::USR1.as_raw());
 
         let call = bash_call(
@@ -95,7 +96,8 @@ fn stdin_signals_and_background_jobs_are_the_calls_own() {
 
         plain_call(&world, &format!("({UNTIL_TOLD}; echo survived) &"), "job").run().ok();
         let piped = bash_call(&world, &format!("({UNTIL_TOLD}; echo late) & echo early")).start();
-        wait_in(&world, "activity", "\nearly\n── #5 exit 0");
+        wait_in(&world, "activity", "── #5 exit 0");
+        wait_in(&world, "activity", "\nearly\n");
         world.write("project/gate", "");
         wait_for_text("survived", || world.read("tmp/tasks/job"));
         assert_eq!(piped.finish().ok(), "early\nlate\n");
@@ -153,15 +155,13 @@ fn a_sandboxed_call_is_shown_and_gets_no_terminal() {
     ]);
     let world = installed(&model, json!({"sandbox": {"enabled": true}}));
     let _person = world.terminal((120, 40), &["claude", "go"]);
-    let screen = wait_in(&world, "activity", "\nwaiting\n");
+    wait_in(&world, "activity", "\nwaiting\n");
+    let screen = wait_in(&world, "activity", " exit 4, ");
     assert!(
         screen.contains(", sandboxed\n$ echo \"inside") && screen.contains("\ninside 1\n"),
         "{screen}"
     );
-    assert!(
-        screen.contains("/dev/tty: No such device") && screen.contains("#1 exit 4"),
-        "{screen}"
-    );
+    assert!(screen.contains("/dev/tty: No such device"), "{screen}");
     world.tmux(&["send-keys", "-t", "claude:activity", "C-c"]);
     let results = model.wait_for_results(2);
     assert!(results[1].contains("the person stopped this"), "{results:?}");
