@@ -152,9 +152,11 @@ impl Recorder {
             return self.on_run_over();
         }
         if self.pane.quiet_for() >= LOOK {
-            match self.pane.prompt_since(start).filter(|it| !self.may_be_next_prompt(it)) {
+            match self.pane.prompt_since(start) {
                 Some(prompt) if self.attention.suspected.as_ref() == Some(&prompt) => {
-                    self.attention.confirm(prompt)
+                    if !self.may_lag_behind_terminal() {
+                        self.attention.confirm(prompt)
+                    }
                 }
                 prompt => (self.attention.suspected, self.attention.confirmed) = (prompt, false),
             }
@@ -173,12 +175,10 @@ impl Recorder {
         }
     }
 
-    /// Whether this may be the shell's line editor, with the command's end still on its way to us.
-    fn may_be_next_prompt(&self, prompt: &Prompt) -> bool {
-        prompt.text.is_empty()
-            && self.pane.quiet_for() < TMUX_LAG
-            && self.pane.tty.modes().raw
-            && self.shell.is_in_front(&self.pane)
+    /// Whether tmux may have yet to pass on a prompt, or the command's end.
+    fn may_lag_behind_terminal(&self) -> bool {
+        let tmux = || base::process::inspect(std::os::unix::process::parent_id() as i32);
+        self.pane.quiet_for() < TMUX_LAG && tmux().is_some_and(|tmux| !tmux.is_asleep)
     }
 
     pub(crate) fn state(&mut self) -> State {

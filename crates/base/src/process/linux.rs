@@ -26,6 +26,7 @@ pub fn inspect(pid: i32) -> Option<Facts> {
         started: field(22)?.parse().ok()?,
         // The stack's start moves with address randomisation, and with the environment's size.
         image: field(28)?.parse().ok()?,
+        is_asleep: field(3)? == "S",
     })
 }
 

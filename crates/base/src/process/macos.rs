@@ -44,6 +44,7 @@ pub fn inspect(pid: i32) -> Option<Facts> {
         foreground: info.e_tpgid as i32,
         started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
         image: image.finish(),
+        is_asleep: info.pbi_status != libc::SSTOP,
     })
 }
 

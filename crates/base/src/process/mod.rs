@@ -51,6 +51,8 @@ pub struct Facts {
     pub started: u64,
     /// Changes when the process execs.
     pub image: u64,
+    /// It waits for an event. macOS tells only that it is not stopped.
+    pub is_asleep: bool,
 }
 
 /// One process, for as long as it lives.
