@@ -110,6 +110,11 @@ impl Socket {
                 self.receive()
             }
             Err(tungstenite::Error::Io(error))
+                if error.kind() == std::io::ErrorKind::Interrupted =>
+            {
+                self.receive()
+            }
+            Err(tungstenite::Error::Io(error))
                 if error.kind() == std::io::ErrorKind::WouldBlock =>
             {
                 panic!("the console said nothing")
