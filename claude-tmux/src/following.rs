@@ -50,6 +50,7 @@ pub struct Following<'a> {
     reader: Reader<'a>,
     /// When the status last changed, or a row came.
     changed: Instant,
+    disk_checked: Instant,
     told_waiting: bool,
     /// The turn was ended with no row that says so.
     presumed_over: bool,
@@ -73,12 +74,18 @@ impl<'a> Following<'a> {
             reader: Reader::new(seen, Ledger::since(since, sent.text.clone()), sent.live, partials),
             sent: sent.text,
             changed: Instant::now(),
+            disk_checked: Instant::now(),
             told_waiting: false,
             presumed_over: false,
         }
     }
 
     pub fn until_done(mut self, sink: Sink) -> Result<End> {
+        // A run that fails has still done all that was read.
+        self.follow(sink).inspect_err(|_| self.reader.release_partials(true, sink))
+    }
+
+    fn follow(&mut self, sink: Sink) -> Result<End> {
         if let Some(ledger) = self.await_quick_answer(sink)? {
             return Ok(End::Done(Box::new(ledger)));
         }
@@ -118,7 +125,7 @@ impl<'a> Following<'a> {
         self.finish(sink)?;
         // After a quick reply, the prompt's row is among those written last.
         self.check_prompt()?;
-        Ok(End::Done(Box::new(self.reader.ledger)))
+        Ok(End::Done(Box::new(std::mem::take(&mut self.reader.ledger))))
     }
 
     fn await_quick_answer(&mut self, sink: Sink) -> Result<Option<Ledger>> {
@@ -166,7 +173,7 @@ impl<'a> Following<'a> {
     }
 
     /// Looks for why no turn has begun, and fails if none will.
-    fn is_unknown_command(&self, startup: &mut Startup) -> Result<bool> {
+    fn is_unknown_command(&mut self, startup: &mut Startup) -> Result<bool> {
         let held = self.lease.held();
         let refusal = self.reader.live.as_ref().and_then(|live| live.refusal.as_ref());
         if let Some(name) = self.goal.command {
@@ -184,7 +191,11 @@ impl<'a> Following<'a> {
             if let Some(reason) = refusal {
                 bail!("the session did not take the prompt: {reason}");
             }
-            crate::disk::require_room(held, self.reader.session.as_ref())?;
+            // The check writes in folders that are watched, so it must not follow every change.
+            if self.disk_checked.elapsed() > ROWS_LAND {
+                crate::disk::require_room(held, self.reader.session.as_ref())?;
+                self.disk_checked = Instant::now();
+            }
         }
         startup.check(held, self.reader.session.as_ref()).map(|()| false)
     }

@@ -73,7 +73,9 @@ impl<'a> Reader<'a> {
             })?;
             news |= read != Read::Nothing;
             if read != Read::Part {
-                self.release_partials(false, sink);
+                // Once the bridge has ended, no line has pieces to wait for.
+                let has_bridge = self.live.as_ref().and_then(Live::descriptor).is_some();
+                self.release_partials(!has_bridge, sink);
                 return Ok(news);
             }
             limits.check()?;
@@ -87,7 +89,7 @@ impl<'a> Reader<'a> {
         self.release_partials(true, sink);
     }
 
-    fn release_partials(&mut self, is_over: bool, sink: Sink) {
+    pub fn release_partials(&mut self, is_over: bool, sink: Sink) {
         let id = self.seen.session_id.as_deref().unwrap_or_default();
         while let Some(line) = self.partials.as_mut().and_then(|all| all.next(id, is_over)) {
             sink(Event::Message(&line));

@@ -2,7 +2,7 @@
 
 use crate::stage::{Stage, bash, steps};
 use serde_json::{Value, json};
-use testkit::{Run, eventually};
+use testkit::{Run, Signal, eventually};
 
 /// Allows the next request.
 fn allow(stage: &Stage) {
@@ -59,4 +59,24 @@ fn an_unattended_run_routes_and_denies_as_print_mode_does() {
         (Vec::from_iter(denials.map(|one| one["tool_input"].clone())), results[2].clone())
     });
     assert_eq!(ours, theirs);
+}
+
+#[test]
+fn lines_are_not_held_back_for_pieces_once_the_bridge_has_died() {
+    let stage = Stage::installed();
+    stage.run(&["mkfifo", "gate"]).ok();
+    let mut calls = vec![bash("cat gate")];
+    calls.extend((1..=20).map(|step| bash(&format!("printf 'step-%s' {step}"))));
+    calls.push(bash("cat gate"));
+    let flags = ["--output-format=stream-json", "--verbose", "--include-partial-messages"];
+    let prompt = steps(calls.into());
+    let run = stage.call(&["claude-tmux", &prompt, "--allowedTools", "Bash"]).args(flags).start();
+    run.wait_for_stdout("message_stop");
+    let bridges = stage.processes("", "home/.claude/.*/ct-mirror bridge");
+    assert_eq!(bridges.len(), 1);
+    stage.kill(&bridges[0]);
+    stage.write("project/gate", "");
+    run.wait_for_stdout("step-20");
+    run.signal(Signal::TERM);
+    run.finish().exits(130);
 }

@@ -84,7 +84,7 @@ impl Partials {
         self.waiting_since.map(|since| since + PATIENCE)
     }
 
-    /// The next line that may be printed. With `is_over`, nothing more will be added.
+    /// The next line that may be printed. With `is_over`, no more pieces will be added.
     pub fn next(&mut self, session_id: &str, is_over: bool) -> Option<Message> {
         let is_late = is_over || self.deadline().is_some_and(|due| Instant::now() >= due);
         let reply = self.lines.front().map(Message::reply_block);
