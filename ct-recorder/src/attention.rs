@@ -154,7 +154,7 @@ impl Recorder {
         if self.pane.quiet_for() >= LOOK {
             match self.pane.prompt_since(start) {
                 Some(prompt) if self.attention.suspected.as_ref() == Some(&prompt) => {
-                    if !self.may_lag_behind_terminal() {
+                    if !self.may_lag_behind_terminal(&prompt) {
                         self.attention.confirm(prompt)
                     }
                 }
@@ -175,10 +175,19 @@ impl Recorder {
         }
     }
 
-    /// Whether tmux may have yet to pass on a prompt, or the command's end.
-    fn may_lag_behind_terminal(&self) -> bool {
+    /// Whether the prompt's text, or the command's end, may still be on its way to us.
+    fn may_lag_behind_terminal(&self, prompt: &Prompt) -> bool {
+        // The shell's next prompt looks like this. It is the only sign of a busy tmux on macOS.
+        let may_be_line_editor = || {
+            prompt.text.is_empty()
+                && self.pane.tty.modes().raw
+                && self.shell.is_in_front(&self.pane)
+        };
         let tmux = || base::process::inspect(std::os::unix::process::parent_id() as i32);
-        self.pane.quiet_for() < TMUX_LAG && tmux().is_some_and(|tmux| !tmux.is_asleep)
+        let is_tmux_busy = || tmux().is_some_and(|tmux| !tmux.is_asleep);
+        // In the order that output travels, so that none slips past both checks.
+        self.pane.quiet_for() < TMUX_LAG && (may_be_line_editor() || is_tmux_busy())
+            || rustix::io::ioctl_fionread(std::io::stdin()).is_ok_and(|unread| unread > 0)
     }
 
     pub(crate) fn state(&mut self) -> State {
