@@ -109,6 +109,7 @@ __ct_restart() {
     builtin echo 'claude-term: that error ended bash under set -e; a new one has its directory and exports'
     __ct_mark "C;$__ct_id"
     __ct_mark "X;$__ct_id;$1"
+    "$__ct_recorder" farewell "$__ct_dir"
     # The recorder would take --rcfile for our own start-up script, and wait for its hooks.
     exec "$BASH" --init-file <(
         builtin echo '[[ ! -r ~/.bashrc ]] || builtin . ~/.bashrc; {'

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-const HEARD: &str = "exit-heard";
+pub const HEARD: &str = "exit-heard";
 /// The recorder may be gone.
 const PATIENCE: Duration = Duration::from_secs(2);
 

@@ -16,13 +16,14 @@ use windows::store::{self, Entry};
 
 const LARGEST_COPIED: u64 = 1 << 20;
 /// These stand for something under way, which must not come back later.
-const PASSING: [&str; 6] = [
+const PASSING: [&str; 7] = [
     "offer",
     "offer.new",
     crate::scripts::offer::LONG_TEXT,
     "claim",
     "launch",
     crate::allowance::AFTER_RUN,
+    crate::farewell::HEARD,
 ];
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 
