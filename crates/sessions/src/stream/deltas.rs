@@ -19,6 +19,8 @@ pub struct Deltas {
     events: Option<Events>,
     /// The blocks whose `text` event has yet to come, oldest first.
     blocks: VecDeque<Block>,
+    /// The mod left a question unanswered and has sent no piece since, as when Claude Code is stopped.
+    is_silent: bool,
 }
 
 struct Block {
@@ -52,6 +54,7 @@ impl Deltas {
                     break;
                 }
             };
+            self.is_silent = false;
             let (stream_id, now) = (format!("{}:{}", step.turn_id, step.index), now());
             let stamp = Stamp {
                 session_id: Some(&session.id),
@@ -95,9 +98,10 @@ impl Deltas {
     /// same way as they do, so they are here once it is.
     fn read_late_pieces(&mut self, session: &Session, sink: Sink) -> Result<()> {
         if self.events.is_some()
+            && !self.is_silent
             && let Some(mut bridge) = Bridge::connect(&session.config, session.process.pid)
         {
-            let _ = bridge.usage();
+            self.is_silent = bridge.usage().is_err();
         }
         self.read(session, sink)
     }
