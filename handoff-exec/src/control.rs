@@ -21,9 +21,20 @@ pub fn start(session: &SharedSession, keys: bool, out: &mut dyn Write) -> Result
     // A watcher of the other kind gives way, unless a person has it in their own terminal.
     let (seat, has_keys) = (&link.status.seat, link.status.seat.keyboard.is_some());
     if has_keys != keys && (seat.in_window || !has_keys) {
-        link = link.replace(session, keys)?;
+        link = link.replace(session, keys, note_wait)?;
     }
     describe(&session.server, &link.status, out)
+}
+
+/// Says why a new watcher cannot take over at once, if so.
+pub fn note_wait(Status { seat, current, .. }: &Status) {
+    if let Some(current) = current.as_ref().filter(|current| current.running) {
+        let attach = if seat.in_window { " (`claude-term attach handoff`)" } else { "" };
+        base::note(format_args!(
+            "`{}` is still running {seat}{attach}; the new watcher takes over when it ends",
+            harmless(&current.call)
+        ));
+    }
 }
 
 pub fn stop(server: &Server, out: &mut dyn Write) -> Result<()> {

@@ -138,12 +138,14 @@ impl Link {
         next_event(&mut self.connection, patience)
     }
 
-    /// Has this watcher give way to a new one in the `handoff` window.
-    pub fn replace(self, session: &SharedSession, keys: bool) -> Result<Link> {
+    /// Has this watcher give way to a new one in the `handoff` window, as in [`Link::take_over`].
+    pub fn replace(self, session: &SharedSession, keys: bool, asked: fn(&Status)) -> Result<Link> {
         let starting = Address::of(&session.server).lock_start(Patience::usual().deadline)?;
         // Another client may have replaced it while this one waited for the lock.
         let found = Link::connect(&session.server, Patience::usual())?;
-        found.filter(|link| link.status.pid == self.status.pid).map(Link::take_over).transpose()?;
+        if let Some(link) = found.filter(|link| link.status.pid == self.status.pid) {
+            link.take_over(asked)?;
+        }
         Link::start(session, keys, Patience::usual(), starting)
     }
 
@@ -154,11 +156,12 @@ impl Link {
     }
 
     /// Waits until the watcher has finished its command and gone, and gives its last status.
-    pub fn take_over(mut self) -> Result<Status> {
+    /// `asked` is called before the wait.
+    pub fn take_over(mut self, asked: fn(&Status)) -> Result<Status> {
         self.connection.queue(&Request::GiveWay);
-        // Sent before the note, on which the person may end the command at once.
+        // Sent first, since a person who is told of the wait may end the command at once.
         self.connection.flush();
-        note_wait(&self.status);
+        asked(&self.status);
         let deadline = self.status.current.is_none().then(|| Patience::usual().deadline);
         self.await_end(deadline)
     }
@@ -172,17 +175,6 @@ impl Link {
                 Err(_) => return Ok(self.status),
             }
         }
-    }
-}
-
-/// Says why a new watcher cannot take over at once, if so.
-fn note_wait(Status { seat, current, .. }: &Status) {
-    if let Some(current) = current.as_ref().filter(|current| current.running) {
-        let attach = if seat.in_window { " (`claude-term attach handoff`)" } else { "" };
-        base::note(format_args!(
-            "`{}` is still running {seat}{attach}; the new watcher takes over when it ends",
-            base::text::harmless(&current.call)
-        ));
     }
 }
 

@@ -121,7 +121,7 @@ impl Relay {
             } else if !link.is_first_version() {
                 return Ok(Some(link));
             } else if link.status.pending() == 0 {
-                link.replace(session, true)?;
+                link.replace(session, true, |_| {})?;
             } else if !self.wait(None, Some(Instant::now() + IDLE_CHECK))? {
                 return Ok(None);
             }

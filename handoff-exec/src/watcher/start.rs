@@ -67,5 +67,5 @@ fn take_over(server: &Server, keys: bool) -> Result<Option<Status>> {
         keys && (seat.in_window || seat.keyboard.is_none()),
         "a watcher is already running {seat} (pid {pid}); use it, or end it with `handoff-exec stop`"
     );
-    link.take_over().map(Some)
+    link.take_over(crate::control::note_wait).map(Some)
 }
