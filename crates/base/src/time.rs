@@ -28,7 +28,8 @@ pub fn poll_until(fds: &mut [PollFd], deadline: Option<Instant>) -> io::Result<(
     }
 }
 
-/// Waits for one descriptor, also through signals, or fails with `TimedOut`.
+/// Waits for one descriptor, also through signals, or fails with `TimedOut`. What is ready at the
+/// deadline still counts.
 pub fn wait_until_ready(fd: PollFd, deadline: Option<Instant>) -> io::Result<()> {
     let mut fds = [fd];
     loop {

@@ -283,7 +283,6 @@ impl AsFd for Connection {
     }
 }
 
-/// What is ready at the deadline still counts.
 fn is_transient(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
 }
