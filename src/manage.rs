@@ -48,21 +48,7 @@ pub fn kill(names: &[Target]) -> Result<()> {
             is_ours && window.name() != Target::handoff().name()
         }));
     }
-    close_all(windows)
-}
-
-/// The window that this runs in goes last, since it takes this process along.
-pub fn close_all(mut windows: Vec<Window>) -> Result<()> {
-    windows.sort_by(|a, b| a.id().cmp(b.id()));
-    windows.dedup_by(|a, b| a.id() == b.id());
-    let own = PaneId::surrounding();
-    let is_own =
-        |window: &mut Window| own.is_some() && window.pane().ok().map(|pane| pane.id) == own;
-    let last = Vec::from_iter(windows.extract_if(.., is_own));
-    for (done, window) in windows.into_iter().chain(last).enumerate() {
-        window.kill().or_exit(if done == 0 { Exit::Refused } else { Exit::Failed })?;
-    }
-    Ok(())
+    Window::kill_all(windows)
 }
 
 pub fn share(name: &Target, out: &mut dyn Write) -> Result<()> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use std::io::Write;
 use std::path::Path;
 use windows::protocol::State;
-use windows::{Listed, SharedSession, Target};
+use windows::{Listed, SharedSession, Target, Window};
 
 /// Prompts keep such helpers running beside an idle shell.
 const PROMPT_HELPERS: [&str; 1] = ["gitstatusd"];
@@ -56,7 +56,7 @@ pub fn run(dry_run: bool, out: &mut dyn Write) -> Result<()> {
     if !found {
         writeln!(out, "nothing to close")?;
     }
-    crate::manage::close_all(closing)
+    Window::kill_all(closing)
 }
 
 /// A folder that cannot be looked at, as on a mount that is down, is not gone.

@@ -32,7 +32,9 @@ impl Recorder {
     pub(crate) fn close_with_job(&mut self) {
         if self.job.take_if(|job| !job.process.is_alive()).is_some() {
             let server = store::server_of(&self.dir);
-            server.and_then(|server| server.kill_pane(&self.pane.id)).or_log("close with the run");
+            server
+                .and_then(|server| server.kill_panes(std::slice::from_ref(&self.pane.id)))
+                .or_log("close with the run");
         } else if self.job.as_ref().is_some_and(|job| job.exit.is_none()) {
             self.wake_at(Instant::now() + LOOK);
         }

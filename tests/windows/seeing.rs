@@ -217,6 +217,28 @@ fn prune_closes_what_is_idle_and_asks_about_what_runs() {
 }
 
 #[test]
+fn a_window_that_closes_while_prune_asks_keeps_no_other_open() {
+    let world = world("bash");
+    world.ct("true").ok();
+    world.write("worktree/.git", "");
+    let run = |words: &[&str]| {
+        world.call(&["ct-run"]).args(words).current_dir(world.path("worktree")).run().ok()
+    };
+    for name in ["a", "b", "c"] {
+        run(&[name, "true"]);
+    }
+    run(&["server", "--until", "up", "sh -c 'echo up; exec sleep 100'"]);
+    std::fs::remove_dir_all(world.path("worktree")).unwrap();
+    world.run(&["mkfifo", "answers"]).ok();
+    let prune = world.call(&["sh", "-c", "exec claude-term prune 0<>answers 2>&1"]).start();
+    prune.wait_for_stdout("Close it?");
+    world.run(&["claude-term", "kill", "b@worktree"]).ok();
+    world.write("project/answers", "y\n");
+    prune.finish().ok();
+    assert_eq!(names(&world), "w ");
+}
+
+#[test]
 fn inbox_and_log_are_their_siblings() {
     let world = World::new();
     for verb in ["inbox", "log"] {

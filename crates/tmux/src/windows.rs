@@ -7,6 +7,8 @@ use anyhow::Result;
 /// the alternate screen and has application arrows.
 const PIPE_FACTS: &str =
     "'#{pane_id}' #{pane_pid} #{pane_tty} #{alternate_on} #{keypad_cursor_flag}";
+/// tmux limits the length of one call, and the number of its words.
+const KILLS_PER_CALL: usize = 100;
 
 /// A program that reads all that a pane prints, and whose output is typed into it.
 pub struct Pipe {
@@ -64,8 +66,25 @@ impl Server {
         self.run(&asked).is_ok_and(|command| command.contains("/pane_contents/"))
     }
 
-    pub fn kill_pane(&self, pane: &PaneId) -> Result<()> {
-        self.run_if_up(&Script::new(["kill-pane", "-t", pane.as_str()])).map(drop)
+    /// Closes them in this order. One that has closed by itself is no error.
+    pub fn kill_panes(&self, panes: &[PaneId]) -> Result<()> {
+        for some in panes.chunks(KILLS_PER_CALL) {
+            let mut left = some.to_vec();
+            while !left.is_empty() {
+                let kill =
+                    |script: Script, pane: &PaneId| script.then(["kill-pane", "-t", pane.as_str()]);
+                let Err(error) = self.run_if_up(&left.iter().fold(Script::default(), kill)) else {
+                    break;
+                };
+                // tmux drops the rest of a script at the first pane that is gone.
+                let (open, tried) = (self.panes()?, left.len());
+                left.retain(|pane| open.iter().any(|found| found.id == *pane));
+                if left.len() == tried {
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -8,6 +8,7 @@ use crate::start::{self, Arrival};
 use crate::store::{Entry, Owner, Record};
 use crate::{SharedSession, Stroke};
 use anyhow::{Context, Result, anyhow, ensure};
+use base::{Exit, OrExit};
 use std::path::Path;
 use std::time::{Duration, Instant};
 use tmux::{Pane, PaneId};
@@ -188,14 +189,27 @@ impl<'a> Window<'a> {
         self.ask(&Request::AwaitReady)?.expect_ok()
     }
 
-    /// Closes the window's own pane, and leaves any that the person split off.
-    pub fn kill(mut self) -> Result<()> {
-        let pane = self.pane()?;
-        let _lock = self.session.lock()?;
-        let killed = self.session.server.kill_pane(&pane.id);
-        killed.with_context(|| format!("cannot close window {}", self.name()))?;
-        // Its recorder removes it too, but a moment later.
-        let _ = std::fs::remove_dir_all(&self.entry.dir);
+    pub fn kill(self) -> Result<()> {
+        Window::kill_all(vec![self])
+    }
+
+    /// Closes each window's own pane, and leaves any that the person split off.
+    pub fn kill_all(mut windows: Vec<Window>) -> Result<()> {
+        let Some(session) = windows.first().map(|window| window.session) else { return Ok(()) };
+        windows.sort_by(|a, b| a.id().cmp(b.id()));
+        windows.dedup_by(|a, b| a.id() == b.id());
+        let panes = windows.iter_mut().map(|window| Ok(window.pane()?.id));
+        let mut panes = panes.collect::<Result<Vec<_>>>()?;
+        // The pane that this runs in goes last, since it takes this process along.
+        let own = PaneId::surrounding();
+        panes.sort_by_key(|pane| Some(pane) == own.as_ref());
+        let _lock = session.lock()?;
+        let killed = session.server.kill_panes(&panes).or_exit(Exit::Failed);
+        killed.context("cannot close a window; `claude-term list` shows which are left")?;
+        for window in windows {
+            // Its recorder removes it too, but a moment later.
+            let _ = std::fs::remove_dir_all(&window.entry.dir);
+        }
         Ok(())
     }
 }
