@@ -73,9 +73,11 @@ impl<'a> Reader<'a> {
             })?;
             news |= read != Read::Nothing;
             if read != Read::Part {
-                // Once the bridge has ended, no line has pieces to wait for.
-                let has_bridge = self.live.as_ref().and_then(Live::descriptor).is_some();
-                self.release_partials(!has_bridge, sink);
+                // The pieces come through the bridge, and end with it.
+                if self.live.as_ref().and_then(Live::descriptor).is_none() {
+                    self.partials.iter_mut().for_each(Partials::end_pieces);
+                }
+                self.release_partials(false, sink);
                 return Ok(news);
             }
             limits.check()?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 /// One line of `--output-format stream-json`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Message(Value);
+pub struct Message(pub(super) Value);
 
 impl Message {
     /// `system`, `assistant`, `user` or `stream_event`.

@@ -33,6 +33,7 @@ pub struct Partials {
     open_calls: usize,
     is_reply_due: bool,
     waiting_since: Option<Instant>,
+    have_pieces_ended: bool,
 }
 
 impl Partials {
@@ -75,6 +76,11 @@ impl Partials {
         }
     }
 
+    /// From now on, no line waits for pieces. Those that are here still wait for their lines.
+    pub fn end_pieces(&mut self) {
+        self.have_pieces_ended = true;
+    }
+
     pub fn add_line(&mut self, line: Message) {
         self.lines.push_back(line);
     }
@@ -84,7 +90,7 @@ impl Partials {
         self.waiting_since.map(|since| since + PATIENCE)
     }
 
-    /// The next line that may be printed. With `is_over`, no more pieces will be added.
+    /// The next line that may be printed. With `is_over`, nothing more will be added.
     pub fn next(&mut self, session_id: &str, is_over: bool) -> Option<Message> {
         let is_late = is_over || self.deadline().is_some_and(|due| Instant::now() >= due);
         let reply = self.lines.front().map(Message::reply_block);
@@ -102,6 +108,7 @@ impl Partials {
                 }
                 false
             }
+            (None, _) if self.have_pieces_ended => false,
             (piece, _) if is_late => piece.is_some(),
             _ => {
                 self.waiting_since.get_or_insert_with(Instant::now);
@@ -154,4 +161,28 @@ impl Partials {
             self.pieces.push_back(Piece::BlockStop(kind, event));
         }
     }
+}
+
+#[test]
+fn after_the_last_piece_lines_keep_their_place_and_wait_for_none() {
+    let reply =
+        || Message(json!({"type": "assistant", "message": {"content": [{"type": "text"}]}}));
+    let ready = |partials: &mut Partials| {
+        let name = |line: Message| {
+            line.as_json()["event"]["type"].as_str().unwrap_or(line.kind()).to_owned()
+        };
+        Vec::from_iter(std::iter::from_fn(|| partials.next("id", false)).map(name))
+    };
+    let mut partials = Partials::default();
+    partials.add_chunk(&Chunk::Text { index: 0, text: "hi".into() });
+    partials.add_chunk(&Chunk::Stop { stop_reason: Default::default(), usage: None });
+    partials.end_pieces();
+    assert_eq!(ready(&mut partials), ["content_block_start", "content_block_delta"]);
+    partials.add_line(reply());
+    assert_eq!(
+        ready(&mut partials),
+        ["assistant", "content_block_stop", "message_delta", "message_stop"]
+    );
+    partials.add_line(reply());
+    assert_eq!(ready(&mut partials), ["assistant"]);
 }
