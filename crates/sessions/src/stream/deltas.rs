@@ -19,7 +19,7 @@ pub struct Deltas {
     events: Option<Events>,
     /// The blocks whose `text` event has yet to come, oldest first.
     blocks: VecDeque<Block>,
-    /// The mod left a question unanswered and has sent no piece since, as when Claude Code is stopped.
+    /// The mod left a question unanswered and has sent nothing since, as when Claude Code is stopped.
     is_silent: bool,
 }
 
@@ -43,7 +43,9 @@ impl Deltas {
 
     pub fn read(&mut self, session: &Session, sink: Sink) -> Result<()> {
         while let Some(events) = &mut self.events {
-            let (step, index, text) = match events.next(Some(Instant::now())) {
+            let event = events.next(Some(Instant::now()));
+            self.is_silent &= matches!(event, Ok(None));
+            let (step, index, text) = match event {
                 Ok(Some(bridge::Event::Chunk { step, chunk: Chunk::Text { index, text } })) => {
                     (step, index, text)
                 }
@@ -54,7 +56,6 @@ impl Deltas {
                     break;
                 }
             };
-            self.is_silent = false;
             let (stream_id, now) = (format!("{}:{}", step.turn_id, step.index), now());
             let stamp = Stamp {
                 session_id: Some(&session.id),
