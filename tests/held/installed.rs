@@ -75,7 +75,7 @@ fn lines_are_not_held_back_for_pieces_once_the_bridge_has_died() {
     let bridges = stage.processes("", "home/.claude/.*/ct-mirror bridge");
     assert_eq!(bridges.len(), 1);
     stage.kill(&bridges[0]);
-    stage.write("project/gate", "");
+    stage.run(&["sh", "-c", ": >gate"]).ok();
     run.wait_for_stdout("step-20");
     run.signal(Signal::TERM);
     run.finish().exits(130);

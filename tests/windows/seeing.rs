@@ -233,7 +233,7 @@ fn a_window_that_closes_while_prune_asks_keeps_no_other_open() {
     let prune = world.call(&["sh", "-c", "exec claude-term prune 0<>answers 2>&1"]).start();
     prune.wait_for_stdout("Close it?");
     world.run(&["claude-term", "kill", "b@worktree"]).ok();
-    world.write("project/answers", "y\n");
+    world.run(&["sh", "-c", "echo y >answers"]).ok();
     prune.finish().ok();
     assert_eq!(names(&world), "w ");
 }
